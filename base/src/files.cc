@@ -1,0 +1,86 @@
+#include "base/src/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include "base/src/errors.h"
+
+namespace saltus::internal {
+
+void ThrowFileError(int error, std::string_view action, const std::filesystem::path& path) {
+  const std::string what = fmt::format("cannot {} {}", action, path.string());
+  if (error == ENOENT || error == EISDIR || error == ENOTDIR || error == ENAMETOOLONG) {
+    Refuse("{}: {}", what, std::generic_category().message(error));
+  }
+  throw std::system_error(error, std::generic_category(), what);
+}
+
+template <class Result>
+Result File::Check(Result result, std::string_view action) const {
+  if (result < 0) ThrowFileError(errno, action, path_);
+  return result;
+}
+
+File::File(std::filesystem::path path, int flags)
+    : path_(std::move(path)),
+      descriptor_(Check(open(path_.c_str(), flags | O_CLOEXEC, 0666), "open")) {}
+
+File::~File() { close(descriptor_); }
+
+std::size_t File::Read(std::span<std::byte> bytes) {
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const auto count =
+        Check(TEMP_FAILURE_RETRY(read(descriptor_, &bytes[done], bytes.size() - done)), "read");
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
+void File::Write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    bytes = bytes.subspan(
+        Check(TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size())), "write"));
+  }
+}
+
+void File::Seek(std::uint64_t offset) {
+  Check(lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET), "seek in");
+}
+
+void File::Sync() { Check(fsync(descriptor_), "sync"); }
+
+bool File::TryLock() {
+  // A file system without locks, as on some clusters, must not prevent a run.
+  return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+std::uint64_t File::Size() const {
+  struct stat status {};
+  Check(fstat(descriptor_, &status), "inspect");
+  return status.st_size;
+}
+
+void WriteAtomically(const std::filesystem::path& path, FunctionRef<void(File&)> write) {
+  const std::filesystem::path partial = path.string() + ".partial";
+  try {
+    File file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+    write(file);
+    file.Sync();
+    if (std::rename(partial.c_str(), path.c_str()) != 0) ThrowFileError(errno, "replace", path);
+  } catch (...) {
+    unlink(partial.c_str());
+    throw;
+  }
+  File(std::filesystem::absolute(path).parent_path(), O_RDONLY | O_DIRECTORY).Sync();
+}
+
+}  // namespace saltus::internal

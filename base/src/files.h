@@ -1,0 +1,54 @@
+#ifndef SALTUS_BASE_SRC_FILES_H_
+#define SALTUS_BASE_SRC_FILES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "base/src/function_ref.h"
+
+namespace saltus::internal {
+
+// Throws for a failed system call: std::invalid_argument if the path itself is at fault (it is
+// missing, or a folder), otherwise std::system_error.
+[[noreturn]] void ThrowFileError(int error, std::string_view action,
+                                 const std::filesystem::path& path);
+
+// An open file that no child process inherits. Every failure throws and names the path.
+class File {
+ public:
+  // `flags` are those of open(2).
+  File(std::filesystem::path path, int flags);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  // Fills `bytes`, unless the file ends first. Returns how many were read.
+  std::size_t Read(std::span<std::byte> bytes);
+  void Write(std::span<const std::byte> bytes);
+  void Write(std::string_view text) { Write(std::as_bytes(std::span(text))); }
+  void Seek(std::uint64_t offset);
+  void Sync();
+  // False if another open file holds the lock. It lasts until this one closes or the process dies.
+  bool TryLock();
+
+  std::uint64_t Size() const;
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  template <class Result>
+  Result Check(Result result, std::string_view action) const;
+
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+// Writes beside `path`, syncs and renames, so that `path` is always either the old file or the
+// whole new one.
+void WriteAtomically(const std::filesystem::path& path, FunctionRef<void(File&)> write);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_BASE_SRC_FILES_H_

@@ -1,0 +1,21 @@
+#ifndef SALTUS_BASE_SRC_SIMD_H_
+#define SALTUS_BASE_SRC_SIMD_H_
+
+#include <cstddef>
+#include <string>
+
+namespace saltus::internal {
+
+// No target that Saltus is built for has more floats in a vector.
+inline constexpr std::size_t kMaxLanes = 16;
+
+// Applies the cap in SALTUS_SIMD, once, or refuses a name that is no target's.
+// Whatever runs kernels calls this when it is made.
+void ApplySimdCap();
+
+// The target that kernels run on, such as "AVX2".
+std::string SimdTargetName();
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_BASE_SRC_SIMD_H_

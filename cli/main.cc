@@ -1,0 +1,99 @@
+// The saltus program: its command line and its exit status.
+
+#include <glog/logging.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <new>
+#include <stdexcept>
+
+#include "cli/src/commands.h"
+
+namespace saltus::internal {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+
+void AddConfigOptions(CLI::App& command, ConfigArguments& arguments) {
+  command.add_option("CONFIG", arguments.path, "A config in Protobuf text format")->required();
+  command
+      .add_option("--set", arguments.assignments,
+                  "Replace a field, as in --set stop.generations=50")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+}
+
+int Run(int argc, char** argv) {
+  CLI::App app("Saltus trains agents and optimizes functions by evolution strategies.", "saltus");
+  app.set_version_flag("--version", VersionText, "Print the version and the SIMD target in use");
+  app.require_subcommand(0, 1);
+
+  TrainArguments train;
+  CLI::App& train_command = *app.add_subcommand("train", "Run a config's task");
+  AddConfigOptions(train_command, train.config);
+  train_command.add_option("--out", train.out, "The run folder; by default a new one under runs/")
+      ->type_name("DIR");
+  train_command.add_flag("--json", train.json, "Print the result as one JSON object");
+
+  EvalArguments eval;
+  CLI::App& eval_command = *app.add_subcommand("eval", "Test the weights in a run folder");
+  eval_command.add_option("DIR", eval.folder, "A run folder")->required();
+  eval_command.add_option("--episodes", eval.episodes, "Test episodes; 100 by default")
+      ->type_name("N");
+  eval_command.add_option("--seed", eval.seed, "Chooses the episodes; the run's seed by default")
+      ->type_name("N");
+  eval_command.add_option("--weights", eval.weights, "The final mean, or the one that tested best")
+      ->transform(CLI::IsMember({"last", "best"}, CLI::ignore_case));
+  eval_command.add_flag("--json", eval.json, "Print the result as one JSON object");
+
+  ConfigArguments check;
+  CLI::App& check_command =
+      *app.add_subcommand("check", "Print a config with every default filled in");
+  AddConfigOptions(check_command, check);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EXIT_SUCCESS : kBadInput;
+  }
+  if (train_command.parsed()) return TrainCommand(train);
+  if (eval_command.parsed()) {
+    EvalCommand(eval);
+  } else if (check_command.parsed()) {
+    CheckCommand(check);
+  } else {
+    std::cerr << app.help();
+    return kBadInput;
+  }
+  return EXIT_SUCCESS;
+}
+
+int Complain(const char* message, int status) {
+  std::fprintf(stderr, "saltus: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace saltus::internal
+
+int main(int argc, char** argv) {
+  using saltus::internal::Complain;
+  using saltus::internal::kBadInput;
+  using saltus::internal::kFailure;
+  FLAGS_logtostderr = true;
+  google::InitGoogleLogging(argv[0]);
+  try {
+    const int status = saltus::internal::Run(argc, argv);
+    return std::fflush(stdout) == 0 ? status
+                                    : Complain("cannot write to standard output", kFailure);
+  } catch (const std::invalid_argument& error) {
+    return Complain(error.what(), kBadInput);
+  } catch (const std::bad_alloc&) {
+    return Complain("out of memory", kFailure);
+  } catch (const std::exception& error) {
+    return Complain(error.what(), kFailure);
+  }
+}

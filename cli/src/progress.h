@@ -1,0 +1,46 @@
+#ifndef SALTUS_CLI_SRC_PROGRESS_H_
+#define SALTUS_CLI_SRC_PROGRESS_H_
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "saltus/run.h"
+
+namespace saltus::internal {
+
+// The columns of the terminal on a file descriptor, or 0 if it is not one that can redraw a line.
+int TerminalWidth(int descriptor);
+
+// An observer. On a terminal it redraws a bar; elsewhere it prints a plain line now and then.
+class ProgressDisplay {
+ public:
+  ProgressDisplay(std::FILE* out, int terminal_width) : out_(out), width_(terminal_width) {}
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+  ~ProgressDisplay() { Finish(); }
+
+  Verdict operator()(const Report& report);
+
+  // Ends the bar's line, so that what follows starts on its own.
+  void Finish();
+
+ private:
+  void Remember(const Report& report);
+  std::vector<std::string> Figures(const Report& report) const;
+  std::string Curve() const;
+  void DrawBar(const Report& report);
+
+  std::FILE* out_;
+  int width_;
+  bool line_open_ = false;
+  double next_seconds_ = 0;
+  double last_test_ = kNoValue;
+  // Mean fitness at every stride_-th generation, thinned as the run grows.
+  std::vector<double> history_;
+  std::int64_t stride_ = 1;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CLI_SRC_PROGRESS_H_

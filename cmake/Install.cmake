@@ -1,0 +1,18 @@
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/saltus)
+
+install(TARGETS saltus EXPORT saltus INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+foreach(part IN LISTS SALTUS_LIBRARY_PARTS)
+  install(DIRECTORY ${part}/include/ TYPE INCLUDE)
+endforeach()
+if(TARGET saltus_program)
+  install(TARGETS saltus_program)
+endif()
+install(DIRECTORY proto/saltus DESTINATION ${CMAKE_INSTALL_DATADIR}/saltus/proto)
+install(DIRECTORY demo/configs DESTINATION ${CMAKE_INSTALL_DATADIR}/saltus)
+install(DIRECTORY docs/ TYPE DOC)
+
+# The library's dependencies are all private, so its exported target is the whole package.
+install(EXPORT saltus NAMESPACE saltus:: FILE saltusConfig.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(saltusConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/saltusConfigVersion.cmake DESTINATION ${package_dir})

@@ -1,0 +1,2 @@
+saltus_add_part(core saltus_optimizers)
+target_link_libraries(saltus_core PRIVATE nlohmann_json::nlohmann_json)

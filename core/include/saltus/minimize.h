@@ -1,0 +1,89 @@
+#ifndef SALTUS_MINIMIZE_H_
+#define SALTUS_MINIMIZE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "saltus/api.h"
+#include "saltus/config.h"
+#include "saltus/engine.h"
+#include "saltus/run.h"
+
+namespace saltus {
+
+// An objective's optional second argument.
+struct Context {
+  // From 0 to ThreadCount(config) - 1. No two calls with the same worker run at once.
+  int worker = 0;
+  // For a noisy objective. It differs for each evaluation, and follows from the config's seed.
+  std::uint64_t seed = 0;
+  Ticket ticket;
+};
+
+// The most threads that a run with this config uses.
+SALTUS_API int ThreadCount(const Config& config);
+
+template <class Real>
+struct Result : RunSummary {
+  std::vector<Real> best;  // The point that gave best_fitness, or the start if there is none.
+  std::vector<Real> mean;  // Where the search ended.
+};
+
+namespace internal {
+
+template <class Real>
+using Objective = std::function<double(std::span<const Real>, const Context&)>;
+
+template <class Real>
+SALTUS_API Result<Real> Optimize(bool maximize, const Objective<Real>& objective,
+                                 std::vector<Real> start, const Config& config,
+                                 const RunOptions& options);
+
+template <class Function, class Start>
+auto AdaptAndOptimize(bool maximize, Function& function, const Start& start, const Config& config,
+                      const RunOptions& options) {
+  using Real = std::remove_cvref_t<decltype(start[0])>;
+  static_assert(std::is_same_v<Real, float> || std::is_same_v<Real, double>,
+                "the start must be a vector of float or of double");
+  std::vector<Real> values(static_cast<std::size_t>(start.size()));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = start[static_cast<decltype(start.size())>(i)];
+  }
+  const auto objective = [&function](std::span<const Real> x,
+                                     [[maybe_unused]] const Context& context) -> double {
+    if constexpr (std::is_invocable_v<Function&, std::span<const Real>, const Context&>) {
+      return function(x, context);
+    } else {
+      static_assert(std::is_invocable_v<Function&, std::span<const Real>>,
+                    "the objective must take a std::span of the start's type, as const");
+      return function(x);
+    }
+  };
+  return Optimize<Real>(maximize, objective, std::move(values), config, options);
+}
+
+}  // namespace internal
+
+// Searches from `start`, a std::vector or an Eigen vector of float or double, and returns a Result
+// of that type. The objective takes a std::span of it, and perhaps a Context. It runs on several
+// threads at once. NaN or an infinity counts as a failed evaluation. An exception ends the run and
+// reaches the caller; of several in one generation, the lowest member's does.
+template <class Function, class Start>
+auto Minimize(Function&& objective, const Start& start, const Config& config = {},
+              const RunOptions& options = {}) {
+  return internal::AdaptAndOptimize(false, objective, start, config, options);
+}
+
+template <class Function, class Start>
+auto Maximize(Function&& objective, const Start& start, const Config& config = {},
+              const RunOptions& options = {}) {
+  return internal::AdaptAndOptimize(true, objective, start, config, options);
+}
+
+}  // namespace saltus
+
+#endif  // SALTUS_MINIMIZE_H_

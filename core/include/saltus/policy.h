@@ -1,0 +1,53 @@
+#ifndef SALTUS_POLICY_H_
+#define SALTUS_POLICY_H_
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "saltus/api.h"
+#include "saltus/environment.h"
+#include "saltus/layout.h"
+#include "saltus/view.h"
+
+namespace saltus {
+namespace internal {
+struct PolicyState;
+}  // namespace internal
+
+// A trained network. It gives the very actions that it gave in training.
+// Use a policy from one thread at a time; copies are independent.
+class SALTUS_API Policy {
+ public:
+  // From a file that Save or a run wrote, or from a run folder.
+  static Policy Load(const std::filesystem::path& path);
+
+  Policy(const Policy& other);
+  Policy& operator=(const Policy& other);
+  ~Policy();
+
+  // Call it at the start of each episode. A feed-forward network has nothing to forget.
+  void Reset() {}
+
+  // Refuses a wrong size, and an observation that is not finite.
+  void Act(View<const float> observation, View<float> action);
+
+  // Writes a safetensors file, atomically.
+  void Save(const std::filesystem::path& path) const;
+
+  std::size_t observations() const;
+  const ActionSpace& actions() const;
+  const Layout& layout() const;
+  std::span<const float> weights() const;
+
+ private:
+  friend struct internal::PolicyState;
+  explicit Policy(std::unique_ptr<internal::PolicyState> state);
+
+  std::unique_ptr<internal::PolicyState> state_;
+};
+
+}  // namespace saltus
+
+#endif  // SALTUS_POLICY_H_

@@ -1,0 +1,57 @@
+#ifndef SALTUS_REPORT_H_
+#define SALTUS_REPORT_H_
+
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+#include "saltus/api.h"
+
+namespace saltus {
+
+enum class StopReason {
+  kNone,  // Still running.
+  kGenerations,
+  kEvaluations,
+  kSteps,
+  kSeconds,
+  kTarget,
+  kDiverged,  // The next state would not have been finite, and was not taken.
+  kFlat,      // See stop.flat_generations.
+  kFailed,    // See stop.failed_generations.
+  kObserver,
+};
+
+// In lower case, as in the program's JSON: "generations", "target" and so on.
+SALTUS_API std::string_view ToString(StopReason reason);
+
+// Stands for a figure that does not exist. Test for it with std::isnan.
+inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
+
+// The state of a run after a generation. Fitness is in the user's own units and sign.
+struct Report {
+  // Totals so far. `generation` is 1 after the first.
+  std::int64_t generation = 0;
+  std::int64_t evaluations = 0;
+  std::int64_t steps = 0;
+  std::int64_t failures = 0;
+  double seconds = 0;
+  double best_ever = kNoValue;
+
+  // Of this generation's candidates, leaving out those that failed.
+  double fitness_mean = kNoValue;
+  double fitness_best = kNoValue;
+  double sigma = kNoValue;
+
+  // Of the mean on test episodes, if it was tested after this generation.
+  double test_mean = kNoValue;
+  double test_std = kNoValue;
+
+  // From 0 to 1, toward the nearest limit on generations, evaluations, steps or seconds.
+  double progress = kNoValue;
+  StopReason stop_reason = StopReason::kNone;
+};
+
+}  // namespace saltus
+
+#endif  // SALTUS_REPORT_H_

@@ -1,0 +1,18 @@
+#ifndef SALTUS_SALTUS_H_
+#define SALTUS_SALTUS_H_
+
+// The whole public API.
+
+#include "saltus/config.h"
+#include "saltus/engine.h"
+#include "saltus/environment.h"
+#include "saltus/layout.h"
+#include "saltus/minimize.h"
+#include "saltus/optimizer.h"
+#include "saltus/policy.h"
+#include "saltus/report.h"
+#include "saltus/run.h"
+#include "saltus/train.h"
+#include "saltus/view.h"
+
+#endif  // SALTUS_SALTUS_H_

@@ -1,0 +1,51 @@
+#ifndef SALTUS_TRAIN_H_
+#define SALTUS_TRAIN_H_
+
+#include <cstdint>
+
+#include "saltus/api.h"
+#include "saltus/config.h"
+#include "saltus/environment.h"
+#include "saltus/policy.h"
+#include "saltus/run.h"
+
+namespace saltus {
+
+struct TrainResult : RunSummary {
+  Policy policy;       // The final mean.
+  Policy best_policy;  // The mean that tested best during training.
+  // Of `policy` on 100 episodes that training never saw. NaN if any failed.
+  double test_fitness = kNoValue;
+  double test_std = kNoValue;
+};
+
+// Trains the network in the config's task.control, which must not name an environment, to maximise
+// the return. An exception from an environment ends the run and reaches the caller.
+SALTUS_API TrainResult Train(const EnvironmentFactory& factory, const Config& config = {},
+                             const RunOptions& options = {});
+SALTUS_API TrainResult Train(const BatchEnvironmentFactory& factory, const Config& config = {},
+                             const RunOptions& options = {});
+
+struct TestOptions {
+  std::int64_t episodes = 100;  // At most 100,000,000.
+  std::uint64_t seed = 0;       // A run's own seed gives the episodes of its test_fitness.
+  int threads = 0;              // As in a config.
+};
+
+struct TestScore {
+  std::int64_t episodes = 0;
+  std::int64_t failures = 0;
+  // Of the returns. NaN if any episode failed.
+  double mean = kNoValue;
+  double std = kNoValue;
+};
+
+// Plays a policy in Mode::kTest.
+SALTUS_API TestScore TestPolicy(const Policy& policy, const EnvironmentFactory& factory,
+                                const TestOptions& options = {});
+SALTUS_API TestScore TestPolicy(const Policy& policy, const BatchEnvironmentFactory& factory,
+                                const TestOptions& options = {});
+
+}  // namespace saltus
+
+#endif  // SALTUS_TRAIN_H_

@@ -1,0 +1,31 @@
+#include "core/src/engine/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "saltus/report.h"
+
+namespace saltus::internal {
+
+double Mean(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  if (std::isfinite(sum)) return values.empty() ? kNoValue : sum / count;
+  double half = 0;
+  for (const double value : values) half += value / (2 * count);
+  if (!std::isfinite(half)) return kNoValue;
+  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+  return std::clamp(2 * half, *lowest, *highest);
+}
+
+double StandardDeviation(std::span<const double> values) {
+  const double mean = Mean(values);
+  if (std::isnan(mean)) return kNoValue;
+  const double scale = 0.5 / std::sqrt(static_cast<double>(values.size()));
+  double half = 0;
+  for (const double value : values) half = std::hypot(half, value * scale - mean * scale);
+  return 2 * half;
+}
+
+}  // namespace saltus::internal

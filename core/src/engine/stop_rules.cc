@@ -1,0 +1,75 @@
+#include "core/src/engine/stop_rules.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace saltus {
+
+std::string_view ToString(StopReason reason) {
+  switch (reason) {
+    case StopReason::kNone:
+      return "none";
+    case StopReason::kGenerations:
+      return "generations";
+    case StopReason::kEvaluations:
+      return "evaluations";
+    case StopReason::kSteps:
+      return "steps";
+    case StopReason::kSeconds:
+      return "seconds";
+    case StopReason::kTarget:
+      return "target";
+    case StopReason::kDiverged:
+      return "diverged";
+    case StopReason::kFlat:
+      return "flat";
+    case StopReason::kFailed:
+      return "failed";
+    case StopReason::kObserver:
+      return "observer";
+  }
+  return "unknown";
+}
+
+namespace internal {
+
+StopReason CheckStopRules(const pb::Config& config, const Report& report, Streaks streaks) {
+  const pb::StopConfig& stop = config.stop();
+  const double judged = config.task().has_control() ? report.test_mean : report.best_ever;
+  if (stop.has_target() && GoalSign(config) * judged >= GoalSign(config) * stop.target()) {
+    return StopReason::kTarget;
+  }
+  if (stop.failed_generations() > 0 && streaks.failed >= stop.failed_generations()) {
+    return StopReason::kFailed;
+  }
+  if (stop.has_generations() && report.generation >= stop.generations()) {
+    return StopReason::kGenerations;
+  }
+  if (stop.has_evaluations() &&
+      report.evaluations + config.population() * config.repeats() > stop.evaluations()) {
+    return StopReason::kEvaluations;
+  }
+  if (stop.has_steps() && report.steps >= stop.steps()) return StopReason::kSteps;
+  if (stop.has_seconds() && report.seconds >= stop.seconds()) return StopReason::kSeconds;
+  if (stop.flat_generations() > 0 && streaks.flat >= stop.flat_generations()) {
+    return StopReason::kFlat;
+  }
+  return StopReason::kNone;
+}
+
+double Progress(const pb::StopConfig& stop, const Report& report) {
+  double progress = kNoValue;
+  const auto consider = [&](bool set, auto done, auto limit) {
+    if (!set) return;
+    const double share = done >= limit ? 1 : static_cast<double>(done) / static_cast<double>(limit);
+    progress = std::fmax(progress, share);
+  };
+  consider(stop.has_generations(), report.generation, stop.generations());
+  consider(stop.has_evaluations(), report.evaluations, stop.evaluations());
+  consider(stop.has_steps(), report.steps, stop.steps());
+  consider(stop.has_seconds(), report.seconds, stop.seconds());
+  return progress;
+}
+
+}  // namespace internal
+}  // namespace saltus

@@ -1,0 +1,82 @@
+#ifndef SALTUS_CORE_SRC_EVALUATORS_FUNCTION_EVALUATOR_H_
+#define SALTUS_CORE_SRC_EVALUATORS_FUNCTION_EVALUATOR_H_
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "base/src/arithmetic.h"
+#include "base/src/simd.h"
+#include "base/src/threads.h"
+#include "core/src/engine/statistics.h"
+#include "core/src/evaluators/evaluator.h"
+#include "core/src/noise/stream.h"
+#include "saltus/minimize.h"
+
+namespace saltus::internal {
+
+// Calls an objective `repeats` times for each candidate, and averages.
+template <class Real>
+class FunctionEvaluator final : public Evaluator {
+ public:
+  FunctionEvaluator(const pb::Config& config, const Objective<Real>& objective)
+      : objective_(objective),
+        block_size_(BlockSize(config)),
+        workers_(ThreadBudget(config.threads())) {}
+
+  static double Bytes(const pb::Config& config, std::size_t dimension) {
+    const auto workers =
+        std::min<std::int64_t>(ThreadBudget(config.threads()), config.population());
+    return static_cast<double>(workers * BlockSize(config) * sizeof(Real)) *
+           static_cast<double>(dimension);
+  }
+
+  std::size_t block_size() const override { return block_size_; }
+
+  void Score(const Search& search, int worker, std::size_t first,
+             std::span<Outcome> outcomes) override {
+    const std::size_t dimension = search.layout().size();
+    const std::size_t stride = RoundUp(dimension, kMaxLanes);
+    Scratch& scratch = workers_[worker];
+    if (scratch.candidates.empty()) {
+      scratch = {AlignedArray<Real>(block_size_ * stride),
+                 AlignedArray<double>(search.config().repeats())};
+    }
+    const auto row = [&](std::size_t i) {
+      return scratch.candidates.span().subspan(i * stride, dimension);
+    };
+    const std::array<Values, 2> rows = {row(0), row(block_size_ - 1)};
+    for (std::size_t done = 0; done < outcomes.size(); done += block_size_) {
+      const std::size_t count = std::min(block_size_, outcomes.size() - done);
+      search.SampleMembers(first + done, std::span(rows).first(count));
+      for (std::size_t i = 0; i < count; ++i) {
+        const Ticket ticket{search.generation(), static_cast<std::int64_t>(first + done + i)};
+        const Stream seeds{search.config().seed(), Purpose::kEvaluationSeed,
+                           static_cast<std::uint64_t>(ticket.generation), Low(ticket.member)};
+        for (std::uint32_t repeat = 0; repeat < scratch.repeats.size(); ++repeat) {
+          scratch.repeats[repeat] = objective_(row(i), {worker, seeds.Bits(repeat), ticket});
+        }
+        outcomes[done + i] = {.fitness = Mean(scratch.repeats.span())};
+      }
+    }
+  }
+
+ private:
+  struct Scratch {
+    AlignedArray<Real> candidates;
+    AlignedArray<double> repeats;
+  };
+
+  // A mirrored pair costs one draw, but with few members for each thread balance matters more.
+  static std::size_t BlockSize(const pb::Config& config) {
+    return config.population() >= std::int64_t{8} * ThreadBudget(config.threads()) ? 2 : 1;
+  }
+
+  const Objective<Real>& objective_;
+  std::size_t block_size_;
+  std::vector<Scratch> workers_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_EVALUATORS_FUNCTION_EVALUATOR_H_

@@ -1,0 +1,51 @@
+#ifndef SALTUS_CORE_SRC_EVALUATORS_ROLLOUT_EVALUATOR_H_
+#define SALTUS_CORE_SRC_EVALUATORS_ROLLOUT_EVALUATOR_H_
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/src/evaluators/evaluator.h"
+#include "core/src/rollouts/runner_pool.h"
+
+namespace saltus::internal {
+
+// Scores a candidate by its mean return, with one member in each SIMD lane, and tests the mean
+// every few generations.
+class RolloutEvaluator final : public Evaluator {
+ public:
+  RolloutEvaluator(const pb::Config& config, RunnerPool& pool);
+
+  static double Bytes(const pb::Config& config, const Network& network, std::size_t most_vectors);
+
+  std::size_t block_size() const override { return block_size_; }
+  void Score(const Search& search, int worker, std::size_t first,
+             std::span<Outcome> outcomes) override;
+  void AfterUpdate(Search& search) override;
+
+  // The mean that tested best. The current mean takes part, even if its test was not due.
+  std::span<const float> BestMean(Search& search);
+
+ private:
+  struct Scratch {
+    PackedWeights weights;
+    AlignedArray<float> candidates;  // PackedWeights::kQuad rows.
+    AlignedArray<double> returns;    // A row of episodes for each lane.
+  };
+
+  void Pack(const Search& search, std::size_t first, std::size_t count, Scratch& scratch) const;
+  void ScoreBlock(const Search& search, int worker, std::size_t first, std::span<Outcome> outcomes);
+  TestScore TestMean(const Search& search);
+
+  RunnerPool& pool_;
+  std::size_t block_size_;
+  std::vector<std::unique_ptr<Scratch>> scratch_;
+
+  std::vector<float> best_mean_;
+  double best_test_ = kNoValue;
+  std::int64_t tested_generation_ = -1;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_EVALUATORS_ROLLOUT_EVALUATOR_H_

@@ -1,0 +1,81 @@
+#include "core/src/noise/noise.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/src/noise/noise.cc"
+#include <hwy/foreach_target.h>
+
+#include "core/src/noise/normals-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace saltus::internal::HWY_NAMESPACE {
+
+void PerturbKernel(const Stream& stream, std::size_t begin, std::span<const float> mean,
+                   float sigma, float* out) {
+  ForEachNormal(PhiloxLanes(stream.seed), stream, begin, mean.size(),
+                [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
+                  const Floats centre = LoadFirst(kFloats, &mean[i], count);
+                  StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, out + i, count);
+                });
+}
+
+void PerturbMirroredKernel(const Stream& stream, std::size_t begin, std::span<const float> mean,
+                           float sigma, float* plus, float* minus) {
+  ForEachNormal(PhiloxLanes(stream.seed), stream, begin, mean.size(),
+                [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
+                  const Floats centre = LoadFirst(kFloats, &mean[i], count);
+                  StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, plus + i, count);
+                  StoreFirst(hn::MulAdd(Splat(-sigma), z, centre), kFloats, minus + i, count);
+                });
+}
+
+void SumWeightedNoiseKernel(Stream stream, std::size_t begin, std::span<const float> weights,
+                            std::span<float> sum) {
+  constexpr std::size_t kTile = 2048;  // Stays in L1 while every member adds to it.
+  const PhiloxLanes philox(stream.seed);
+  HWY_ALIGN float tile[kTile];
+  for (std::size_t offset = 0; offset < sum.size(); offset += kTile) {
+    const std::size_t size = std::min(kTile, sum.size() - offset);
+    const std::size_t padded = RoundUp(size, kNoiseBlock);
+    std::fill_n(tile, padded, 0.0F);
+    for (stream.member = 0; stream.member < weights.size(); ++stream.member) {
+      if (weights[stream.member] == 0) continue;
+      const Floats weight = Splat(weights[stream.member]);
+      ForEachNormal(philox, stream, begin + offset, padded,
+                    [&](std::size_t i, Floats z, std::size_t /*count*/) HWY_ATTR {
+                      hn::Store(hn::MulAdd(weight, z, hn::Load(kFloats, tile + i)), kFloats,
+                                tile + i);
+                    });
+    }
+    std::copy_n(tile, size, &sum[offset]);
+  }
+}
+
+}  // namespace saltus::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saltus::internal {
+
+HWY_EXPORT(PerturbKernel);
+HWY_EXPORT(PerturbMirroredKernel);
+HWY_EXPORT(SumWeightedNoiseKernel);
+
+void Perturb(const Stream& stream, std::size_t begin, std::span<const float> mean, float sigma,
+             float* out) {
+  HWY_DYNAMIC_DISPATCH(PerturbKernel)(stream, begin, mean, sigma, out);
+}
+
+void PerturbMirrored(const Stream& stream, std::size_t begin, std::span<const float> mean,
+                     float sigma, float* plus, float* minus) {
+  HWY_DYNAMIC_DISPATCH(PerturbMirroredKernel)(stream, begin, mean, sigma, plus, minus);
+}
+
+void SumWeightedNoise(Stream stream, std::size_t begin, std::span<const float> weights,
+                      std::span<float> sum) {
+  HWY_DYNAMIC_DISPATCH(SumWeightedNoiseKernel)(stream, begin, weights, sum);
+}
+
+}  // namespace saltus::internal
+#endif

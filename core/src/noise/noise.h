@@ -1,0 +1,28 @@
+#ifndef SALTUS_CORE_SRC_NOISE_NOISE_H_
+#define SALTUS_CORE_SRC_NOISE_NOISE_H_
+
+#include <cstddef>
+#include <span>
+
+#include "core/src/noise/stream.h"
+
+// Kernels that draw a stream's standard normals z as they use them. Each covers the positions
+// from `begin`, a multiple of kNoiseBlock, and none allocates.
+namespace saltus::internal {
+
+// out = mean + sigma z.
+void Perturb(const Stream& stream, std::size_t begin, std::span<const float> mean, float sigma,
+             float* out);
+
+// plus = mean + sigma z and minus = mean - sigma z, from one draw.
+void PerturbMirrored(const Stream& stream, std::size_t begin, std::span<const float> mean,
+                     float sigma, float* plus, float* minus);
+
+// sum = the sum over m of weights[m] times the z of `stream` with member m, added in the order of
+// m.
+void SumWeightedNoise(Stream stream, std::size_t begin, std::span<const float> weights,
+                      std::span<float> sum);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_NOISE_NOISE_H_

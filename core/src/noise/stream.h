@@ -1,0 +1,51 @@
+#ifndef SALTUS_CORE_SRC_NOISE_STREAM_H_
+#define SALTUS_CORE_SRC_NOISE_STREAM_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/src/noise/philox.h"
+
+namespace saltus::internal {
+
+// docs/noise.md defines the stream. Any change to its values needs a new version.
+inline constexpr int kNoiseVersion = 1;
+
+// Normals come in blocks of this many. A range of them starts at a multiple of it.
+inline constexpr std::size_t kNoiseBlock = 32;
+
+// The numbers are part of the stream's definition.
+enum class Purpose : std::uint8_t {
+  kPerturbation = 0,
+  kEvaluationSeed = 1,
+  kInitialWeights = 2,
+  kValidationSeed = 3,  // Test episodes during training.
+  kTestSeed = 4,        // Test episodes after it.
+};
+
+// The address of a sequence of random values.
+struct Stream {
+  std::uint64_t seed = 0;
+  Purpose purpose = Purpose::kPerturbation;
+  std::uint64_t generation = 0;  // Below 2^56.
+  std::uint32_t member = 0;
+
+  constexpr PhiloxWords Counter(std::uint32_t index) const {
+    return {index, member, Low(generation),
+            High(generation) | (static_cast<std::uint32_t>(purpose) << 24)};
+  }
+
+  constexpr std::uint64_t Bits(std::uint32_t index) const {
+    const PhiloxWords words = Philox(Counter(index), seed);
+    return words[0] | (std::uint64_t{words[1]} << 32);
+  }
+
+  // In [0, 1).
+  constexpr double Uniform(std::uint32_t index) const {
+    return static_cast<double>(Bits(index) >> 11) * 0x1p-53;
+  }
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_NOISE_STREAM_H_

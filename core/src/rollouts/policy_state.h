@@ -1,0 +1,32 @@
+#ifndef SALTUS_CORE_SRC_ROLLOUTS_POLICY_STATE_H_
+#define SALTUS_CORE_SRC_ROLLOUTS_POLICY_STATE_H_
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/src/memory.h"
+#include "core/src/rollouts/network.h"
+#include "core/src/rollouts/packed_weights.h"
+#include "saltus/policy.h"
+
+namespace saltus::internal {
+
+// What is inside a Policy.
+struct PolicyState {
+  static const PolicyState& Of(const Policy& policy) { return *policy.state_; }
+  static Policy MakePolicy(const Network& network, std::span<const float> weights) {
+    return Policy(std::make_unique<PolicyState>(network, weights));
+  }
+
+  PolicyState(Network shape, std::span<const float> values);
+
+  Network network;
+  std::vector<float> weights;
+  PackedWeights packed;
+  AlignedArray<float> rows;  // The observation, the action and the scratch of a forward pass.
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_ROLLOUTS_POLICY_STATE_H_

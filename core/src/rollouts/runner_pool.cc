@@ -1,0 +1,50 @@
+#include "core/src/rollouts/runner_pool.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/src/arithmetic.h"
+#include "base/src/threads.h"
+#include "core/src/engine/statistics.h"
+#include "core/src/rollouts/forward.h"
+
+namespace saltus::internal {
+
+RunnerPool::RunnerPool(const Network& network, EnvironmentSource& source, int threads)
+    : network_(network), source_(source), runners_(threads) {}
+
+EpisodeRunner& RunnerPool::RunnerOf(int worker) {
+  if (!runners_[worker]) runners_[worker] = std::make_unique<EpisodeRunner>(network_, source_);
+  return *runners_[worker];
+}
+
+std::size_t RunnerPool::LanesToUse(std::size_t count) const {
+  return std::min(SimdLanes(), DivideUp(count, threads()));
+}
+
+TestScore RunnerPool::Test(std::span<const float> weights, std::int64_t episodes,
+                           const Stream& seeds) {
+  const PackedWeights packed(network_, weights);
+  std::vector<double> returns(episodes);
+  const std::size_t block = LanesToUse(returns.size());
+  ParallelFor(static_cast<int>(threads()), DivideUp(returns.size(), block),
+              [&](int worker, std::size_t task) {
+                const std::size_t first = task * block;
+                const std::size_t count = std::min(block, returns.size() - first);
+                EpisodeRunner& runner = RunnerOf(worker);
+                runner.Play(packed, Mode::kTest, 1, count,
+                            [&](std::size_t /*vector*/, std::size_t lane) {
+                              return seeds.Bits(Low(first + lane));
+                            });
+                for (std::size_t lane = 0; lane < count; ++lane) {
+                  const Episode episode = runner.episode(0, lane);
+                  if (episode.error) std::rethrow_exception(episode.error);
+                  returns[first + lane] = episode.reward;
+                }
+              });
+  const auto failed = [](double value) { return std::isnan(value); };
+  return {episodes, std::count_if(returns.begin(), returns.end(), failed), Mean(returns),
+          StandardDeviation(returns)};
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,40 @@
+#ifndef SALTUS_CORE_SRC_ROLLOUTS_RUNNER_POOL_H_
+#define SALTUS_CORE_SRC_ROLLOUTS_RUNNER_POOL_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/src/noise/stream.h"
+#include "core/src/rollouts/episode_runner.h"
+#include "saltus/train.h"
+
+namespace saltus::internal {
+
+// An EpisodeRunner for each worker, made by that worker when it first needs one.
+class RunnerPool {
+ public:
+  RunnerPool(const Network& network, EnvironmentSource& source, int threads);
+
+  EpisodeRunner& RunnerOf(int worker);
+
+  // The lanes to fill at a time, so that `count` members or episodes occupy every thread.
+  std::size_t LanesToUse(std::size_t count) const;
+
+  // Plays one set of weights in test mode, on all threads. Episode i starts from seeds.Bits(i).
+  TestScore Test(std::span<const float> weights, std::int64_t episodes, const Stream& seeds);
+
+  const Network& network() const { return network_; }
+  std::size_t most_vectors() const { return source_.most_vectors(); }
+  std::size_t threads() const { return runners_.size(); }
+
+ private:
+  const Network& network_;
+  EnvironmentSource& source_;
+  std::vector<std::unique_ptr<EpisodeRunner>> runners_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_ROLLOUTS_RUNNER_POOL_H_

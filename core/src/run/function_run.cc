@@ -1,0 +1,61 @@
+#include "core/src/run/function_run.h"
+
+#include <utility>
+
+#include "core/src/evaluators/function_evaluator.h"
+#include "core/src/run/generation_stepper.h"
+#include "core/src/run/run_folder.h"
+#include "core/src/run/run_loop.h"
+#include "proto/src/complete.h"
+
+namespace saltus {
+
+int ThreadCount(const Config& config) {
+  return internal::ThreadBudget(internal::Settings::Of(config).message.threads());
+}
+
+namespace internal {
+
+template <class Real>
+double RequireFunctionFits(const Settings& settings, std::size_t dimension) {
+  const double result_bytes = 2.0 * sizeof(Real) * static_cast<double>(dimension);
+  return Search::RequireFits(
+      settings, VectorLayout(dimension),
+      FunctionEvaluator<Real>::Bytes(settings.message, dimension) + result_bytes);
+}
+
+template <class Real>
+Result<Real> RunFunction(const Settings& settings, const Objective<Real>& objective,
+                         std::vector<Real> start, const RunOptions& options) {
+  RequireFunctionFits<Real>(settings, start.size());
+  Search search(settings, VectorLayout(start.size()), std::span<const Real>(start));
+  FunctionEvaluator<Real> evaluator(settings.message, objective);
+  GenerationStepper stepper(search, evaluator);
+  const RunSummary summary =
+      RunLoop(stepper, settings, options, [&](const std::filesystem::path& folder) {
+        SaveWeights(folder / kWeightsFile, search.layout(), search.mean());
+        SaveWeights(folder / kBestFile, search.layout(), search.best());
+      });
+  Result<Real> result{summary, std::vector<Real>(search.layout().size()), std::move(start)};
+  search.CopyBest(std::span(result.best));
+  search.CopyMean(std::span(result.mean));
+  return result;
+}
+
+template <class Real>
+Result<Real> Optimize(bool maximize, const Objective<Real>& objective, std::vector<Real> start,
+                      const Config& config, const RunOptions& options) {
+  return RunFunction(Complete(Settings::Of(config), maximize ? Use::kMaximize : Use::kMinimize),
+                     objective, std::move(start), options);
+}
+
+template double RequireFunctionFits<float>(const Settings&, std::size_t);
+template Result<float> RunFunction(const Settings&, const Objective<float>&, std::vector<float>,
+                                   const RunOptions&);
+template Result<float> Optimize(bool, const Objective<float>&, std::vector<float>, const Config&,
+                                const RunOptions&);
+template Result<double> Optimize(bool, const Objective<double>&, std::vector<double>, const Config&,
+                                 const RunOptions&);
+
+}  // namespace internal
+}  // namespace saltus

@@ -1,0 +1,23 @@
+#ifndef SALTUS_CORE_SRC_RUN_FUNCTION_RUN_H_
+#define SALTUS_CORE_SRC_RUN_FUNCTION_RUN_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "proto/src/settings.h"
+#include "saltus/minimize.h"
+
+// Minimize and Maximize on a complete config. Real is float or double.
+namespace saltus::internal {
+
+// The memory that the run needs. Refuses one that does not fit.
+template <class Real>
+double RequireFunctionFits(const Settings& settings, std::size_t dimension);
+
+template <class Real>
+Result<Real> RunFunction(const Settings& settings, const Objective<Real>& objective,
+                         std::vector<Real> start, const RunOptions& options);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_RUN_FUNCTION_RUN_H_

@@ -1,0 +1,35 @@
+#ifndef SALTUS_CORE_SRC_RUN_GENERATION_STEPPER_H_
+#define SALTUS_CORE_SRC_RUN_GENERATION_STEPPER_H_
+
+#include <limits>
+#include <vector>
+
+#include "core/src/evaluators/evaluator.h"
+#include "core/src/run/stepper.h"
+
+namespace saltus::internal {
+
+// A generation: scores every member on the config's threads, and updates the search.
+// If the evaluator throws, the search is as it was before the step.
+class GenerationStepper final : public Stepper {
+ public:
+  GenerationStepper(Search& search, Evaluator& evaluator);
+
+  void Start() override { search_.StartClock(); }
+  void Step() override;
+  const Report& report() const override { return search_.report(); }
+
+ private:
+  void ScoreAll();
+
+  Search& search_;
+  Evaluator& evaluator_;
+  int threads_;
+  std::vector<Outcome> outcomes_;
+  // The work in the last generation. It shapes the schedule, which no result depends on.
+  double work_seconds_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_RUN_GENERATION_STEPPER_H_

@@ -1,0 +1,116 @@
+#include "core/src/run/rollout_run.h"
+
+#include "base/src/errors.h"
+#include "base/src/simd.h"
+#include "base/src/threads.h"
+#include "core/src/evaluators/rollout_evaluator.h"
+#include "core/src/rollouts/policy_state.h"
+#include "core/src/run/generation_stepper.h"
+#include "core/src/run/run_folder.h"
+#include "core/src/run/run_loop.h"
+#include "proto/src/complete.h"
+
+namespace saltus {
+namespace internal {
+namespace {
+
+Network NetworkOf(const Settings& settings, const EnvironmentSpec& spec) {
+  return {spec.observations, settings.message.task().control().network(), spec.actions};
+}
+
+double RequireRolloutsFit(const Settings& settings, const Network& network,
+                          const EnvironmentSource& source) {
+  ApplySimdCap();
+  const double policies_bytes = 4.0 * sizeof(float) * static_cast<double>(network.layout().size());
+  return Search::RequireFits(
+      settings, network.layout(),
+      RolloutEvaluator::Bytes(settings.message, network, source.most_vectors()) + policies_bytes);
+}
+
+Search StartSearch(const Settings& settings, const Network& network) {
+  const std::vector<float> start = network.InitialWeights(settings.message.seed());
+  return {settings, network.layout(), std::span(start)};
+}
+
+template <class Factory>
+TrainResult TrainWith(const Factory& factory, const Config& config, const RunOptions& options) {
+  const Settings settings = Complete(Settings::Of(config), Use::kTrain);
+  EnvironmentSource source(factory);
+  return RunRollouts(settings, source, options);
+}
+
+template <class Factory>
+TestScore TestWith(const Policy& policy, const Factory& factory, const TestOptions& options) {
+  constexpr std::int64_t kMostEpisodes = 100'000'000;
+  if (options.episodes < 1 || options.episodes > kMostEpisodes) {
+    Refuse("episodes = {}: must be at least 1 and at most {}", options.episodes, kMostEpisodes);
+  }
+  RequireMemory(static_cast<double>(options.episodes * sizeof(double)), "the test",
+                "use fewer episodes");
+  Config threads;
+  threads.Set("threads", std::to_string(options.threads));
+  EnvironmentSource source(factory);
+  const EnvironmentSpec& spec = source.spec();
+  if (static_cast<std::size_t>(spec.observations) != policy.observations()) {
+    Refuse("the policy takes {} observations, but the environment gives {}", policy.observations(),
+           spec.observations);
+  }
+  if (spec.actions != policy.actions())
+    Refuse("the policy's actions are not those of the environment");
+  RunnerPool pool(PolicyState::Of(policy).network, source, ThreadBudget(options.threads));
+  return pool.Test(policy.weights(), options.episodes, {options.seed, Purpose::kTestSeed});
+}
+
+}  // namespace
+
+double CheckRollouts(const Settings& settings, const EnvironmentSource& source) {
+  const Network network = NetworkOf(settings, source.spec());
+  const double bytes = RequireRolloutsFit(settings, network, source);
+  StartSearch(settings, network);
+  return bytes;
+}
+
+TrainResult RunRollouts(const Settings& settings, EnvironmentSource& source,
+                        const RunOptions& options) {
+  const pb::Config& config = settings.message;
+  const Network network = NetworkOf(settings, source.spec());
+  RequireRolloutsFit(settings, network, source);
+  Search search = StartSearch(settings, network);
+  RunnerPool pool(network, source, ThreadBudget(config.threads()));
+  RolloutEvaluator evaluator(config, pool);
+  GenerationStepper stepper(search, evaluator);
+  const auto last = [&] { return PolicyState::MakePolicy(network, search.mean()); };
+  const auto best = [&] { return PolicyState::MakePolicy(network, evaluator.BestMean(search)); };
+  const RunSummary summary =
+      RunLoop(stepper, settings, options, [&](const std::filesystem::path& folder) {
+        last().Save(folder / kWeightsFile);
+        best().Save(folder / kBestFile);
+      });
+  const TestScore score =
+      pool.Test(search.mean(), TestOptions().episodes, {config.seed(), Purpose::kTestSeed});
+  return {summary, last(), best(), score.mean, score.std};
+}
+
+}  // namespace internal
+
+TrainResult Train(const EnvironmentFactory& factory, const Config& config,
+                  const RunOptions& options) {
+  return internal::TrainWith(factory, config, options);
+}
+
+TrainResult Train(const BatchEnvironmentFactory& factory, const Config& config,
+                  const RunOptions& options) {
+  return internal::TrainWith(factory, config, options);
+}
+
+TestScore TestPolicy(const Policy& policy, const EnvironmentFactory& factory,
+                     const TestOptions& options) {
+  return internal::TestWith(policy, factory, options);
+}
+
+TestScore TestPolicy(const Policy& policy, const BatchEnvironmentFactory& factory,
+                     const TestOptions& options) {
+  return internal::TestWith(policy, factory, options);
+}
+
+}  // namespace saltus

@@ -1,0 +1,19 @@
+#ifndef SALTUS_CORE_SRC_RUN_ROLLOUT_RUN_H_
+#define SALTUS_CORE_SRC_RUN_ROLLOUT_RUN_H_
+
+#include "core/src/rollouts/environment_source.h"
+#include "proto/src/settings.h"
+#include "saltus/train.h"
+
+// Train on a complete config.
+namespace saltus::internal {
+
+// Makes every check that training would, and returns the memory that it needs.
+double CheckRollouts(const Settings& settings, const EnvironmentSource& source);
+
+TrainResult RunRollouts(const Settings& settings, EnvironmentSource& source,
+                        const RunOptions& options);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_RUN_ROLLOUT_RUN_H_

@@ -1,0 +1,20 @@
+#ifndef SALTUS_CORE_SRC_RUN_RUN_LOOP_H_
+#define SALTUS_CORE_SRC_RUN_RUN_LOOP_H_
+
+#include <filesystem>
+
+#include "base/src/function_ref.h"
+#include "core/src/run/stepper.h"
+#include "proto/src/settings.h"
+#include "saltus/run.h"
+
+namespace saltus::internal {
+
+// The one loop behind every front door: steps until a stop rule or an observer ends the run.
+// Keeps the run folder, if there is one, and ends by calling write_weights(folder).
+RunSummary RunLoop(Stepper& stepper, const Settings& settings, const RunOptions& options,
+                   FunctionRef<void(const std::filesystem::path&)> write_weights);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_RUN_RUN_LOOP_H_

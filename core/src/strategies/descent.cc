@@ -1,0 +1,100 @@
+#include "core/src/strategies/descent.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "base/src/errors.h"
+#include "base/src/threads.h"
+#include "base/src/vector_math.h"
+#include "core/src/noise/stream.h"
+#include "proto/src/optimizer_values.h"
+
+namespace saltus::internal {
+namespace {
+
+// Leaves room to add noise of the largest sigma without overflow.
+constexpr float kLargestWeight = 1e37F;
+
+// Such as `"hidden.bias"[3]`.
+std::string Locate(const Layout& layout, std::size_t position) {
+  const auto tensor =
+      std::find_if(layout.tensors().begin(), layout.tensors().end(),
+                   [&](const Layout::Tensor& t) { return position < t.offset + t.size; });
+  return fmt::format("{}[{}]", Quoted(tensor->name), position - tensor->offset);
+}
+
+void RequireUsableStart(const Layout& layout, ConstValues start) {
+  std::visit(
+      [&](auto values) {
+        for (std::size_t i = 0; i < values.size(); ++i) {
+          if (std::abs(values[i]) <= kLargestWeight) continue;
+          Refuse("the start of {} is {}: it must be finite and at most {} in magnitude",
+                 Locate(layout, i), values[i], kLargestWeight);
+        }
+      },
+      start);
+}
+
+}  // namespace
+
+Descent::Descent(const Settings& settings, const Layout& layout, ConstValues start)
+    : layout_(layout),
+      threads_(ThreadBudget(settings.message.threads())),
+      optimizer_(settings),
+      mean_(layout.size()),
+      next_mean_(layout.size()),
+      gradient_(layout.size()) {
+  std::vector<std::string_view> names;
+  for (const Layout::Tensor& tensor : layout.tensors()) names.emplace_back(tensor.name);
+  RequireEveryEntryUsed(settings, names);
+  RequireUsableStart(layout, start);
+  CopyValues(start, mean_.span());
+}
+
+double Descent::Bytes(const Settings& settings, const Layout& layout) {
+  const OptimizerCore optimizer(settings);
+  double bytes = 3.0 * sizeof(float) * static_cast<double>(layout.size());
+  for (const Layout::Tensor& tensor : layout.tensors()) {
+    bytes += optimizer.StateBytes(tensor.name, static_cast<double>(tensor.size));
+  }
+  return bytes;
+}
+
+void Descent::RequireEffective(const Settings& settings, std::string_view path,
+                               double sigma) const {
+  for (std::size_t i = 0; i < mean_.size(); ++i) {
+    const float magnitude = std::abs(mean_[i]);
+    if (magnitude + static_cast<float>(sigma) != magnitude) continue;
+    settings.Reject(path, fmt::format("{}", sigma),
+                    fmt::format("is too small to change {}, which starts at {}, as a float; raise "
+                                "it, or rescale the parameters",
+                                Locate(layout_, i), mean_[i]));
+  }
+}
+
+bool Descent::Step(double draws, FormGradient form) {
+  constexpr double kDrawsWorthAThread = 16384;
+  std::atomic<bool> usable = true;
+  ParallelShares(ThreadsWorthWaking(threads_, draws, kDrawsWorthAThread), mean_.size(), kNoiseBlock,
+                 [&](std::size_t begin, std::size_t end) {
+                   const std::span<float> share = gradient_.span().subspan(begin, end - begin);
+                   form(begin, share);
+                   if (!AllWithin(share, kLargestGradient)) usable = false;
+                   std::copy(mean_.data() + begin, mean_.data() + end, next_mean_.data() + begin);
+                 });
+  if (!usable) return false;
+
+  updates_.clear();
+  for (const Layout::Tensor& tensor : layout_.tensors()) {
+    updates_.push_back({tensor.name,
+                        {&next_mean_[tensor.offset], tensor.size},
+                        {&gradient_[tensor.offset], tensor.size}});
+  }
+  optimizer_.Step(updates_);
+  if (!AllWithin(next_mean_.span(), kLargestWeight)) return false;
+  std::swap(mean_, next_mean_);
+  return true;
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,29 @@
+#ifndef SALTUS_CORE_SRC_STRATEGIES_VALUES_H_
+#define SALTUS_CORE_SRC_STRATEGIES_VALUES_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <variant>
+
+namespace saltus::internal {
+
+// A caller's buffer, in either precision.
+using Values = std::variant<std::span<float>, std::span<double>>;
+using ConstValues = std::variant<std::span<const float>, std::span<const double>>;
+
+template <class AnyValues>
+std::size_t SizeOf(const AnyValues& values) {
+  return std::visit([](auto span) { return span.size(); }, values);
+}
+
+// The sizes are equal, and doubles are within the range of floats.
+inline void CopyValues(ConstValues from, Values to) {
+  std::visit(
+      [](auto source, auto target) { std::copy(source.begin(), source.end(), target.begin()); },
+      from, to);
+}
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_STRATEGIES_VALUES_H_

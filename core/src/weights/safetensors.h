@@ -1,0 +1,54 @@
+#ifndef SALTUS_CORE_SRC_WEIGHTS_SAFETENSORS_H_
+#define SALTUS_CORE_SRC_WEIGHTS_SAFETENSORS_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/src/files.h"
+#include "saltus/layout.h"
+
+// The safetensors format: the length of a JSON header, the header, and the tensors' bytes.
+namespace saltus::internal {
+
+using Metadata = std::map<std::string, std::string>;
+
+void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
+                      std::span<const float> weights, const Metadata& metadata = {});
+
+// Refuses a damaged file by name, and allocates nothing on the word of its header alone.
+class SafetensorsReader {
+ public:
+  struct Entry {
+    std::string type;
+    std::vector<std::int64_t> shape;
+    std::uint64_t begin = 0;  // In the file.
+    std::uint64_t end = 0;
+  };
+
+  explicit SafetensorsReader(const std::filesystem::path& path);
+
+  const Metadata& metadata() const { return metadata_; }
+  const std::map<std::string, Entry>& entries() const { return entries_; }
+
+  // The layout's tensors, matched by name and shape. The file may hold others too.
+  std::vector<float> Read(const Layout& layout);
+
+  // Throws std::invalid_argument, with the file's name.
+  [[noreturn]] void Reject(std::string_view problem) const;
+
+ private:
+  void ParseHeader(const std::string& header, std::uint64_t data_begin);
+  const Entry& Match(const Layout::Tensor& tensor) const;
+
+  File file_;
+  Metadata metadata_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_WEIGHTS_SAFETENSORS_H_

@@ -1,0 +1,25 @@
+#ifndef SALTUS_PROTO_SRC_COMPLETE_H_
+#define SALTUS_PROTO_SRC_COMPLETE_H_
+
+#include <cstdint>
+
+#include "proto/src/settings.h"
+
+namespace saltus::internal {
+
+// Who is going to use a config. Some defaults and some rules depend on it.
+enum class Use : std::uint8_t {
+  kTask,       // The config's own task.
+  kAskTell,    // A caller's loop over an Engine.
+  kMinimize,   // A caller's function.
+  kMaximize,   // A caller's function.
+  kTrain,      // A caller's environment.
+  kOptimizer,  // Only the optimizer block and `threads` matter.
+};
+
+// Fills in every default and validates the result. Completing it again changes nothing.
+Settings Complete(Settings settings, Use use);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_PROTO_SRC_COMPLETE_H_

@@ -1,0 +1,62 @@
+#include "saltus/config.h"
+
+#include <fcntl.h>
+
+#include <utility>
+
+#include "base/src/errors.h"
+#include "base/src/files.h"
+#include "proto/src/set_field.h"
+#include "proto/src/settings.h"
+#include "proto/src/text_format.h"
+#include "proto/src/validate.h"
+
+namespace saltus {
+namespace internal {
+
+Config Settings::ToConfig() const {
+  Config config;
+  config.settings_ = std::make_shared<Settings>(*this);
+  return config;
+}
+
+void Settings::Reject(std::string_view path, std::string_view value, std::string_view rule) const {
+  const auto origin = origins.find(path);
+  Refuse("{}{}{}{}: {}", origin == origins.end() ? "" : origin->second + ": ", path,
+         value.empty() ? "" : " = ", value, rule);
+}
+
+namespace {
+
+Config Parse(std::string_view text, const std::string& line_prefix) {
+  Settings settings;
+  settings.origins = ParseText(
+      text, [&](int line) { return line_prefix + std::to_string(line); }, settings.message);
+  Validate(settings);
+  return settings.ToConfig();
+}
+
+}  // namespace
+}  // namespace internal
+
+Config::Config() : settings_(std::make_shared<internal::Settings>()) {}
+
+void Config::Set(std::string_view path, std::string_view value) {
+  internal::Settings changed = *settings_;
+  internal::SetField(path, value, changed);
+  internal::ValidateFields(changed);
+  settings_ = std::make_shared<internal::Settings>(std::move(changed));
+}
+
+std::string Config::ToText() const { return internal::PrintText(settings_->message); }
+
+Config ParseConfig(std::string_view text) { return internal::Parse(text, "line "); }
+
+Config LoadConfig(const std::filesystem::path& path) {
+  // One byte more than the limit is enough for the parser to refuse it.
+  std::string text(internal::kMaxConfigBytes + 1, '\0');
+  text.resize(internal::File(path, O_RDONLY).Read(std::as_writable_bytes(std::span(text))));
+  return internal::Parse(text, path.string() + ":");
+}
+
+}  // namespace saltus

@@ -1,0 +1,31 @@
+#ifndef SALTUS_PROTO_SRC_SETTINGS_H_
+#define SALTUS_PROTO_SRC_SETTINGS_H_
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "saltus/config.h"
+#include "saltus_private/config.pb.h"
+
+namespace saltus::internal {
+
+// Where each field path was written, such as "optimizer.learning_rate" at "run.txtpb:7".
+using Origins = std::map<std::string, std::string, std::less<>>;
+
+// What is inside a Config.
+struct Settings {
+  static const Settings& Of(const Config& config) { return *config.settings_; }
+  Config ToConfig() const;
+
+  // Throws std::invalid_argument: "origin: path = value: rule". `value` may be empty.
+  [[noreturn]] void Reject(std::string_view path, std::string_view value,
+                           std::string_view rule) const;
+
+  pb::Config message;
+  Origins origins;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_PROTO_SRC_SETTINGS_H_

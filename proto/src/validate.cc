@@ -1,0 +1,98 @@
+#include "proto/src/validate.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "proto/src/optimizer_values.h"
+#include "proto/src/schema.h"
+
+namespace saltus::internal {
+namespace {
+
+std::optional<double> NumberAt(const Message& message, const Field& field, int index) {
+  const auto& reflection = *message.GetReflection();
+  if (field.cpp_type() == Field::CPPTYPE_DOUBLE) {
+    return index < 0 ? reflection.GetDouble(message, &field)
+                     : reflection.GetRepeatedDouble(message, &field, index);
+  }
+  if (field.cpp_type() == Field::CPPTYPE_INT64) {
+    return static_cast<double>(index < 0 ? reflection.GetInt64(message, &field)
+                                         : reflection.GetRepeatedInt64(message, &field, index));
+  }
+  return std::nullopt;
+}
+
+// The rule that `value` breaks, or nothing.
+std::string BrokenRule(double value, const pb::FieldSpec& spec) {
+  if (!std::isfinite(value)) return "must be a finite number";
+  const bool low =
+      (spec.has_min() && value < spec.min()) || (spec.has_above() && value <= spec.above());
+  const bool high =
+      (spec.has_max() && value > spec.max()) || (spec.has_below() && value >= spec.below());
+  if (!low && !high) return "";
+  return "must be " + DescribeRange(spec) + (high && spec.has_advice() ? "; " + spec.advice() : "");
+}
+
+void ValidateMessage(const Settings& settings, const Message& message, const std::string& parent) {
+  ForEachValue(message, [&](const Field& field, int index) {
+    const pb::FieldSpec& spec = SpecOf(field);
+    if (spec.has_max_items() && index >= spec.max_items()) {
+      settings.Reject(FieldPath(parent, field), "",
+                      fmt::format("may have at most {} entries", spec.max_items()));
+    }
+    if (field.message_type() != nullptr) {
+      ValidateMessage(settings, ChildOf(message, field, index), FieldPath(parent, field, index));
+    } else if (const std::optional<double> number = NumberAt(message, field, index)) {
+      if (const std::string rule = BrokenRule(*number, spec); !rule.empty()) {
+        settings.Reject(FieldPath(parent, field, index), PrintValue(message, field, index), rule);
+      }
+    }
+  });
+}
+
+void ValidatePopulation(const Settings& settings) {
+  const pb::Config& config = settings.message;
+  if (!config.has_population()) return;
+  if (config.has_open_es() && config.open_es().mirrored() && config.population() % 2 != 0) {
+    settings.Reject("population", std::to_string(config.population()),
+                    "must be even with mirrored sampling; or set open_es.mirrored to false");
+  }
+}
+
+void ValidateTask(const Settings& settings) {
+  const pb::Config& config = settings.message;
+  if (const auto goal = GoalOfTask(config); goal && config.has_goal() && config.goal() != *goal) {
+    settings.Reject(
+        "goal", pb::Config::Goal_Name(config.goal()),
+        fmt::format("contradicts task.{}, whose goal is {}", Chosen(config.task(), "kind")->name(),
+                    pb::Config::Goal_Name(*goal)));
+  }
+  if (config.task().has_control() && config.repeats() != 1) {
+    settings.Reject("repeats", std::to_string(config.repeats()),
+                    "has no effect on rollouts; use task.control.episodes");
+  }
+  if (config.task().control().network().normalize()) {
+    settings.Reject("task.control.network.normalize", "true",
+                    "must be false: this version has no observation normaliser");
+  }
+}
+
+}  // namespace
+
+std::optional<pb::Config::Goal> GoalOfTask(const pb::Config& config) {
+  if (config.task().has_function()) return pb::Config::MINIMIZE;
+  if (config.task().has_control()) return pb::Config::MAXIMIZE;
+  return std::nullopt;
+}
+
+void ValidateFields(const Settings& settings) { ValidateMessage(settings, settings.message, ""); }
+
+void Validate(const Settings& settings) {
+  ValidateFields(settings);
+  ValidatePopulation(settings);
+  ValidateOptimizer(settings);
+  ValidateTask(settings);
+}
+
+}  // namespace saltus::internal

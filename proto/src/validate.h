@@ -1,0 +1,21 @@
+#ifndef SALTUS_PROTO_SRC_VALIDATE_H_
+#define SALTUS_PROTO_SRC_VALIDATE_H_
+
+#include <optional>
+
+#include "proto/src/settings.h"
+
+namespace saltus::internal {
+
+// Refuses a field that breaks the rule which the schema declares for it.
+void ValidateFields(const Settings& settings);
+
+// Also refuses fields that contradict each other. The config need not be complete.
+void Validate(const Settings& settings);
+
+// The goal that the config's task implies, if it has a task.
+std::optional<pb::Config::Goal> GoalOfTask(const pb::Config& config);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_PROTO_SRC_VALIDATE_H_

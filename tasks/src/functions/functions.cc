@@ -1,0 +1,97 @@
+#include "tasks/src/functions/functions.h"
+
+#include <numbers>
+
+#include "base/src/vector_math.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tasks/src/functions/functions.cc"
+#include <hwy/foreach_target.h>
+
+#include "base/src/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace saltus::internal::HWY_NAMESPACE {
+
+double EllipsoidKernel(std::span<const float> x, const double* scales) {
+  return OrderedSum(x.size(), [=](std::size_t i, std::size_t count, Doubles sum) HWY_ATTR {
+    const Doubles value = LoadWidened(&x[i], count);
+    return hn::MulAdd(hn::Mul(value, value), LoadFirst(kDoubles, scales + i, count), sum);
+  });
+}
+
+double RosenbrockKernel(std::span<const float> x) {
+  return OrderedSum(x.size() - 1, [=](std::size_t i, std::size_t count, Doubles sum) HWY_ATTR {
+    const Doubles value = LoadWidened(&x[i], count);
+    const Doubles valley = hn::NegMulAdd(value, value, LoadWidened(&x[i + 1], count));
+    const Doubles gap =
+        hn::IfThenElseZero(hn::FirstN(kDoubles, count), hn::Sub(hn::Set(kDoubles, 1), value));
+    return hn::Add(sum,
+                   hn::MulAdd(hn::Mul(valley, valley), hn::Set(kDoubles, 100), hn::Mul(gap, gap)));
+  });
+}
+
+// 10 (1 - cos(2 pi x)) is 20 sin(pi x)^2, which keeps its precision near the minimum.
+double RastriginKernel(std::span<const float> x) {
+  return OrderedSum(x.size(), [=](std::size_t i, std::size_t count, Doubles sum) HWY_ATTR {
+    const Doubles value = LoadWidened(&x[i], count);
+    const Doubles angle =
+        hn::Mul(hn::Sub(value, hn::Round(value)), hn::Set(kDoubles, std::numbers::pi));
+    const Doubles square = hn::Mul(angle, angle);
+    // Taylor's series to the 19th power, nested, is good to 3e-16 up to pi / 2.
+    Doubles ratio = hn::Set(kDoubles, 1);
+    HWY_UNROLL(9)
+    for (int n = 18; n > 0; n -= 2) {
+      ratio = hn::NegMulAdd(hn::Mul(square, hn::Set(kDoubles, 1.0 / (n * (n + 1)))), ratio,
+                            hn::Set(kDoubles, 1));
+    }
+    const Doubles sine = hn::Mul(angle, ratio);
+    return hn::Add(sum,
+                   hn::MulAdd(hn::Mul(sine, sine), hn::Set(kDoubles, 20), hn::Mul(value, value)));
+  });
+}
+
+}  // namespace saltus::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saltus::internal {
+namespace {
+
+HWY_EXPORT(EllipsoidKernel);
+HWY_EXPORT(RosenbrockKernel);
+HWY_EXPORT(RastriginKernel);
+
+// 10^(6 share), for a share from 0 to 1. C libraries differ in the last bit of std::pow.
+double Conditioning(double share) {
+  constexpr int kSquarings = 4;
+  const double exponent = share * 6 * std::numbers::ln10 / (1 << kSquarings);
+  double power = 1;
+  for (int n = 20; n > 0; --n) power = 1 + power * exponent / n;
+  for (int i = 0; i < kSquarings; ++i) power *= power;
+  return power;
+}
+
+}  // namespace
+
+double Sphere(std::span<const float> x) { return SumOfSquares(x); }
+
+double Rosenbrock(std::span<const float> x) {
+  if (x.size() == 1) return (1.0 - x[0]) * (1.0 - x[0]);
+  return HWY_DYNAMIC_DISPATCH(RosenbrockKernel)(x);
+}
+
+double Rastrigin(std::span<const float> x) { return HWY_DYNAMIC_DISPATCH(RastriginKernel)(x); }
+
+Ellipsoid::Ellipsoid(std::size_t dimension) : scales_(dimension, 1) {
+  for (std::size_t i = 1; i < dimension; ++i) {
+    scales_[i] = Conditioning(static_cast<double>(i) / static_cast<double>(dimension - 1));
+  }
+}
+
+double Ellipsoid::operator()(std::span<const float> x) const {
+  return HWY_DYNAMIC_DISPATCH(EllipsoidKernel)(x, scales_.data());
+}
+
+}  // namespace saltus::internal
+#endif

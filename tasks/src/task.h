@@ -1,0 +1,38 @@
+#ifndef SALTUS_TASKS_SRC_TASK_H_
+#define SALTUS_TASKS_SRC_TASK_H_
+
+#include <filesystem>
+#include <memory>
+
+#include "proto/src/settings.h"
+#include "saltus/run.h"
+#include "saltus/train.h"
+
+namespace saltus::internal {
+
+struct TaskResult : RunSummary {
+  double test_fitness = kNoValue;  // Of the final mean.
+};
+
+// What a config's `task` names.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  // Makes every check that Run would, and returns the memory that it needs.
+  virtual double Check() const = 0;
+  virtual TaskResult Run(const RunOptions& options) const = 0;
+  // Scores the weights in a file that Run wrote.
+  virtual TestScore Test(const std::filesystem::path& weights,
+                         const TestOptions& options) const = 0;
+};
+
+// `settings` is complete, and outlives the task.
+std::unique_ptr<Task> MakeTask(const Settings& settings);
+
+std::unique_ptr<Task> MakeFunctionTask(const Settings& settings);
+std::unique_ptr<Task> MakeControlTask(const Settings& settings);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_TASKS_SRC_TASK_H_
