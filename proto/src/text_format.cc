@@ -61,6 +61,7 @@ std::string Explain(const std::string& error, std::string_view line) {
     }
   }
   constexpr std::string_view kStrayToken = "Expected identifier, got: ";
+  if (error == kStrayToken) return "the text ends inside a block; a closing brace is missing";
   if (error.starts_with(kStrayToken)) {
     const std::string token = error.substr(kStrayToken.size());
     if (token.find_first_of("0123456789") == 0 && line.find(',') != std::string_view::npos) {

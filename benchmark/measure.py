@@ -1,0 +1,57 @@
+"""Runs one contestant in a process of its own, and returns its rate and peak memory."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = ROOT / "build" / "bin"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    rate: float  # Units of work a second.
+    peak_mib: float
+
+
+def run(*command: str | Path) -> tuple[str, float]:
+    """A command's output, and its peak resident memory in MiB."""
+    # Some machines set these for old OpenBLAS builds, and they slow a current NumPy.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    with tempfile.NamedTemporaryFile("r") as peak:
+        # A child's own usage would start from this interpreter's, so GNU time stands between.
+        timed = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
+        done = subprocess.run(timed, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
+        return done.stdout, int(peak.read()) / 1024
+
+
+def train(config: Path, *assignments: str) -> tuple[dict[str, Any], float]:
+    """The JSON result of `saltus train`, and its peak memory."""
+    options = [word for assignment in assignments for word in ("--set", assignment)]
+    with tempfile.TemporaryDirectory() as folder:
+        output, peak = run(
+            PROGRAMS / "saltus", "train", config, "--json", "--out", folder, *options
+        )
+    return json.loads(output), peak
+
+
+def saltus(workload: str, unit: str, *assignments: str) -> Measurement:
+    """`unit` is a count in the result. A short run is lengthened until it fills a second."""
+    config = ROOT / "benchmark" / "workloads" / f"{workload}.txtpb"
+    result, peak = train(config, *assignments)
+    while result["seconds"] < 1:
+        longer = f"stop.generations={2 * result['generations']}"
+        result, peak = train(config, *assignments, longer)
+    return Measurement(result[unit] / result["seconds"], peak)
+
+
+def peer(name: str) -> Measurement:
+    output, peak = run(sys.executable, "-B", ROOT / "benchmark" / "peers.py", name)
+    return Measurement(json.loads(output.splitlines()[-1])["rate"], peak)

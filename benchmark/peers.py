@@ -1,0 +1,106 @@
+"""Times one peer on one workload, and prints its work per second as JSON.
+
+Usage: peers.py NAME. Imports, start-up and compilation are left out of the time.
+"""
+
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+POPULATION = 256
+WIDE_DIMENSION = 1_000_000
+
+Step = Callable[[], object]
+Timed = tuple[Step, float]  # One step, and the units of work in it.
+
+
+def evosax_generation(solution: Any, fitness_of: Callable[[Any, Any], Any]) -> Step:
+    import jax
+    import optax
+    from evosax.algorithms import Open_ES
+
+    es = Open_ES(
+        POPULATION, solution, optimizer=optax.adam(0.01), std_schedule=optax.constant_schedule(0.1)
+    )
+    params = es.default_params
+
+    @jax.jit
+    def generation(key: Any, state: Any) -> tuple[Any, Any]:
+        key, ask_key, score_key, tell_key = jax.random.split(key, 4)
+        population, state = es.ask(ask_key, state, params)
+        state, _ = es.tell(tell_key, population, fitness_of(score_key, population), state, params)
+        return key, state
+
+    carry = [jax.random.key(0), es.init(jax.random.key(1), solution, params)]
+
+    def step() -> None:
+        carry[:] = jax.block_until_ready(generation(*carry))
+
+    return step
+
+
+def evosax_wide() -> Timed:
+    import jax.numpy as jnp
+
+    return evosax_generation(jnp.ones(WIDE_DIMENSION), lambda _, x: jnp.sum(x * x, axis=1)), 1
+
+
+def evosax_pendulum() -> Timed:
+    import jax
+    from evosax.problems import GymnaxProblem
+    from evosax.problems.networks import MLP
+
+    network = MLP((32, 32, 1), output_fn=lambda x, _: 2 * jax.numpy.tanh(x))
+    problem = GymnaxProblem("Pendulum-v1", network, use_normalize_obs=False)
+    state = problem.init(jax.random.key(0))
+    solution = problem.sample(jax.random.key(0))
+    step = evosax_generation(solution, lambda key, x: -problem.eval(key, x, state)[0])
+    return step, POPULATION * problem.episode_length
+
+
+def evotorch_wide() -> Timed:
+    import torch
+    from evotorch import Problem
+    from evotorch.algorithms import PGPE
+
+    problem = Problem(
+        "min",
+        lambda x: torch.linalg.vector_norm(x, dim=-1) ** 2,
+        solution_length=WIDE_DIMENSION,
+        initial_bounds=(1, 1.001),
+        vectorized=True,
+    )
+    search = PGPE(
+        problem,
+        popsize=POPULATION,
+        center_learning_rate=0.01,
+        stdev_learning_rate=0.1,
+        stdev_init=0.1,
+        optimizer="adam",
+    )
+    return search.step, 1
+
+
+PEERS: dict[str, Callable[[], Timed]] = {
+    "evosax_wide": evosax_wide,
+    "evotorch_wide": evotorch_wide,
+    "evosax_pendulum": evosax_pendulum,
+}
+
+
+def work_per_second(step: Step, work: float) -> float:
+    """From the median of at least three steps, which together fill two seconds."""
+    step()
+    seconds: list[float] = []
+    while len(seconds) < 3 or sum(seconds) < 2:
+        start = time.perf_counter()
+        step()
+        seconds.append(time.perf_counter() - start)
+    return work / statistics.median(seconds)
+
+
+if __name__ == "__main__":
+    print(json.dumps({"rate": work_per_second(*PEERS[sys.argv[1]]())}))

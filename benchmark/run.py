@@ -1,0 +1,114 @@
+"""Times Saltus beside its peers on two cores, and prints Markdown tables."""
+
+import argparse
+import os
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import measure
+from measure import Measurement
+
+Contestant = Callable[[], Measurement]
+
+
+def alternate(rounds: int, *contestants: Contestant) -> list[list[Measurement]]:
+    """Each contestant's measurements. Taking turns lets drift in the machine reach all alike."""
+    turns = [[contestant() for contestant in contestants] for _ in range(rounds)]
+    return [list(column) for column in zip(*turns, strict=True)]
+
+
+def ratio(above: Sequence[Measurement], below: Sequence[Measurement]) -> str:
+    """The median of the rounds' ratios of rates, and their range."""
+    ratios = [a.rate / b.rate for a, b in zip(above, below, strict=True)]
+    return f"{statistics.median(ratios):.3g}x ({min(ratios):.3g} to {max(ratios):.3g})"
+
+
+def rate(measurements: Sequence[Measurement]) -> str:
+    median = statistics.median(m.rate for m in measurements)
+    return f"{median / 1e6:.3g} M" if median >= 1e5 else f"{median:.3g}"
+
+
+def peak(measurements: Sequence[Measurement]) -> str:
+    return f"{max(m.peak_mib for m in measurements):,.0f} MiB"
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*titles: str) -> None:
+    print()
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def against(rounds: int, workload: str, unit: str, ours: Contestant, peers: Iterable[str]) -> None:
+    packages = list(peers)
+    rivals = [partial(measure.peer, f"{package}_{workload}") for package in packages]
+    mine, *others = alternate(rounds, ours, *rivals)
+    header(f"`{workload}`", f"{unit.capitalize()} a second", "Saltus's ratio", "Peak memory")
+    row("Saltus", rate(mine), "", peak(mine))
+    for package, theirs in zip(packages, others, strict=True):
+        row(f"{package} {version(package)}", rate(theirs), ratio(mine, theirs), peak(theirs))
+
+
+def wide(rounds: int) -> None:
+    ours = partial(measure.saltus, "wide", "generations")
+    against(rounds, "wide", "generations", ours, ["evosax", "evotorch"])
+
+
+def pendulum(rounds: int) -> None:
+    against(rounds, "pendulum", "steps", partial(measure.saltus, "pendulum", "steps"), ["evosax"])
+
+
+def scaling(rounds: int) -> None:
+    changes = ["population=2560", "task.function.dimension=10000000"]
+    run = partial(measure.saltus, "wide", "generations")
+    base, *larger = alternate(
+        rounds, run, *(partial(run, c, "stop.generations=4") for c in changes)
+    )
+    header("`wide` with", "Time of a generation", "Peak memory")
+    row("no change", "1x", peak(base))
+    for change, measurements in zip(changes, larger, strict=True):
+        row(f"`{change}`", ratio(base, measurements), peak(measurements))
+
+
+def learning(_rounds: int) -> None:
+    header("Shipped config", "Test return, seeds 1 to 10", "Longest run")
+    for name in ("cartpole", "pendulum"):
+        config = measure.ROOT / "demo" / "configs" / f"{name}.txtpb"
+        results = [measure.train(config, f"seed={seed}")[0] for seed in range(1, 11)]
+        scores = ", ".join(f"{result['test_fitness']:.0f}" for result in results)
+        row(f"`{name}`", scores, f"{max(result['seconds'] for result in results):.1f} s")
+
+
+SECTIONS = {section.__name__: section for section in (wide, pendulum, scaling, learning)}
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    processor = next((s.split(":")[1].strip() for s in lines if s.startswith("model name")), "CPU")
+    program = measure.run(measure.PROGRAMS / "saltus", "--version")[0].splitlines()[:2]
+    return f"{processor}, {len(os.sched_getaffinity(0))} cores; {'; '.join(program)}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all by default")
+    parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(sorted(unknown))}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])  # Children inherit it.
+    print(describe_machine())
+    for name in arguments.sections or SECTIONS:
+        SECTIONS[name](arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()

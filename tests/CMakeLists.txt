@@ -1,0 +1,38 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+set(SALTUS_PYTHON "" CACHE FILEPATH "A Python with tests/requirements.txt; scripts/test makes one")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(saltus_tests ${sources})
+# Tests wait for the compiler far longer than for the processor.
+target_compile_options(saltus_tests PRIVATE -O0)
+target_include_directories(saltus_tests SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(saltus_tests PRIVATE saltus_cli Eigen3::Eigen GTest::gmock GTest::gtest_main
+  rapidcheck nlohmann_json::nlohmann_json)
+target_compile_definitions(saltus_tests PRIVATE SALTUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+include(GoogleTest)
+gtest_discover_tests(saltus_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 600)
+
+# The program, the examples, the docs and the package are tested from outside, in Python.
+# Label `plain` marks what cannot run under the sanitizers.
+function(saltus_add_pytest file)
+  add_test(NAME ${file} COMMAND ${SALTUS_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${file} PROPERTIES
+    ENVIRONMENT SALTUS_BUILD_DIR=${PROJECT_BINARY_DIR} LABELS "${ARGN}" TIMEOUT 1800)
+endfunction()
+
+if(SALTUS_PYTHON)
+  saltus_add_pytest(cli/test_train.py)
+  saltus_add_pytest(cli/test_bad_input.py)
+  saltus_add_pytest(cli/test_limits.py plain)
+  saltus_add_pytest(demo/test_configs.py plain)
+  saltus_add_pytest(demo/test_examples.py)
+  saltus_add_pytest(tasks/test_gymnasium.py)
+  saltus_add_pytest(package/test_docs.py plain)
+  saltus_add_pytest(package/test_install.py plain)
+  saltus_add_pytest(package/test_fetch_content.py slow)
+endif()

@@ -1,0 +1,46 @@
+"""The program under caps on memory and processor time."""
+
+import os
+import resource
+from pathlib import Path
+
+import pytest
+from conftest import saltus, train
+
+
+def capped(mebibytes, seconds):
+    def apply():
+        resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20, mebibytes << 20))
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+
+    return apply
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("population: 2000000000 task { function {} }", "at most 16777216"),
+        ("population: 16000000 task { function {} }", "of memory"),
+        ("task { function { name: 'ellipsoid' dimension: 1e9 } }", "GiB of memory"),
+        ("task { function { dimension: 1e18 } }", "at most 17179869184"),
+        ("task { control { environment: 'pendulum' network { hidden: [9e4, 9e4] } } }", "memory"),
+        ("task { control { environment: 'pendulum' network { hidden: [1e6, 1e6] } } }", "at most"),
+        ("optimizer {" + "parameter { name: 'x' }" * 40000 + "}", "at most 4096 entries"),
+    ],
+    ids=range(7),
+)
+def test_what_is_too_large_is_refused_before_it_is_allocated(text, cause):
+    Path("c.txtpb").write_text(text)
+    assert cause in saltus("train", "c.txtpb", status=2, preexec_fn=capped(512, 5)).stderr
+    assert os.listdir() == ["c.txtpb"]
+
+
+def test_an_endless_config_is_refused():
+    assert "at most" in saltus("check", "/dev/zero", status=2, preexec_fn=capped(512, 5)).stderr
+
+
+def test_no_population_is_stored():
+    # The candidates alone would take 2 GB.
+    changes = ["population=2048", "task.function.dimension=250000", "stop.generations=1"]
+    result = train("sphere", "run", "threads=1", *changes, preexec_fn=capped(100, 120))
+    assert result["evaluations"] == 2048

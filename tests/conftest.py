@@ -1,0 +1,63 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SALTUS_BUILD_DIR", ROOT / "build")).resolve()
+CONFIGS = ROOT / "demo" / "configs"
+PROGRAM = BUILD / "bin" / "saltus"
+
+
+def run(*command, status=0, env=None, **options):
+    """Runs a command, and checks its exit status."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        timeout=1500,
+        **options,
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def saltus(*arguments, **options):
+    return run(PROGRAM, *arguments, **options)
+
+
+def sets(*assignments):
+    return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+def train(name, out, *assignments, **options):
+    """Trains a shipped config, and returns the JSON result."""
+    arguments = ["train", CONFIGS / f"{name}.txtpb", "--out", out, "--json", *sets(*assignments)]
+    return json.loads(saltus(*arguments, **options).stdout)
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """Where the build is installed."""
+    folder = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", BUILD, "--prefix", folder)
+    return folder
+
+
+def build_consumer(how_to_find, sources, *options):
+    """Builds a user's project in the current folder, with a program in `out` for each source."""
+    lines = ["cmake_minimum_required(VERSION 3.22)", "project(consumer CXX)", how_to_find]
+    for source in map(Path, sources):
+        lines.append(f'add_executable({source.stem} "{source}")')
+        lines.append(f"target_link_libraries({source.stem} PRIVATE saltus::saltus)")
+    Path("CMakeLists.txt").write_text("\n".join(lines))
+    run("cmake", "-S", ".", "-B", "out", "-G", "Ninja", *options)
+    run("cmake", "--build", "out", "--parallel", len(os.sched_getaffinity(0)))
