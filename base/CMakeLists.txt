@@ -1,1 +1,1 @@
-saltus_add_part(base OpenMP::OpenMP_CXX)
+saltus_add_part(base OpenMP::OpenMP_CXX ZLIB::ZLIB)

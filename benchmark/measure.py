@@ -52,6 +52,20 @@ def saltus(workload: str, unit: str, *assignments: str) -> Measurement:
     return Measurement(result[unit] / result["seconds"], peak)
 
 
+def kernels(pattern: str, *options: str) -> tuple[list[dict[str, Any]], float]:
+    """Google Benchmark's results for the cases that match, and their peak memory."""
+    chosen = [f"--benchmark_filter={pattern}", "--benchmark_format=json", *options]
+    output, peak = run(PROGRAMS / "saltus_kernels", *chosen)
+    return json.loads(output)["benchmarks"], peak
+
+
+def adam() -> Measurement:
+    """From the median of short runs, as for the peer."""
+    cases, peak = kernels("Step/adam/", "--benchmark_repetitions=15", "--benchmark_min_time=0.1")
+    median = next(case for case in cases if case.get("aggregate_name") == "median")
+    return Measurement(median["items_per_second"], peak)
+
+
 def peer(name: str) -> Measurement:
     output, peak = run(sys.executable, "-B", ROOT / "benchmark" / "peers.py", name)
     return Measurement(json.loads(output.splitlines()[-1])["rate"], peak)

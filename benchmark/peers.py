@@ -12,6 +12,7 @@ from typing import Any
 
 POPULATION = 256
 WIDE_DIMENSION = 1_000_000
+ADAM_WEIGHTS = 10_000_000
 
 Step = Callable[[], object]
 Timed = tuple[Step, float]  # One step, and the units of work in it.
@@ -63,6 +64,9 @@ def evosax_pendulum() -> Timed:
 
 def evotorch_wide() -> Timed:
     import torch
+
+    # EvoTorch 0.6 calls this by the name that it had before torch made it private.
+    torch.jit.script = torch.jit._script
     from evotorch import Problem
     from evotorch.algorithms import PGPE
 
@@ -84,7 +88,16 @@ def evotorch_wide() -> Timed:
     return search.step, 1
 
 
+def torch_adam() -> Timed:
+    import torch
+
+    weights = torch.ones(ADAM_WEIGHTS, requires_grad=True)
+    weights.grad = torch.randn(ADAM_WEIGHTS)
+    return torch.optim.Adam([weights], fused=True).step, ADAM_WEIGHTS
+
+
 PEERS: dict[str, Callable[[], Timed]] = {
+    "torch_adam": torch_adam,
     "evosax_wide": evosax_wide,
     "evotorch_wide": evotorch_wide,
     "evosax_pendulum": evosax_pendulum,

@@ -64,6 +64,21 @@ def pendulum(rounds: int) -> None:
     against(rounds, "pendulum", "steps", partial(measure.saltus, "pendulum", "steps"), ["evosax"])
 
 
+def adam(rounds: int) -> None:
+    against(rounds, "adam", "weights", measure.adam, ["torch"])
+
+
+def rules(rounds: int) -> None:
+    turns = [measure.kernels("Step/|MemoryCopy")[0] for _ in range(rounds)]
+    header("On 10,000,000 weights", "Step", "Bytes moved a weight", "Bytes a second")
+    for cases in zip(*turns, strict=True):
+        name = cases[0]["name"].removeprefix("Step/").removesuffix("/real_time")
+        speed = statistics.median(case["bytes_per_second"] for case in cases)
+        milliseconds = statistics.median(case["real_time"] for case in cases)
+        moved = cases[0]["bytes_per_second"] / cases[0]["items_per_second"]
+        row(name, f"{milliseconds:.1f} ms", f"{moved:.0f}", f"{speed / 1e9:.0f} G")
+
+
 def scaling(rounds: int) -> None:
     changes = ["population=2560", "task.function.dimension=10000000"]
     run = partial(measure.saltus, "wide", "generations")
@@ -85,7 +100,9 @@ def learning(_rounds: int) -> None:
         row(f"`{name}`", scores, f"{max(result['seconds'] for result in results):.1f} s")
 
 
-SECTIONS = {section.__name__: section for section in (wide, pendulum, scaling, learning)}
+SECTIONS = {
+    section.__name__: section for section in (wide, pendulum, scaling, adam, rules, learning)
+}
 
 
 def describe_machine() -> str:

@@ -1,6 +1,7 @@
 # What the library itself needs. scripts/packages names the Debian package of each.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Protobuf REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(glog REQUIRED)
 find_package(hwy 1.0.3 REQUIRED)

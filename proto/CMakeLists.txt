@@ -10,7 +10,9 @@ string(REPLACE "package saltus;" "package saltus.pb;" schema "${schema}")
 string(REPLACE "spec = 51200;" "spec = 51201;" schema "${schema}")
 file(CONFIGURE OUTPUT ${generated}/saltus_private/config.proto CONTENT "${schema}" @ONLY)
 
-foreach(name IN ITEMS config)
+configure_file(src/archive.proto ${generated}/saltus_private/archive.proto COPYONLY)
+
+foreach(name IN ITEMS config archive)
   set(stem ${generated}/saltus_private/${name})
   add_custom_command(OUTPUT ${stem}.pb.cc ${stem}.pb.h
     COMMAND protobuf::protoc -I${generated} -I${Protobuf_INCLUDE_DIR} --cpp_out=${generated}

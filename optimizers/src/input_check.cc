@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <limits>
 
 #include "base/src/errors.h"
 #include "base/src/vector_math.h"
 
 namespace saltus::internal {
+
+float LargestGradient(double scale) {
+  return static_cast<float>(std::min<double>(1e18 / scale, std::numeric_limits<float>::max()));
+}
 
 void InputCheck::RequireNoOverlap(std::span<const TensorStep> tensors) {
   regions_.clear();
@@ -39,16 +44,23 @@ void InputCheck::RequireNoOverlap(std::span<const TensorStep> tensors) {
 void InputCheck::RequireUsableGradients(const Passes& passes) {
   std::atomic<bool> usable = true;
   passes.ForEachRange([&](const TensorStep& tensor, std::size_t begin, std::size_t end) {
-    if (!AllWithin({tensor.gradient + begin, end - begin}, kLargestGradient)) usable = false;
+    // From the end, so that the cache holds the start when the step begins there.
+    constexpr std::size_t kBlock = 1 << 17;
+    const float limit = LargestGradient(tensor.gradient_scale);
+    while (end > begin) {
+      const std::size_t size = std::min(kBlock, end - begin);
+      end -= size;
+      if (!AllWithin({tensor.gradient + end, size}, limit)) usable = false;
+    }
   });
   if (usable) return;
   for (const TensorStep& tensor : passes.tensors()) {
     for (std::size_t i = 0; i < tensor.size; ++i) {
-      if (std::abs(tensor.gradient[i]) <= kLargestGradient) continue;
+      if (std::abs(tensor.gradient[i]) <= LargestGradient(tensor.gradient_scale)) continue;
       Refuse(
           "the gradient of parameter {} is {} at index {}: it must be finite and at most 1e18 "
           "in magnitude",
-          Quoted(tensor.name), tensor.gradient[i], i);
+          Quoted(tensor.name), tensor.gradient[i] * tensor.gradient_scale, i);
     }
   }
 }

@@ -9,8 +9,9 @@
 
 namespace saltus::internal {
 
-// The square of a larger gradient would overflow a float.
-inline constexpr float kLargestGradient = 1e18F;
+// The largest gradient that may be multiplied by `scale`. The square of a product beyond 1e18 would
+// come close to overflowing a float.
+float LargestGradient(double scale);
 
 // Refuses a step that would damage weights or state.
 class InputCheck {
@@ -21,6 +22,7 @@ class InputCheck {
   // No weights may overlap a gradient or other weights.
   void RequireNoOverlap(std::span<const TensorStep> tensors);
 
+  // No gradient may be beyond LargestGradient.
   static void RequireUsableGradients(const Passes& passes);
 
  private:

@@ -6,76 +6,134 @@
 #include "base/src/errors.h"
 #include "base/src/simd.h"
 #include "base/src/threads.h"
+#include "optimizers/src/scaling.h"
 #include "proto/src/optimizer_values.h"
+#include "proto/src/schedule.h"
 
 namespace saltus::internal {
 
 OptimizerCore::OptimizerCore(Settings settings)
-    : settings_(std::move(settings)),
-      threads_(ThreadBudget(settings_.message.threads())),
-      rule_(MakeRule(settings_.message.optimizer())) {
+    : table_(std::move(settings)), threads_(ThreadBudget(table_.settings().message.threads())) {
   ApplySimdCap();
 }
 
-double OptimizerCore::StateBytes(std::string_view name, double size) const {
-  double bytes = 0;
-  for (const Slot& slot : rule_->Slots(ValuesForTensor(settings_, name))) {
-    if (slot.used) bytes += size * sizeof(float);
-  }
-  return bytes;
+void OptimizerCore::Configure(Settings settings) {
+  table_.Configure(std::move(settings));
+  threads_ = ThreadBudget(table_.settings().message.threads());
 }
 
-TensorState& OptimizerCore::StateFor(std::string_view name, std::size_t size, States& fresh) {
-  if (const auto known = states_.find(name); known != states_.end()) {
-    if (known->second.size != size) {
-      Refuse("parameter {} has size {}, but it had size {} when it was first given", Quoted(name),
-             size, known->second.size);
-    }
-    return known->second;
-  }
-  TensorState& state = fresh[std::string(name)];
-  state = {.size = size, .values = ValuesForTensor(settings_, name), .slots = {}};
-  for (const Slot& slot : rule_->Slots(state.values)) {
-    state.slots.emplace_back(slot.used ? size * sizeof(float) : 0);
-  }
-  return state;
+void OptimizerCore::Begin() {
+  fresh_.clear();
+  steps_.clear();
 }
 
+TensorStep& OptimizerCore::Add(std::string_view name, std::size_t size) {
+  TensorState& state = table_.StateFor(name, size, fresh_);
+  table_.rule().Reserve(size);
+  return steps_.emplace_back(TensorStep{.name = name, .state = &state, .size = size});
+}
+
+// The order of names is also that of joint sums, so a caller's order changes nothing.
 void OptimizerCore::RequireDistinctNames() {
   std::sort(steps_.begin(), steps_.end(),
             [](const TensorStep& a, const TensorStep& b) { return a.name < b.name; });
   const auto twice = std::adjacent_find(
       steps_.begin(), steps_.end(),
       [](const TensorStep& a, const TensorStep& b) { return a.state == b.state; });
-  if (twice != steps_.end()) Refuse("parameter {} is given twice in one step", Quoted(twice->name));
+  if (twice != steps_.end()) Refuse("parameter {} is given twice in one call", Quoted(twice->name));
+}
+
+void OptimizerCore::Admit() {
+  const std::size_t known = table_.states().size() + fresh_.size();
+  if (steps_.capacity() < known) steps_.reserve(2 * known);
+  check_.Reserve(steps_.capacity());
+  table_.Admit(fresh_);
+}
+
+void OptimizerCore::Declare(std::span<const TensorWeights> tensors) {
+  Begin();
+  std::vector<std::string_view> names;
+  for (const TensorWeights& tensor : tensors)
+    names.push_back(Add(tensor.name, tensor.weights.size()).name);
+  RequireDistinctNames();
+  RequireEveryPatternUsed(table_.settings(), names);
+  Admit();
 }
 
 void OptimizerCore::Step(std::span<const TensorUpdate> tensors) {
-  States fresh;
-  steps_.clear();
+  Begin();
   for (const TensorUpdate& tensor : tensors) {
-    const std::size_t size = tensor.weights.size();
-    if (tensor.gradient.size() != size) {
-      Refuse("parameter {} has {} weights, but its gradient has size {}", Quoted(tensor.name), size,
-             tensor.gradient.size());
+    if (tensor.gradient.size() != tensor.weights.size()) {
+      Refuse("parameter {} has {} weights, but its gradient has size {}", Quoted(tensor.name),
+             tensor.weights.size(), tensor.gradient.size());
     }
-    TensorState& state = StateFor(tensor.name, size, fresh);
-    steps_.push_back({tensor.name, &state, tensor.weights.data(), tensor.gradient.data(), size,
-                      state.values.learning_rate()});
+    TensorStep& step = Add(tensor.name, tensor.weights.size());
+    if (step.state->accumulated_weight) {
+      Refuse(
+          "parameter {} has accumulated gradients; call StepAccumulated or DiscardAccumulated "
+          "first",
+          Quoted(tensor.name));
+    }
+    step.weights = tensor.weights.data();
+    step.gradient = tensor.gradient.data();
+    step.gradient_scale = 1 / config().loss_scale();
   }
+  CheckAndStep();
+}
+
+void OptimizerCore::Accumulate(std::span<const TensorGradient> gradients, double weight) {
+  constexpr double kLargestWeight = 1e15;  // Times the largest gradient, it is still a float.
+  if (!(weight == 0 || (weight >= 1 / kLargestWeight && weight <= kLargestWeight))) {
+    Refuse("a gradient's weight = {}: must be 0, or between 1e-15 and 1e15", weight);
+  }
+  Begin();
+  for (const TensorGradient& tensor : gradients) {
+    TensorStep& step = Add(tensor.name, tensor.gradient.size());
+    step.gradient = tensor.gradient.data();
+    step.gradient_scale = 1 / config().loss_scale();
+  }
+  RequireDistinctNames();
+  InputCheck::RequireUsableGradients(Passes(steps_, threads_));
+  for (const TensorStep& step : steps_) {
+    if (step.state->accumulator.empty()) step.state->accumulator = AlignedArray<float>(step.size);
+  }
+  Admit();
+  AddToAccumulators(Passes(steps_, threads_), weight);
+}
+
+void OptimizerCore::StepAccumulated(std::span<const TensorWeights> tensors) {
+  Begin();
+  for (const TensorWeights& tensor : tensors) {
+    TensorStep& step = Add(tensor.name, tensor.weights.size());
+    const std::optional<double> weight = step.state->accumulated_weight;
+    const bool mean = step.values().reduction() == pb::OptimizerConfig::MEAN;
+    if (!weight || (mean && *weight == 0))
+      Refuse("parameter {} has no accumulated gradient with a weight above 0", Quoted(tensor.name));
+    step.weights = tensor.weights.data();
+    step.gradient = step.state->accumulator.data();
+    step.gradient_scale = mean ? 1 / *weight : 1;
+  }
+  CheckAndStep();
+}
+
+void OptimizerCore::DiscardAccumulated() {
+  for (auto& entry : table_.states()) entry.second.accumulated_weight.reset();
+}
+
+void OptimizerCore::CheckAndStep() {
   RequireDistinctNames();
   check_.RequireNoOverlap(steps_);
   InputCheck::RequireUsableGradients(Passes(steps_, threads_));
+  Admit();
 
-  if (!fresh.empty()) {
-    steps_.reserve(states_.size() + fresh.size());
-    check_.Reserve(states_.size() + fresh.size());
-    states_.merge(fresh);  // Moves the nodes, so the pointers to them hold.
+  for (TensorStep& step : steps_) {
+    step.state->accumulated_weight.reset();
+    step.learning_rate = step.values().learning_rate() *
+                         ScheduleFactor(step.values().schedule(), ++step.state->steps);
   }
-  std::erase_if(steps_, [](const TensorStep& step) { return step.values().learning_rate() == 0; });
-  for (const TensorStep& step : steps_) ++step.state->steps;
   Passes passes(steps_, threads_);
-  rule_->Apply(passes);
+  ClipGradients(passes, config());
+  table_.rule().Apply(passes);
 }
 
 }  // namespace saltus::internal

@@ -1,42 +1,48 @@
 #ifndef SALTUS_OPTIMIZERS_SRC_OPTIMIZER_CORE_H_
 #define SALTUS_OPTIMIZERS_SRC_OPTIMIZER_CORE_H_
 
-#include <map>
-#include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "optimizers/src/input_check.h"
-#include "optimizers/src/rule.h"
-#include "proto/src/settings.h"
+#include "optimizers/src/tensor_table.h"
 #include "saltus/optimizer.h"
 
 namespace saltus::internal {
 
-// What every rule shares: the state and values for each name, and the checks before a step.
+// The inside of an Optimizer, which the engine drives too: checks a call, prepares its gradients,
+// and hands them to the rule.
 class OptimizerCore {
  public:
   // `settings` is complete.
   explicit OptimizerCore(Settings settings);
 
+  // As in Optimizer.
+  void Declare(std::span<const TensorWeights> tensors);
   void Step(std::span<const TensorUpdate> tensors);
+  void Accumulate(std::span<const TensorGradient> gradients, double weight);
+  void StepAccumulated(std::span<const TensorWeights> tensors);
+  void DiscardAccumulated();
+  void Configure(Settings settings);
 
-  // The memory that the state of such a tensor takes.
-  double StateBytes(std::string_view name, double size) const;
+  // Step refuses a gradient beyond this.
+  float largest_gradient() const { return LargestGradient(1 / config().loss_scale()); }
+  TensorTable& table() { return table_; }
+  const TensorTable& table() const { return table_; }
 
  private:
-  using States = std::map<std::string, TensorState, std::less<>>;
+  const pb::OptimizerConfig& config() const { return table_.settings().message.optimizer(); }
 
-  // The state for a name. That of a new name goes into `fresh`, until the step is accepted.
-  TensorState& StateFor(std::string_view name, std::size_t size, States& fresh);
+  // A call lists its tensors in steps_, checks them, and only then admits those that are new.
+  void Begin();
+  TensorStep& Add(std::string_view name, std::size_t size);
   void RequireDistinctNames();
+  void Admit();
+  void CheckAndStep();
 
-  Settings settings_;
+  TensorTable table_;
   int threads_;
-  std::unique_ptr<Rule> rule_;
-  States states_;
-  // Scratch, with room for every known name.
+  TensorTable::States fresh_;
   std::vector<TensorStep> steps_;
   InputCheck check_;
 };

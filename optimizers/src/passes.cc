@@ -29,4 +29,19 @@ void Passes::ForEachRange(Kernel kernel) const {
   });
 }
 
+void Passes::Sum(FunctionRef<Sums(const TensorStep&, std::size_t, std::size_t)> kernel) const {
+  ForEachRange([&](const TensorStep& tensor, std::size_t begin, std::size_t end) {
+    for (; begin < end; begin += kChunk) {
+      tensor.state->chunk_sums[begin / kChunk] =
+          kernel(tensor, begin, std::min(end, begin + kChunk));
+    }
+  });
+  for (TensorStep& tensor : tensors_) {
+    tensor.sums = {};
+    for (const Sums& sums : tensor.state->chunk_sums) {
+      tensor.sums = {tensor.sums[0] + sums[0], tensor.sums[1] + sums[1]};
+    }
+  }
+}
+
 }  // namespace saltus::internal

@@ -17,11 +17,14 @@ class Passes {
   Passes(std::span<TensorStep> tensors, int threads);
 
   std::span<TensorStep> tensors() const { return tensors_; }
+  int threads() const { return threads_; }
 
   // Covers each tensor once, in ranges that start at multiples of kChunk.
   void ForEachRange(Kernel kernel) const;
 
-  static constexpr std::size_t kChunk = 8192;
+  // Sets each tensor's `sums` to the totals of what the kernel returns for its chunks. They are
+  // added in order, so threads change nothing.
+  void Sum(FunctionRef<Sums(const TensorStep&, std::size_t begin, std::size_t end)> kernel) const;
 
  private:
   std::span<TensorStep> tensors_;

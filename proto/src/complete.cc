@@ -1,5 +1,7 @@
 #include "proto/src/complete.h"
 
+#include <algorithm>
+
 #include "base/src/errors.h"
 #include "proto/src/schema.h"
 #include "proto/src/validate.h"
@@ -81,6 +83,17 @@ void FitTaskToUse(Settings& settings, Use use) {
   if (!config.has_goal()) config.set_goal(pb::Config::MAXIMIZE);
 }
 
+void CompleteOptimizer(pb::OptimizerConfig& optimizer) {
+  if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_adam();
+  for (pb::ClipConfig& group : *optimizer.mutable_clip()) FillDeclaredDefaults(group);
+  if (!optimizer.has_clip_up() || optimizer.clip_up().has_max_speed()) return;
+  double rate = optimizer.learning_rate();
+  for (const pb::OptimizerConfig& entry : optimizer.parameter()) {
+    if (entry.has_learning_rate()) rate = std::max(rate, entry.learning_rate());
+  }
+  if (rate > 0) optimizer.mutable_clip_up()->set_max_speed(2 * rate);
+}
+
 void CompleteStop(pb::Config& config) {
   pb::StopConfig& stop = *config.mutable_stop();
   if (!stop.has_generations() && !stop.has_evaluations() && !stop.has_steps() &&
@@ -117,9 +130,7 @@ Settings Complete(Settings settings, Use use) {
   pb::Config& config = settings.message;
   FitTaskToUse(settings, use);
   if (config.strategy_case() == pb::Config::STRATEGY_NOT_SET) config.mutable_open_es();
-  if (config.optimizer().rule_case() == pb::OptimizerConfig::RULE_NOT_SET) {
-    config.mutable_optimizer()->mutable_adam();
-  }
+  CompleteOptimizer(*config.mutable_optimizer());
   if (!config.has_population()) config.set_population(kOpenEsPopulation);
   CompleteStop(config);
   FillDeclaredDefaults(config);

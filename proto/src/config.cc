@@ -26,9 +26,7 @@ void Settings::Reject(std::string_view path, std::string_view value, std::string
          value.empty() ? "" : " = ", value, rule);
 }
 
-namespace {
-
-Config Parse(std::string_view text, const std::string& line_prefix) {
+Config ParseConfigFrom(std::string_view text, const std::string& line_prefix) {
   Settings settings;
   settings.origins = ParseText(
       text, [&](int line) { return line_prefix + std::to_string(line); }, settings.message);
@@ -36,7 +34,6 @@ Config Parse(std::string_view text, const std::string& line_prefix) {
   return settings.ToConfig();
 }
 
-}  // namespace
 }  // namespace internal
 
 Config::Config() : settings_(std::make_shared<internal::Settings>()) {}
@@ -50,13 +47,13 @@ void Config::Set(std::string_view path, std::string_view value) {
 
 std::string Config::ToText() const { return internal::PrintText(settings_->message); }
 
-Config ParseConfig(std::string_view text) { return internal::Parse(text, "line "); }
+Config ParseConfig(std::string_view text) { return internal::ParseConfigFrom(text, "line "); }
 
 Config LoadConfig(const std::filesystem::path& path) {
   // One byte more than the limit is enough for the parser to refuse it.
   std::string text(internal::kMaxConfigBytes + 1, '\0');
   text.resize(internal::File(path, O_RDONLY).Read(std::as_writable_bytes(std::span(text))));
-  return internal::Parse(text, path.string() + ":");
+  return internal::ParseConfigFrom(text, path.string() + ":");
 }
 
 }  // namespace saltus

@@ -4,9 +4,10 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <vector>
+#include <set>
 
 #include "base/src/errors.h"
+#include "proto/src/schedule.h"
 #include "proto/src/schema.h"
 
 namespace saltus::internal {
@@ -14,13 +15,9 @@ namespace {
 
 std::string EntryPath(int index) { return fmt::format("optimizer.parameter[{}]", index); }
 
-std::string RuleName(const pb::OptimizerConfig& optimizer) {
-  const Field* rule = Chosen(optimizer, "rule");
-  return rule == nullptr ? "adam" : rule->name();
-}
-
 pb::OptimizerConfig WithoutEntries(pb::OptimizerConfig optimizer) {
   optimizer.clear_parameter();
+  optimizer.clear_clip();
   return optimizer;
 }
 
@@ -35,6 +32,63 @@ void ValidateValues(const Settings& settings, const pb::OptimizerConfig& values,
   if (sgd.nesterov() && sgd.momentum() == 0) {
     settings.Reject(path + ".sgd.nesterov", "true", "needs a momentum above 0");
   }
+  ValidateSchedule(settings, values.schedule(), path + ".schedule");
+}
+
+bool HasVelocity(const pb::OptimizerConfig& values) {
+  if (values.has_sgd()) return values.sgd().momentum() != 0;
+  if (values.has_adagrad()) return values.adagrad().momentum() != 0;
+  if (values.has_rmsprop()) return values.rmsprop().momentum() != 0;
+  if (values.has_adadelta()) return values.adadelta().momentum() != 0;
+  if (values.has_clip_up()) return values.clip_up().momentum() != 0;
+  return !values.has_custom();
+}
+
+// Whether the block or one of its entries passes `test`.
+template <class Test>
+bool AnyBlock(const pb::OptimizerConfig& optimizer, Test test) {
+  return test(optimizer) ||
+         std::any_of(optimizer.parameter().begin(), optimizer.parameter().end(), test);
+}
+
+// `block` is the optimizer block or one of its entries.
+void ValidateBlock(const Settings& settings, const pb::OptimizerConfig& block,
+                   const std::string& path) {
+  const pb::OptimizerConfig& optimizer = settings.message.optimizer();
+  const auto half = [](const auto& any) {
+    return any.velocity_type() == pb::OptimizerConfig::FLOAT16;
+  };
+  const auto moving = [&](const auto& any) {
+    return (&any == &optimizer || Chosen(any, "rule") != nullptr) && HasVelocity(any);
+  };
+  if (half(block) && !AnyBlock(optimizer, moving)) {
+    settings.Reject(path + ".velocity_type", "FLOAT16",
+                    "has no effect: this rule keeps no velocity, or has no momentum");
+  }
+  if (block.velocity_scale() != 1 && !AnyBlock(optimizer, half)) {
+    settings.Reject(path + ".velocity_scale", fmt::to_string(block.velocity_scale()),
+                    "has no effect without velocity_type: FLOAT16");
+  }
+  std::set<std::string> given;
+  for (const pb::SettingConfig& setting : block.custom().setting()) {
+    const std::string at = fmt::format("{}.custom.setting[{}]", path, given.size());
+    if (!setting.has_name() || !setting.has_value())
+      settings.Reject(at, "", "needs a name and a value");
+    if (!given.insert(setting.name()).second)
+      settings.Reject(at + ".name", Quoted(setting.name()), "is given twice");
+  }
+}
+
+void RequireMatch(const Settings& settings, const std::string& path, const std::string& pattern,
+                  std::span<const std::string_view> names) {
+  if (std::any_of(names.begin(), names.end(),
+                  [&](std::string_view name) { return MatchesPattern(pattern, name); }))
+    return;
+  constexpr std::size_t kListed = 12;
+  settings.Reject(path, Quoted(pattern),
+                  fmt::format("matches no tensor; the tensors are {}{}",
+                              fmt::join(names.first(std::min(names.size(), kListed)), ", "),
+                              names.size() > kListed ? ", ..." : ""));
 }
 
 void RefuseGlobalFields(const Settings& settings, const Message& block, const std::string& parent) {
@@ -50,6 +104,11 @@ void RefuseGlobalFields(const Settings& settings, const Message& block, const st
 }
 
 }  // namespace
+
+std::string RuleName(const pb::OptimizerConfig& optimizer) {
+  const Field* rule = Chosen(optimizer, "rule");
+  return rule == nullptr ? "adam" : rule->name();
+}
 
 bool MatchesPattern(std::string_view pattern, std::string_view name) {
   std::string escaped;  // Brackets are common in tensors' names, so they stand for themselves.
@@ -73,19 +132,33 @@ pb::OptimizerConfig ValuesForTensor(const Settings& settings, std::string_view n
   return values;
 }
 
-void RequireEveryEntryUsed(const Settings& settings, std::span<const std::string_view> names) {
+int ClipGroupOf(const pb::OptimizerConfig& optimizer, std::string_view name) {
+  for (int group = 0; group < optimizer.clip_size(); ++group) {
+    const auto& patterns = optimizer.clip(group).name();
+    if (patterns.empty() ||
+        std::any_of(patterns.begin(), patterns.end(),
+                    [&](const std::string& pattern) { return MatchesPattern(pattern, name); })) {
+      return group;
+    }
+  }
+  return -1;
+}
+
+void RequireEveryPatternUsed(const Settings& settings, std::span<const std::string_view> names) {
   const pb::OptimizerConfig& optimizer = settings.message.optimizer();
   for (int i = 0; i < optimizer.parameter_size(); ++i) {
-    const std::string& pattern = optimizer.parameter(i).name();
-    if (std::any_of(names.begin(), names.end(),
-                    [&](std::string_view name) { return MatchesPattern(pattern, name); })) {
-      continue;
+    RequireMatch(settings, EntryPath(i) + ".name", optimizer.parameter(i).name(), names);
+  }
+  std::set<int> filled;
+  for (const std::string_view name : names) filled.insert(ClipGroupOf(optimizer, name));
+  for (int group = 0; group < optimizer.clip_size(); ++group) {
+    const std::string path = fmt::format("optimizer.clip[{}]", group);
+    for (int i = 0; i < optimizer.clip(group).name_size(); ++i) {
+      RequireMatch(settings, fmt::format("{}.name[{}]", path, i), optimizer.clip(group).name(i),
+                   names);
     }
-    constexpr std::size_t kListed = 12;
-    settings.Reject(EntryPath(i) + ".name", Quoted(pattern),
-                    fmt::format("matches no tensor; the tensors are {}{}",
-                                fmt::join(names.first(std::min(names.size(), kListed)), ", "),
-                                names.size() > kListed ? ", ..." : ""));
+    if (!filled.contains(group))
+      settings.Reject(path, "", "is empty: earlier groups have all its tensors");
   }
 }
 
@@ -95,12 +168,16 @@ void ValidateOptimizer(const Settings& settings) {
     settings.Reject("optimizer.name", Quoted(optimizer.name()),
                     "belongs inside `parameter`; a rule is chosen by its block, as in `sgd {}`");
   }
-  const pb::OptimizerConfig inherited = WithoutEntries(optimizer);
-  ValidateValues(settings, inherited, "optimizer");
+  if (optimizer.has_custom() && optimizer.custom().name().empty()) {
+    settings.Reject("optimizer.custom", "", "needs the name of a registered rule");
+  }
+  ValidateValues(settings, optimizer, "optimizer");
+  ValidateBlock(settings, optimizer, "optimizer");
   for (int i = 0; i < optimizer.parameter_size(); ++i) {
     const pb::OptimizerConfig& entry = optimizer.parameter(i);
     if (entry.name().empty()) settings.Reject(EntryPath(i), "", "needs a name or a pattern");
     RefuseGlobalFields(settings, entry, EntryPath(i));
+    ValidateBlock(settings, entry, EntryPath(i));
     if (Chosen(entry, "rule") != nullptr && RuleName(entry) != RuleName(optimizer)) {
       settings.Reject(EntryPath(i) + "." + RuleName(entry), "",
                       "all tensors follow one rule, which is " + RuleName(optimizer));

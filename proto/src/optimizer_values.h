@@ -2,12 +2,16 @@
 #define SALTUS_PROTO_SRC_OPTIMIZER_VALUES_H_
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "proto/src/settings.h"
 
 // The optimizer block and its `parameter` entries: what holds for which tensor.
 namespace saltus::internal {
+
+// The block that chooses the rule, such as "adam".
+std::string RuleName(const pb::OptimizerConfig& optimizer);
 
 // Whether `name` fits `pattern`, in which * is any text and ? is any one byte.
 bool MatchesPattern(std::string_view pattern, std::string_view name);
@@ -16,8 +20,11 @@ bool MatchesPattern(std::string_view pattern, std::string_view name);
 // Refuses a mix of entries that contradict each other.
 pb::OptimizerConfig ValuesForTensor(const Settings& settings, std::string_view name);
 
-// Refuses an entry that matches none of `names`.
-void RequireEveryEntryUsed(const Settings& settings, std::span<const std::string_view> names);
+// The index of the `clip` group that a tensor belongs to, or -1.
+int ClipGroupOf(const pb::OptimizerConfig& optimizer, std::string_view name);
+
+// Refuses an entry or a group that matches none of `names`.
+void RequireEveryPatternUsed(const Settings& settings, std::span<const std::string_view> names);
 
 // The part of Validate that concerns the optimizer block.
 void ValidateOptimizer(const Settings& settings);

@@ -26,6 +26,9 @@ struct Settings {
   Origins origins;
 };
 
+// ParseConfig, with `line_prefix` before the line numbers in its messages.
+Config ParseConfigFrom(std::string_view text, const std::string& line_prefix);
+
 }  // namespace saltus::internal
 
 #endif  // SALTUS_PROTO_SRC_SETTINGS_H_

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "proto/src/optimizer_values.h"
+#include "proto/src/schedule.h"
 #include "proto/src/schema.h"
 
 namespace saltus::internal {
@@ -60,6 +61,14 @@ void ValidatePopulation(const Settings& settings) {
   }
 }
 
+void ValidateSigma(const Settings& settings) {
+  const pb::ScheduleConfig& schedule = settings.message.open_es().schedule();
+  ValidateSchedule(settings, schedule, "open_es.schedule");
+  if (schedule.kind() != pb::ScheduleConfig::CONSTANT && schedule.factor() == 0) {
+    settings.Reject("open_es.schedule.factor", "0", "must be above 0, because sigma must");
+  }
+}
+
 void ValidateTask(const Settings& settings) {
   const pb::Config& config = settings.message;
   if (const auto goal = GoalOfTask(config); goal && config.has_goal() && config.goal() != *goal) {
@@ -91,6 +100,7 @@ void ValidateFields(const Settings& settings) { ValidateMessage(settings, settin
 void Validate(const Settings& settings) {
   ValidateFields(settings);
   ValidatePopulation(settings);
+  ValidateSigma(settings);
   ValidateOptimizer(settings);
   ValidateTask(settings);
 }

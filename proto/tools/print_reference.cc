@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -44,8 +44,12 @@ std::string Allowed(const Field& field) {
   return field.is_repeated() ? fmt::format("up to {} of: {}", spec.max_items(), text) : text;
 }
 
-void PrintBlock(const Descriptor& type, const std::string& path, std::set<std::string>& printed) {
-  if (!printed.insert(type.name()).second) return;
+void PrintBlock(const Descriptor& type, const std::string& path,
+                std::map<std::string, std::string>& printed) {
+  if (const auto [first, added] = printed.emplace(type.name(), path); !added) {
+    fmt::print("\n## `{}`\n\nThe fields of `{}`.\n", path, first->second);
+    return;
+  }
   const Message& empty =
       *google::protobuf::MessageFactory::generated_factory()->GetPrototype(&type);
   fmt::print("\n## {}\n\n| Field | Default | Allowed | Meaning |\n|---|---|---|---|\n",
@@ -70,6 +74,6 @@ void PrintBlock(const Descriptor& type, const std::string& path, std::set<std::s
 
 int main() {
   fmt::print("{}", saltus::internal::kIntroduction);
-  std::set<std::string> printed;
+  std::map<std::string, std::string> printed;
   saltus::internal::PrintBlock(*saltus::pb::Config::descriptor(), "", printed);
 }

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "tests/support/rules.h"
 #include "tests/support/support.h"
 
 namespace saltus::test {
@@ -7,11 +8,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::FloatEq;
-using Floats = std::vector<float>;
-
-Optimizer Make(const std::string& block) {
-  return Optimizer(ParseConfig("optimizer { " + block + " }"));
-}
 
 float AfterSteps(const std::string& block, const Floats& gradients) {
   Optimizer optimizer = Make(block);

@@ -44,7 +44,7 @@ TEST(Config, RefusalsNameLineFieldValueAndRule) {
       {"optimizer { learning_rate: nan }",
        "optimizer.learning_rate = nan: must be a finite number"},
       {"stop { target: -inf }", "stop.target = -inf: must be a finite number"},
-      {"open_es { sigma: 0 }", "open_es.sigma = 0: must be at least 1e-30"},
+      {"open_es { sigma: 0 }", "open_es.sigma = 0: must be at least 1e-15"},
       {"\npopulation: 7 open_es {}", "line 2: population = 7: must be even"},
       {"population: 2000000000", "at most 16777216; use a smaller population"},
       {"task { function { dimension: 0 } }", "task.function.dimension = 0: must be at least 1"},

@@ -16,9 +16,10 @@ enum class StopReason {
   kSteps,
   kSeconds,
   kTarget,
-  kDiverged,  // The next state would not have been finite, and was not taken.
-  kFlat,      // See stop.flat_generations.
-  kFailed,    // See stop.failed_generations.
+  kConverged,  // Sigma has shrunk to nothing.
+  kDiverged,   // The next state would not have been finite, and was not taken.
+  kFlat,       // See stop.flat_generations.
+  kFailed,     // See stop.failed_generations.
   kObserver,
 };
 

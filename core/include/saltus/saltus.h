@@ -4,6 +4,7 @@
 // The whole public API.
 
 #include "saltus/config.h"
+#include "saltus/custom_rule.h"
 #include "saltus/engine.h"
 #include "saltus/environment.h"
 #include "saltus/layout.h"

@@ -2,15 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "base/src/arithmetic.h"
 #include "base/src/errors.h"
 
 namespace saltus {
 
+using internal::kMostValues;
 using internal::Quoted;
 using internal::Refuse;
 
 Layout::Layout(std::span<const TensorShape> tensors) {
-  constexpr std::size_t kMostValues = std::size_t{1} << 34;  // The length of a noise stream.
   if (tensors.empty()) Refuse("a layout needs at least one tensor");
   for (const auto& [name, shape] : tensors) {
     if (name.empty()) Refuse("tensor {} of the layout has no name", tensors_.size());

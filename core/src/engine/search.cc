@@ -25,7 +25,7 @@ Search::Search(Settings settings, Layout layout, ConstValues start)
   told_.resize(population());
   best_ = AlignedArray<float>(layout_.size());
   CopyMean(best_.span());
-  report_.sigma = strategy_->sigma();
+  report_.sigma = strategy_->SigmaAt(generation());
   report_.progress = Progress(config().stop(), report_);
   report_.stop_reason = CheckStopRules(config(), report_, streaks_);
   StartClock();
@@ -115,7 +115,7 @@ bool Search::Summarize() {
   report_.evaluations += config().population() * config().repeats();
   report_.failures += std::ssize(fitness_) - std::ssize(succeeded_);
   report_.fitness_mean = report_.fitness_best = report_.test_mean = report_.test_std = kNoValue;
-  report_.sigma = strategy_->sigma();
+  report_.sigma = strategy_->SigmaAt(generation());
   if (succeeded_.empty()) {
     streaks_ = {.failed = streaks_.failed + 1};
     return false;

@@ -19,6 +19,8 @@ std::string_view ToString(StopReason reason) {
       return "seconds";
     case StopReason::kTarget:
       return "target";
+    case StopReason::kConverged:
+      return "converged";
     case StopReason::kDiverged:
       return "diverged";
     case StopReason::kFlat:

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kQuad = PackedWeights::kQuad;
 
 std::size_t RowStride(const Network& network) {
-  return RoundUp(network.layout().size() + kQuad, kMaxLanes);
+  return RoundUp(network.layout().size(), kMaxLanes);
 }
 
 }  // namespace

@@ -1,15 +1,7 @@
 #include "core/src/rollouts/packed_weights.h"
 
-#include <hwy/highway.h>
-
-#include <algorithm>
-
-// Four lanes exist on every target, so this needs no dispatch.
-HWY_BEFORE_NAMESPACE();
 namespace saltus::internal {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // Calls move(from, to, step, count): `count` weights from position `from` of the layout go to the
 // packed positions to, to + step, to + 2 step and so on.
@@ -56,4 +48,3 @@ void PackedWeights::PackQuad(const Network& network, const float* rows, std::siz
 }
 
 }  // namespace saltus::internal
-HWY_AFTER_NAMESPACE();

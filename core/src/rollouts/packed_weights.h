@@ -24,7 +24,7 @@ class PackedWeights {
   // One set of weights, in the network's layout, for all lanes.
   PackedWeights(const Network& network, std::span<const float> weights);
 
-  // Fills kQuad lanes from as many rows in the network's layout. Rows are padded to kQuad values.
+  // Fills kQuad lanes from as many rows in the network's layout.
   void PackQuad(const Network& network, const float* rows, std::size_t stride,
                 std::size_t first_lane);
 

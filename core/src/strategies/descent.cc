@@ -8,7 +8,6 @@
 #include "base/src/threads.h"
 #include "base/src/vector_math.h"
 #include "core/src/noise/stream.h"
-#include "proto/src/optimizer_values.h"
 
 namespace saltus::internal {
 namespace {
@@ -45,18 +44,19 @@ Descent::Descent(const Settings& settings, const Layout& layout, ConstValues sta
       mean_(layout.size()),
       next_mean_(layout.size()),
       gradient_(layout.size()) {
-  std::vector<std::string_view> names;
-  for (const Layout::Tensor& tensor : layout.tensors()) names.emplace_back(tensor.name);
-  RequireEveryEntryUsed(settings, names);
+  std::vector<TensorWeights> tensors;
+  for (const Layout::Tensor& tensor : layout.tensors())
+    tensors.push_back({tensor.name, {&mean_[tensor.offset], tensor.size}});
+  optimizer_.Declare(tensors);
   RequireUsableStart(layout, start);
   CopyValues(start, mean_.span());
 }
 
 double Descent::Bytes(const Settings& settings, const Layout& layout) {
-  const OptimizerCore optimizer(settings);
+  const TensorTable optimizer(settings);
   double bytes = 3.0 * sizeof(float) * static_cast<double>(layout.size());
   for (const Layout::Tensor& tensor : layout.tensors()) {
-    bytes += optimizer.StateBytes(tensor.name, static_cast<double>(tensor.size));
+    bytes += optimizer.StateBytes(tensor.name, tensor.size);
   }
   return bytes;
 }
@@ -80,7 +80,7 @@ bool Descent::Step(double draws, FormGradient form) {
                  [&](std::size_t begin, std::size_t end) {
                    const std::span<float> share = gradient_.span().subspan(begin, end - begin);
                    form(begin, share);
-                   if (!AllWithin(share, kLargestGradient)) usable = false;
+                   if (!AllWithin(share, optimizer_.largest_gradient())) usable = false;
                    std::copy(mean_.data() + begin, mean_.data() + end, next_mean_.data() + begin);
                  });
   if (!usable) return false;

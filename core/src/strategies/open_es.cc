@@ -7,6 +7,7 @@
 
 #include "core/src/noise/noise.h"
 #include "core/src/strategies/shaping.h"
+#include "proto/src/schedule.h"
 
 namespace saltus::internal {
 namespace {
@@ -34,6 +35,10 @@ OpenEs::OpenEs(const Settings& settings, const Layout& layout, ConstValues start
   descent_.RequireEffective(settings, "open_es.sigma", config_.sigma());
 }
 
+double OpenEs::SigmaAt(std::int64_t generation) const {
+  return config_.sigma() * ScheduleFactor(config_.schedule(), generation + 1);
+}
+
 Stream OpenEs::NoiseOf(Ticket ticket) const {
   return {seed_, Purpose::kPerturbation, static_cast<std::uint64_t>(ticket.generation),
           static_cast<std::uint32_t>(config_.mirrored() ? ticket.member / 2 : ticket.member)};
@@ -50,8 +55,9 @@ void OpenEs::Sample(Ticket first, std::span<const Values> candidates) const {
 
 void OpenEs::SampleDraw(Ticket first, std::span<const Values> candidates) const {
   const Stream noise = NoiseOf(first);
+  const double sigma = SigmaAt(first.generation);
   const auto scale =
-      static_cast<float>(config_.mirrored() && first.member % 2 == 1 ? -sigma() : sigma());
+      static_cast<float>(config_.mirrored() && first.member % 2 == 1 ? -sigma : sigma);
   const auto perturb = [&](std::size_t begin, std::size_t size, float* plus, float* minus) {
     if (candidates.size() == 1)
       return Perturb(noise, begin, mean().subspan(begin, size), scale, plus);
@@ -74,7 +80,7 @@ void OpenEs::SampleDraw(Ticket first, std::span<const Values> candidates) const 
 
 StopReason OpenEs::Update(std::int64_t generation, std::span<const double> fitness) {
   Shape(config_.shaping(), fitness, shaped_);
-  const double scale = -1 / (static_cast<double>(fitness.size()) * sigma());
+  const double scale = -1 / (static_cast<double>(fitness.size()) * SigmaAt(generation));
   for (std::size_t draw = 0; draw < draw_weights_.size(); ++draw) {
     const double weight =
         scale * (config_.mirrored() ? shaped_[2 * draw] - shaped_[2 * draw + 1] : shaped_[draw]);
@@ -86,7 +92,9 @@ StopReason OpenEs::Update(std::int64_t generation, std::span<const double> fitne
                     [&](std::size_t begin, std::span<float> gradient) {
                       SumWeightedNoise(NoiseOf({generation, 0}), begin, draw_weights_, gradient);
                     });
-  return moved ? StopReason::kNone : StopReason::kDiverged;
+  if (!moved) return StopReason::kDiverged;
+  constexpr double kSmallestSigma = 1e-15;  // The gradient grows as 1 / sigma.
+  return SigmaAt(generation + 1) < kSmallestSigma ? StopReason::kConverged : StopReason::kNone;
 }
 
 }  // namespace saltus::internal

@@ -20,7 +20,7 @@ class OpenEs final : public Strategy {
   void Sample(Ticket first, std::span<const Values> candidates) const override;
   StopReason Update(std::int64_t generation, std::span<const double> fitness) override;
   std::span<const float> mean() const override { return descent_.mean(); }
-  double sigma() const override { return config_.sigma(); }
+  double SigmaAt(std::int64_t generation) const override;
 
  private:
   // A mirrored pair shares the stream that has the pair's index as its member.

@@ -20,11 +20,11 @@ class Strategy {
   virtual void Sample(Ticket first, std::span<const Values> candidates) const = 0;
 
   // `fitness` has one value for each member: finite, or NaN for a failure. At least one is finite.
-  // Returns why the state could not move, or kNone.
+  // Returns a reason of its own to stop, or kNone.
   virtual StopReason Update(std::int64_t generation, std::span<const double> fitness) = 0;
 
   virtual std::span<const float> mean() const = 0;
-  virtual double sigma() const = 0;
+  virtual double SigmaAt(std::int64_t generation) const = 0;
 };
 
 // `settings` is complete. The layout outlives the strategy.

@@ -12,18 +12,17 @@ HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 
 void SgdKernel(const TensorStep& tensor, std::size_t begin, std::size_t end) {
-  const pb::SgdConfig& sgd = tensor.values().sgd();
-  if (sgd.momentum() == 0) {
-    Descend(tensor, begin, end, [](Floats h, Cursor /*at*/) HWY_ATTR { return h; });
-    return;
+  const Velocity velocity(tensor);
+  if (!velocity.exists()) {
+    return Descend(tensor, begin, end, [](Floats h, Cursor /*at*/) HWY_ATTR { return h; });
   }
+  const pb::SgdConfig& sgd = tensor.values().sgd();
   const Floats momentum = Constant(sgd.momentum());
   const Floats share = Constant(1 - sgd.dampening());
   const bool nesterov = sgd.nesterov();
-  float* const velocity = tensor.slot(0);
   Descend(tensor, begin, end, [=](Floats h, Cursor at) HWY_ATTR {
-    const Floats v = hn::MulAdd(momentum, at.Load(velocity), hn::Mul(share, h));
-    at.Store(v, velocity);
+    const Floats v = hn::MulAdd(momentum, velocity.Load(at), hn::Mul(share, h));
+    velocity.Store(v, at);
     return nesterov ? hn::MulAdd(momentum, v, h) : v;
   });
 }
@@ -33,20 +32,15 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace saltus::internal {
-namespace {
 
 HWY_EXPORT(SgdKernel);
 
-class Sgd final : public Rule {
-  std::vector<Slot> Slots(const pb::OptimizerConfig& values) const override {
-    return {{.used = values.sgd().momentum() != 0}};
-  }
-  void Apply(Passes& passes) override { passes.ForEachRange(&HWY_DYNAMIC_DISPATCH(SgdKernel)); }
-};
-
-}  // namespace
-
-std::unique_ptr<Rule> MakeSgd() { return std::make_unique<Sgd>(); }
+std::unique_ptr<Rule> MakeSgd() {
+  const auto slots = [](const pb::OptimizerConfig& values) -> std::vector<Slot> {
+    return {VelocitySlot(values, values.sgd().momentum() != 0)};
+  };
+  return MakeOnePassRule(slots, SALTUS_DISPATCHER(SgdKernel));
+}
 
 }  // namespace saltus::internal
 #endif

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "base/src/portable_math.h"
 #include "base/src/vector_math.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -62,16 +63,6 @@ HWY_EXPORT(EllipsoidKernel);
 HWY_EXPORT(RosenbrockKernel);
 HWY_EXPORT(RastriginKernel);
 
-// 10^(6 share), for a share from 0 to 1. C libraries differ in the last bit of std::pow.
-double Conditioning(double share) {
-  constexpr int kSquarings = 4;
-  const double exponent = share * 6 * std::numbers::ln10 / (1 << kSquarings);
-  double power = 1;
-  for (int n = 20; n > 0; --n) power = 1 + power * exponent / n;
-  for (int i = 0; i < kSquarings; ++i) power *= power;
-  return power;
-}
-
 }  // namespace
 
 double Sphere(std::span<const float> x) { return SumOfSquares(x); }
@@ -85,7 +76,7 @@ double Rastrigin(std::span<const float> x) { return HWY_DYNAMIC_DISPATCH(Rastrig
 
 Ellipsoid::Ellipsoid(std::size_t dimension) : scales_(dimension, 1) {
   for (std::size_t i = 1; i < dimension; ++i) {
-    scales_[i] = Conditioning(static_cast<double>(i) / static_cast<double>(dimension - 1));
+    scales_[i] = Power(1e6, static_cast<double>(i) / static_cast<double>(dimension - 1));
   }
 }
 

@@ -1,0 +1,42 @@
+#include "base/src/portable_math.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace saltus::internal {
+
+double IntegerPower(double base, std::int64_t exponent) {
+  double power = 1;
+  for (; exponent > 0; exponent /= 2) {
+    if (exponent % 2 == 1) power *= base;
+    base *= base;
+  }
+  return power;
+}
+
+// Each binary digit of the fraction stands for one more square root.
+double Power(double base, double exponent) {
+  const double whole = std::floor(exponent);
+  double power = IntegerPower(base, static_cast<std::int64_t>(whole));
+  for (double fraction = exponent - whole; fraction > 0 && base != 1;) {
+    const double root = std::sqrt(base);
+    if (root == base) break;
+    base = root;
+    fraction *= 2;
+    if (fraction < 1) continue;
+    power *= base;
+    fraction -= 1;
+  }
+  return power;
+}
+
+// Taylor's series of the sine of the complement.
+double CosineOfHalfTurns(double x) {
+  const double angle = (0.5 - x) * std::numbers::pi;
+  double ratio = 1;
+  for (int n = 22; n > 0; n -= 2) ratio = 1 - ratio * angle * angle / (n * (n + 1));
+  return std::clamp(angle * ratio, -1.0, 1.0);
+}
+
+}  // namespace saltus::internal
