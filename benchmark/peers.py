@@ -65,8 +65,8 @@ def evosax_pendulum() -> Timed:
 def evotorch_wide() -> Timed:
     import torch
 
-    # EvoTorch 0.6 calls this by the name that it had before torch made it private.
-    torch.jit.script = torch.jit._script
+    # EvoTorch 0.6 calls this under a name that torch has since dropped.
+    torch.jit.script = torch.jit._script.script
     from evotorch import Problem
     from evotorch.algorithms import PGPE
 

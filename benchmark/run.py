@@ -28,6 +28,8 @@ def ratio(above: Sequence[Measurement], below: Sequence[Measurement]) -> str:
 
 def rate(measurements: Sequence[Measurement]) -> str:
     median = statistics.median(m.rate for m in measurements)
+    if median >= 1e9:
+        return f"{median / 1e9:.3g} G"
     return f"{median / 1e6:.3g} M" if median >= 1e5 else f"{median:.3g}"
 
 
@@ -91,6 +93,16 @@ def scaling(rounds: int) -> None:
         row(f"`{change}`", ratio(base, measurements), peak(measurements))
 
 
+def checkpoint(rounds: int) -> None:
+    def save() -> Measurement:
+        cases, memory = measure.kernels("SaveWide")
+        return Measurement(cases[0]["items_per_second"], memory)
+
+    generations, saves = alternate(rounds, partial(measure.saltus, "wide", "generations"), save)
+    header("`wide`", "Saves a second", "Time of a save, in generations")
+    row("A checkpoint of 16 MB", rate(saves), ratio(generations, saves))
+
+
 def learning(_rounds: int) -> None:
     header("Shipped config", "Test return, seeds 1 to 10", "Longest run")
     for name in ("cartpole", "pendulum"):
@@ -101,7 +113,8 @@ def learning(_rounds: int) -> None:
 
 
 SECTIONS = {
-    section.__name__: section for section in (wide, pendulum, scaling, adam, rules, learning)
+    section.__name__: section
+    for section in (wide, pendulum, scaling, adam, rules, checkpoint, learning)
 }
 
 

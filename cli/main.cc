@@ -34,8 +34,13 @@ int Run(int argc, char** argv) {
   TrainArguments train;
   CLI::App& train_command = *app.add_subcommand("train", "Run a config's task");
   AddConfigOptions(train_command, train.config);
-  train_command.add_option("--out", train.out, "The run folder; by default a new one under runs/")
-      ->type_name("DIR");
+  CLI::Option* out =
+      train_command
+          .add_option("--out", train.out, "The run folder; by default a new one under runs/")
+          ->type_name("DIR");
+  train_command
+      .add_flag("--resume", train.resume, "Go on with the run in that folder, or start it")
+      ->needs(out);
   train_command.add_flag("--json", train.json, "Print the result as one JSON object");
 
   EvalArguments eval;
@@ -54,6 +59,11 @@ int Run(int argc, char** argv) {
       *app.add_subcommand("check", "Print a config with every default filled in");
   AddConfigOptions(check_command, check);
 
+  std::string evokit;
+  CLI::App& import_command =
+      *app.add_subcommand("import-evokit", "Print the equivalent of an EvoKit config");
+  import_command.add_option("FILE", evokit, "An EvoKit config")->required();
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -64,6 +74,8 @@ int Run(int argc, char** argv) {
     EvalCommand(eval);
   } else if (check_command.parsed()) {
     CheckCommand(check);
+  } else if (import_command.parsed()) {
+    ImportEvoKitCommand(evokit);
   } else {
     std::cerr << app.help();
     return kBadInput;

@@ -5,6 +5,7 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 set(SALTUS_PYTHON "" CACHE FILEPATH "A Python with tests/requirements.txt; scripts/test makes one")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX /tests/fuzz/)
 add_executable(saltus_tests ${sources})
 # Tests wait for the compiler far longer than for the processor.
 target_compile_options(saltus_tests PRIVATE -O0)
@@ -12,6 +13,9 @@ target_include_directories(saltus_tests SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(saltus_tests PRIVATE saltus_cli Eigen3::Eigen GTest::gmock GTest::gtest_main
   rapidcheck nlohmann_json::nlohmann_json)
 target_compile_definitions(saltus_tests PRIVATE SALTUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# support/faults.cc makes these calls fail on demand.
+target_link_options(saltus_tests PRIVATE LINKER:--wrap=open,--wrap=write,--wrap=fsync,--wrap=rename)
 
 include(GoogleTest)
 gtest_discover_tests(saltus_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
@@ -29,6 +33,9 @@ if(SALTUS_PYTHON)
   saltus_add_pytest(cli/test_train.py)
   saltus_add_pytest(cli/test_bad_input.py)
   saltus_add_pytest(cli/test_limits.py plain)
+  saltus_add_pytest(cli/test_resume.py)
+  saltus_add_pytest(cli/test_kill.py plain)
+  saltus_add_pytest(cli/test_import.py)
   saltus_add_pytest(demo/test_configs.py plain)
   saltus_add_pytest(demo/test_examples.py)
   saltus_add_pytest(tasks/test_gymnasium.py)

@@ -39,6 +39,13 @@ def train(name, out, *assignments, **options):
     return json.loads(saltus(*arguments, **options).stdout)
 
 
+def outputs(folder):
+    """All that a run leaves, but for its checkpoints and its times."""
+    weights = [Path(folder, f"{name}.safetensors").read_bytes() for name in ("weights", "best")]
+    rows = [line.split(",") for line in Path(folder, "metrics.csv").read_text().splitlines()]
+    return [*weights, [row[:3] + row[4:] for row in rows]]
+
+
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

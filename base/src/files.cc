@@ -56,6 +56,10 @@ void File::Seek(std::uint64_t offset) {
   Check(lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET), "seek in");
 }
 
+void File::Truncate(std::uint64_t size) {
+  Check(ftruncate(descriptor_, static_cast<off_t>(size)), "cut");
+}
+
 void File::Sync() { Check(fsync(descriptor_), "sync"); }
 
 bool File::TryLock() {
@@ -70,7 +74,7 @@ std::uint64_t File::Size() const {
 }
 
 void WriteAtomically(const std::filesystem::path& path, FunctionRef<void(File&)> write) {
-  const std::filesystem::path partial = path.string() + ".partial";
+  const std::filesystem::path partial = path.string().append(kPartialSuffix);
   try {
     File file(partial, O_WRONLY | O_CREAT | O_TRUNC);
     write(file);

@@ -30,6 +30,7 @@ class File {
   void Write(std::span<const std::byte> bytes);
   void Write(std::string_view text) { Write(std::as_bytes(std::span(text))); }
   void Seek(std::uint64_t offset);
+  void Truncate(std::uint64_t size);
   void Sync();
   // False if another open file holds the lock. It lasts until this one closes or the process dies.
   bool TryLock();
@@ -44,6 +45,8 @@ class File {
   std::filesystem::path path_;
   int descriptor_;
 };
+
+inline constexpr std::string_view kPartialSuffix = ".partial";
 
 // Writes beside `path`, syncs and renames, so that `path` is always either the old file or the
 // whole new one.

@@ -25,10 +25,16 @@ std::uint32_t Number(std::string_view bytes) {
 }
 
 std::uint32_t Extend(std::uint32_t checksum, std::string_view bytes) {
-  return crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  return Crc32(checksum, std::as_bytes(std::span(bytes)));
 }
 
 }  // namespace
+
+std::uint32_t Crc32(std::uint32_t checksum, std::span<const std::byte> bytes) {
+  return bytes.empty()
+             ? checksum
+             : crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
 
 RecordWriter::RecordWriter(File& file) : file_(file), buffer_(kMagic) {}
 

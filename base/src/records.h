@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -13,6 +14,9 @@
 namespace saltus::internal {
 
 inline constexpr std::size_t kLongestRecord = std::size_t{4} << 20;
+
+// Extends a CRC-32, which starts at 0.
+std::uint32_t Crc32(std::uint32_t checksum, std::span<const std::byte> bytes);
 
 class RecordWriter {
  public:

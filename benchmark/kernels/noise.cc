@@ -23,7 +23,7 @@ BENCHMARK(PerturbMirroredPair)->Arg(10)->Arg(2'000)->Arg(1'000'000)->Arg(10'000'
 void FormGradient(benchmark::State& state) {
   const std::vector<float> weights(32, 1);
   AlignedArray<float> gradient(state.range(0));
-  while (state.KeepRunning()) SumWeightedNoise({}, 0, weights, gradient.span());
+  while (state.KeepRunning()) AddWeightedNoise({}, 0, weights, gradient.span());
   state.SetItemsProcessed(state.iterations() * state.range(0) * std::ssize(weights));
 }
 BENCHMARK(FormGradient)->Arg(10)->Arg(2'000)->Arg(1'000'000);

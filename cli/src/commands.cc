@@ -10,10 +10,13 @@
 #include "base/src/memory.h"
 #include "base/src/simd.h"
 #include "cli/src/progress.h"
+#include "cli/src/signals.h"
 #include "core/src/noise/stream.h"
 #include "core/src/run/run_folder.h"
 #include "proto/src/complete.h"
+#include "proto/src/evokit.h"
 #include "proto/src/spelling.h"
+#include "proto/src/text_format.h"
 #include "tasks/src/task.h"
 
 namespace saltus::internal {
@@ -63,8 +66,12 @@ int TrainCommand(const TrainArguments& arguments) {
   const fs::path folder =
       arguments.out.empty() ? NewRunFolder(arguments.config.path) : fs::path(arguments.out);
   ProgressDisplay progress(stderr, TerminalWidth(STDERR_FILENO));
-  const TaskResult result =
-      MakeTask(settings)->Run({.folder = folder, .observers = {std::ref(progress)}});
+  const TaskResult result = MakeTask(settings)->Run(
+      {.folder = folder,
+       .resume = arguments.resume,
+       .observers = {std::ref(progress)},
+       .interrupt = &CatchStopSignals(),
+       .notices = [](const std::string& message) { fmt::print(stderr, "saltus: {}\n", message); }});
   progress.Finish();
   if (arguments.json) {
     PrintJson({{"stop_reason", ToString(result.stop_reason)},
@@ -78,6 +85,13 @@ int TrainCommand(const TrainArguments& arguments) {
                {"folder", folder.string()}});
   } else {
     PrintSummary(result, folder);
+  }
+  if (result.stop_reason == StopReason::kInterrupted) {
+    fmt::print(
+        stderr,
+        "saltus: interrupted and saved; to go on, repeat the command with --resume --out {}\n",
+        folder.string());
+    return 128 + CaughtSignal();
   }
   if (result.stop_reason == StopReason::kDiverged) {
     fmt::print(stderr,
@@ -118,6 +132,10 @@ void CheckCommand(const ConfigArguments& arguments) {
   const double bytes = MakeTask(settings)->Check();
   fmt::print("# Needs about {} of memory, besides the program itself.\n{}", FormatBytes(bytes),
              settings.ToConfig().ToText());
+}
+
+void ImportEvoKitCommand(const std::string& path) {
+  fmt::print("{}", ImportEvoKit(ReadConfigFile(path), path));
 }
 
 std::string VersionText() {

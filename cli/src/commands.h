@@ -16,6 +16,7 @@ struct ConfigArguments {
 struct TrainArguments {
   ConfigArguments config;
   std::string out;  // Empty for a new folder under runs/.
+  bool resume = false;
   bool json = false;
 };
 
@@ -28,10 +29,11 @@ struct EvalArguments {
   bool json = false;
 };
 
-// Returns the exit status: 1 if the run ended as failed or diverged.
+// Returns the exit status: 1 if the run ended as failed or diverged, or 128 plus a signal.
 int TrainCommand(const TrainArguments& arguments);
 void EvalCommand(const EvalArguments& arguments);
 void CheckCommand(const ConfigArguments& arguments);
+void ImportEvoKitCommand(const std::string& path);
 std::string VersionText();
 
 }  // namespace saltus::internal

@@ -35,6 +35,7 @@ class ProgressDisplay {
   int width_;
   bool line_open_ = false;
   double next_seconds_ = 0;
+
   double last_test_ = kNoValue;
   // Mean fitness at every stride_-th generation, thinned as the run grows.
   std::vector<double> history_;

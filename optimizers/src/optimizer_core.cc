@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/src/arithmetic.h"
 #include "base/src/errors.h"
 #include "base/src/simd.h"
 #include "base/src/threads.h"
@@ -29,6 +30,7 @@ void OptimizerCore::Begin() {
 
 TensorStep& OptimizerCore::Add(std::string_view name, std::size_t size) {
   TensorState& state = table_.StateFor(name, size, fresh_);
+  state.chunk_sums.resize(DivideUp(size, kChunk));
   table_.rule().Reserve(size);
   return steps_.emplace_back(TensorStep{.name = name, .state = &state, .size = size});
 }

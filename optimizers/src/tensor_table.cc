@@ -1,6 +1,7 @@
 #include "optimizers/src/tensor_table.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/src/arithmetic.h"
@@ -44,7 +45,7 @@ TensorState TensorTable::MakeState(std::string_view name, std::size_t size) {
   state.values = ValuesForTensor(settings_, name);
   state.clip_group = ClipGroupOf(settings_.message.optimizer(), name);
   for (const Slot& slot : rule_->Slots(state.values)) state.slots.push_back(Allocate(slot, size));
-  state.chunk_sums.resize(DivideUp(size, kChunk));
+
   return state;
 }
 
@@ -117,14 +118,23 @@ void TensorTable::Save(ArchiveWriter& archive) const {
 }
 
 void TensorTable::Load(ArchiveReader& archive) {
-  for (std::uint64_t left = archive.Read(pb::Record::kOptimizer).optimizer().tensors(); left > 0;
-       --left) {
+  const bool declared = !states_.empty();
+  const std::uint64_t count = archive.Read(pb::Record::kOptimizer).optimizer().tensors();
+  archive.Require(!declared || count == states_.size(), "the number of tensors");
+  std::set<std::string> names;
+  while (names.size() < count) {
     const pb::TensorRecord tensor = archive.Read(pb::Record::kTensor).tensor();
-    archive.Require(
-        tensor.size() <= kMostValues && IsCount(tensor.steps()) && !states_.contains(tensor.name()),
-        "a tensor's description");
-    archive.RequireRoomFor(StateBytes(tensor.name(), tensor.size()));
-    TensorState state = MakeState(tensor.name(), tensor.size());
+    archive.Require(tensor.size() <= kMostValues && IsCount(tensor.steps()) &&
+                        names.insert(tensor.name()).second,
+                    "a tensor's description");
+    if (!declared) {
+      archive.RequireRoomFor(StateBytes(tensor.name(), tensor.size()));
+      states_.emplace(tensor.name(), MakeState(tensor.name(), tensor.size()));
+    }
+    const auto found = states_.find(tensor.name());
+    archive.Require(found != states_.end() && found->second.size == tensor.size(),
+                    "a tensor's name or size");
+    TensorState& state = found->second;
     state.steps = tensor.steps();
     const std::vector<Slot> slots = rule_->Slots(state.values);
     archive.Require(tensor.slot_bytes_size() == std::ssize(slots),
@@ -138,11 +148,10 @@ void TensorTable::Load(ArchiveReader& archive) {
       archive.ReadInto(state.slots[i], bytes);
     }
     if (tensor.has_accumulated_weight()) {
-      archive.Require(tensor.accumulated_weight() >= 0, "an accumulated weight");
+      archive.Require(!declared && tensor.accumulated_weight() >= 0, "an accumulated weight");
       state.accumulated_weight = tensor.accumulated_weight();
       archive.ReadInto(state.accumulator, state.size);
     }
-    states_.emplace(tensor.name(), std::move(state));
   }
 }
 

@@ -29,7 +29,7 @@ class TensorTable {
   void Configure(Settings settings);
 
   void Save(ArchiveWriter& archive) const;
-  // Into a table without tensors.
+  // Into a table without tensors, or in place into one that has just the saved ones.
   void Load(ArchiveReader& archive);
 
   // The memory that the state of such a tensor takes.

@@ -1,6 +1,7 @@
 #include "proto/src/complete.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/src/errors.h"
 #include "proto/src/schema.h"
@@ -73,9 +74,9 @@ void FitTaskToUse(Settings& settings, Use use) {
                       "must be left out when you bring your own environment");
     }
     config.mutable_task()->mutable_control();
-  } else if (use != Use::kTask) {
+  } else if (use != Use::kTask && use != Use::kAsSaved) {
     config.clear_task();
-  } else if (config.task().kind_case() == pb::TaskConfig::KIND_NOT_SET) {
+  } else if (use == Use::kTask && config.task().kind_case() == pb::TaskConfig::KIND_NOT_SET) {
     settings.Reject("task", "",
                     "is needed; it holds one of " + ListFields(*pb::TaskConfig::descriptor()));
   }
@@ -133,10 +134,16 @@ Settings Complete(Settings settings, Use use) {
   CompleteOptimizer(*config.mutable_optimizer());
   if (!config.has_population()) config.set_population(kOpenEsPopulation);
   CompleteStop(config);
+  config.mutable_checkpoint();
+  if (!config.start_weights().empty()) {
+    config.set_start_weights(std::filesystem::absolute(config.start_weights()).string());
+  } else {
+    config.clear_start_weights();
+  }
   FillDeclaredDefaults(config);
   if (use != Use::kOptimizer) {
     Validate(settings);
-    RefuseWhatHasNoEffect(settings, use);
+    if (use != Use::kAsSaved) RefuseWhatHasNoEffect(settings, use);
   }
   return settings;
 }

@@ -15,6 +15,7 @@ enum class Use : std::uint8_t {
   kMaximize,   // A caller's function.
   kTrain,      // A caller's environment.
   kOptimizer,  // Only the optimizer block and `threads` matter.
+  kAsSaved,    // Complete when it was saved, and lacking only fields that are newer.
 };
 
 // Fills in every default and validates the result. Completing it again changes nothing.

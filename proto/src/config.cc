@@ -1,11 +1,8 @@
 #include "saltus/config.h"
 
-#include <fcntl.h>
-
 #include <utility>
 
 #include "base/src/errors.h"
-#include "base/src/files.h"
 #include "proto/src/set_field.h"
 #include "proto/src/settings.h"
 #include "proto/src/text_format.h"
@@ -50,10 +47,13 @@ std::string Config::ToText() const { return internal::PrintText(settings_->messa
 Config ParseConfig(std::string_view text) { return internal::ParseConfigFrom(text, "line "); }
 
 Config LoadConfig(const std::filesystem::path& path) {
-  // One byte more than the limit is enough for the parser to refuse it.
-  std::string text(internal::kMaxConfigBytes + 1, '\0');
-  text.resize(internal::File(path, O_RDONLY).Read(std::as_writable_bytes(std::span(text))));
-  return internal::ParseConfigFrom(text, path.string() + ":");
+  internal::Settings settings = internal::Settings::Of(
+      internal::ParseConfigFrom(internal::ReadConfigFile(path), path.string() + ":"));
+  if (const std::string& start = settings.message.start_weights(); !start.empty()) {
+    settings.message.set_start_weights(
+        std::filesystem::absolute(path.parent_path() / start).string());
+  }
+  return settings.ToConfig();
 }
 
 }  // namespace saltus

@@ -1,5 +1,6 @@
 #include "proto/src/text_format.h"
 
+#include <fcntl.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "base/src/errors.h"
+#include "base/src/files.h"
 #include "proto/src/spelling.h"
 
 namespace saltus::internal {
@@ -115,6 +117,12 @@ void CollectOrigins(const Message& message, const TextFormat::ParseInfoTree& tre
 }
 
 }  // namespace
+
+std::string ReadConfigFile(const std::filesystem::path& path) {
+  std::string text(kMaxConfigBytes + 1, '\0');
+  text.resize(File(path, O_RDONLY).Read(std::as_writable_bytes(std::span(text))));
+  return text;
+}
 
 Origins ParseText(std::string_view text, FunctionRef<std::string(int)> place, Message& message) {
   if (text.size() > kMaxConfigBytes) {

@@ -57,9 +57,10 @@ void PrintBlock(const Descriptor& type, const std::string& path,
   for (int i = 0; i < type.field_count(); ++i) {
     const Field& field = *type.field(i);
     const pb::FieldSpec& spec = SpecOf(field);
-    fmt::print("| `{}` | {} | {} | {}{} |\n", field.name(),
+    fmt::print("| `{}` | {} | {} | {}{}{} |\n", field.name(),
                field.has_default_value() ? PrintValue(empty, field) : spec.absent(), Allowed(field),
-               spec.doc(), spec.global() ? " Not inside `parameter`." : "");
+               spec.doc(), spec.global() ? " Not inside `parameter`." : "",
+               spec.resumable() ? " May change on resume." : "");
   }
   for (int i = 0; i < type.field_count(); ++i) {
     const Field& field = *type.field(i);

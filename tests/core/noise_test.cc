@@ -104,9 +104,10 @@ TEST(Noise, WeightedSumsMatchAPlainLoop) {
   const std::vector<float> weights = {0.5, 0, -2, 1};
   OnEveryTarget([&] {
     for (const std::size_t size : kAwkwardLengths) {
-      std::vector<float> sum(size, NAN);
-      SumWeightedNoise(Stream{9}, 64, weights, sum);
-      std::vector<double> expected(size);
+      std::vector<float> sum = RandomFloats(size, 1);
+      std::vector<double> expected(sum.begin(), sum.end());
+      AddWeightedNoise(Stream{9}, 64, weights, sum);
+
       for (std::uint32_t member = 0; member < weights.size(); ++member) {
         const std::vector<float> z = Normals({9, Purpose::kPerturbation, 0, member}, size, 64);
         for (std::size_t i = 0; i < size; ++i) expected[i] += weights[member] * z[i];

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from conftest import BUILD, run
 
@@ -14,3 +16,14 @@ from conftest import BUILD, run
 def test_an_example_finds_its_known_answer_and_logs_nothing(name, output):
     done = run(BUILD / "bin" / f"demo_{name}")
     assert (done.stdout.strip(), done.stderr) == (output, "")
+
+
+def test_two_programs_solve_cartpole_through_a_checkpoint_and_a_log():
+    update = [BUILD / "bin" / "demo_online_update", "model.ckpt"]
+    run(*update)
+    for _ in range(30):
+        served = run(BUILD / "bin" / "demo_online_serve", "model.ckpt", 128)
+        Path("results.log").write_text(served.stdout)
+        report = run(*update, "results.log").stdout
+    assert report.startswith("generation 30: mean return ")
+    assert float(report.split()[-1]) >= 475

@@ -1,15 +1,17 @@
 #ifndef SALTUS_ENGINE_H_
 #define SALTUS_ENGINE_H_
 
-#include <compare>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "saltus/api.h"
 #include "saltus/config.h"
 #include "saltus/layout.h"
 #include "saltus/report.h"
+#include "saltus/ticket.h"
 #include "saltus/view.h"
 
 namespace saltus {
@@ -17,16 +19,8 @@ namespace internal {
 class Search;
 }  // namespace internal
 
-// The address of a candidate. Both numbers count from 0.
-struct Ticket {
-  std::int64_t generation = 0;
-  std::int64_t member = 0;
-
-  friend auto operator<=>(const Ticket&, const Ticket&) = default;
-};
-
 // An evolution strategy for a loop of your own. It maximises unless the config's goal says
-// otherwise. Ask, Sample and Tell may run on many threads at once, but not during Update.
+// otherwise. Ask, Sample, Tell and Save may run on many threads at once, but not during Update.
 // A refused call throws std::invalid_argument and changes nothing.
 class SALTUS_API Engine {
  public:
@@ -47,11 +41,26 @@ class SALTUS_API Engine {
   void Sample(Ticket ticket, View<double> candidate) const;
 
   // Records a result, in any order. NaN or an infinity means that the evaluation failed.
-  // Returns false if the ticket's generation is over. Refuses a ticket that was told already.
+  // Returns false if the ticket is older than max_staleness allows. Refuses one told already.
   bool Tell(Ticket ticket, double fitness);
 
-  // Moves the search, once every ticket has been told, and starts the next generation.
+  // Tells what serving processes logged. The results of one ticket are averaged, to the same bits
+  // in any order. Entries that are too old, or whose ticket an earlier Update used, are left out;
+  // it returns how many were not. Refuses a log with an entry from another search.
+  std::int64_t TellLog(std::span<const LogEntry> log);
+  // Marks this search and generation, for a log.
+  std::uint64_t fingerprint() const;
+
+  // Whether the config's quorum of results has been told; by default, all.
+  bool ready() const;
+  // Moves the search, once it is ready, and starts the next generation.
   Report Update();
+
+  // All state, also in the middle of a generation, written atomically. What Load returns goes on to
+  // the same bits. A config given to it may differ as it may when a run resumes.
+  void Save(const std::filesystem::path& path) const;
+  static Engine Load(const std::filesystem::path& path);
+  static Engine Load(const std::filesystem::path& path, const Config& config);
 
   // Whether a stop rule holds. Nothing prevents going on.
   bool stopped() const { return report().stop_reason != StopReason::kNone; }
@@ -68,6 +77,8 @@ class SALTUS_API Engine {
   double best_fitness() const { return report().best_ever; }
 
  private:
+  explicit Engine(std::unique_ptr<internal::Search> search);
+
   std::unique_ptr<internal::Search> search_;
 };
 

@@ -10,8 +10,8 @@
 
 #include "saltus/api.h"
 #include "saltus/config.h"
-#include "saltus/engine.h"
 #include "saltus/run.h"
+#include "saltus/ticket.h"
 
 namespace saltus {
 

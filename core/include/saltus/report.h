@@ -21,6 +21,7 @@ enum class StopReason {
   kFlat,       // See stop.flat_generations.
   kFailed,     // See stop.failed_generations.
   kObserver,
+  kInterrupted,  // By RunOptions::interrupt.
 };
 
 // In lower case, as in the program's JSON: "generations", "target" and so on.
@@ -36,6 +37,7 @@ struct Report {
   std::int64_t evaluations = 0;
   std::int64_t steps = 0;
   std::int64_t failures = 0;
+  std::int64_t too_late = 0;  // Results that were told but could no longer be used.
   double seconds = 0;
   double best_ever = kNoValue;
 

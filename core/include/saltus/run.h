@@ -1,9 +1,11 @@
 #ifndef SALTUS_RUN_H_
 #define SALTUS_RUN_H_
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "saltus/report.h"
@@ -17,9 +19,16 @@ using Observer = std::function<Verdict(const Report&)>;
 
 // The braces let a designated initializer leave fields out without a warning.
 struct RunOptions {
-  // Gets the config, metrics and weights. Refused if it holds a run. Empty writes nothing.
+  // Gets the config, metrics, checkpoints and weights. Empty writes nothing.
   std::filesystem::path folder{};
+  // Goes on with the run in the folder, or starts one. Otherwise a folder with a run is refused.
+  bool resume = false;
   std::vector<Observer> observers{};
+  // Once this is true, the generation under way is dropped and the run saves and ends. It may be
+  // set by another thread or a signal handler; the library installs none.
+  const std::atomic<bool>* interrupt = nullptr;
+  // Hears what a user should know, such as that a damaged checkpoint was passed over.
+  std::function<void(const std::string&)> notices{};
 };
 
 // How a run ended.

@@ -13,6 +13,8 @@
 #include "saltus/policy.h"
 #include "saltus/report.h"
 #include "saltus/run.h"
+#include "saltus/sampler.h"
+#include "saltus/ticket.h"
 #include "saltus/train.h"
 #include "saltus/view.h"
 

@@ -14,7 +14,7 @@ namespace saltus {
 struct TrainResult : RunSummary {
   Policy policy;       // The final mean.
   Policy best_policy;  // The mean that tested best during training.
-  // Of `policy` on 100 episodes that training never saw. NaN if any failed.
+  // Of `policy` on 100 episodes that training never saw. NaN if any failed, or after an interrupt.
   double test_fitness = kNoValue;
   double test_std = kNoValue;
 };

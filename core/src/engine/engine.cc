@@ -12,6 +12,21 @@ std::unique_ptr<internal::Search> MakeSearch(const Config& config, const Layout&
       Complete(internal::Settings::Of(config), internal::Use::kAskTell), layout, start);
 }
 
+std::unique_ptr<internal::Search> LoadSearch(const std::filesystem::path& path,
+                                             const Config* config) {
+  internal::ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
+  const internal::SavedSearch saved = ReadSavedSearch(archive);
+  const internal::Settings settings =
+      config == nullptr ? saved.settings
+                        : Complete(internal::Settings::Of(*config), internal::Use::kAskTell);
+  RequireSameProblem(saved, settings, saved.layout, path);
+
+  auto search = std::make_unique<internal::Search>(settings, saved.layout, internal::ConstValues(),
+                                                   /*will_load=*/true);
+  search->Load(saved, archive);
+  return search;
+}
+
 }  // namespace
 
 Engine::Engine(const Config& config, const Layout& layout, View<const float> start)
@@ -22,6 +37,7 @@ Engine::Engine(const Config& config, View<const float> start)
     : Engine(config, internal::VectorLayout(start.size()), start) {}
 Engine::Engine(const Config& config, View<const double> start)
     : Engine(config, internal::VectorLayout(start.size()), start) {}
+Engine::Engine(std::unique_ptr<internal::Search> search) : search_(std::move(search)) {}
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
 Engine::~Engine() = default;
@@ -36,7 +52,16 @@ void Engine::Sample(Ticket ticket, View<double> candidate) const {
 }
 
 bool Engine::Tell(Ticket ticket, double fitness) { return search_->Tell(ticket, fitness); }
+std::int64_t Engine::TellLog(std::span<const LogEntry> log) { return search_->TellLog(log); }
+std::uint64_t Engine::fingerprint() const { return search_->CurrentFingerprint(); }
+bool Engine::ready() const { return search_->Ready(); }
 Report Engine::Update() { return search_->Update(); }
+
+void Engine::Save(const std::filesystem::path& path) const { search_->Save(path); }
+Engine Engine::Load(const std::filesystem::path& path) { return Engine(LoadSearch(path, nullptr)); }
+Engine Engine::Load(const std::filesystem::path& path, const Config& config) {
+  return Engine(LoadSearch(path, &config));
+}
 
 const Report& Engine::report() const { return search_->report(); }
 const Layout& Engine::layout() const { return search_->layout(); }

@@ -7,36 +7,55 @@
 #include <utility>
 
 #include "base/src/errors.h"
+#include "core/src/engine/fingerprint.h"
 #include "core/src/engine/statistics.h"
+#include "core/src/weights/safetensors.h"
 
 namespace saltus::internal {
+namespace {
+
+// The population, once the search is known to fit in memory.
+std::size_t FittingPopulation(const Settings& settings, const Layout& layout) {
+  Search::RequireFits(settings, layout, 0);
+  return settings.message.population();
+}
+
+}  // namespace
 
 Layout VectorLayout(std::size_t size) {
   if (size == 0) Refuse("the start has dimension 0: it must be at least 1");
   return {{"x", {static_cast<std::int64_t>(size)}}};
 }
 
-Search::Search(Settings settings, Layout layout, ConstValues start)
-    : settings_(std::move(settings)), layout_(std::move(layout)), sign_(GoalSign(config())) {
-  layout_.RequireSize(SizeOf(start));
-  RequireFits(settings_, layout_, 0);
+Search::Search(Settings settings, Layout layout, ConstValues start, bool will_load)
+    : settings_(std::move(settings)),
+      layout_(std::move(layout)),
+      sign_(GoalSign(config())),
+      results_(FittingPopulation(settings_, layout_), MaxStaleness(config())) {
+  if (!will_load) layout_.RequireSize(SizeOf(start));
+  std::vector<float> saved_start;
+  if (will_load) {
+    start = {};
+  } else if (config().has_start_weights()) {
+    saved_start = SafetensorsReader(WeightsPath(config().start_weights())).Read(layout_);
+    start = std::span<const float>(saved_start);
+  }
   strategy_ = MakeStrategy(settings_, layout_, start);
-  fitness_.resize(config().population());
-  told_.resize(population());
+  identity_ = Identity(config(), layout_, mean());
   best_ = AlignedArray<float>(layout_.size());
   CopyMean(best_.span());
-  report_.sigma = strategy_->SigmaAt(generation());
-  report_.progress = Progress(config().stop(), report_);
-  report_.stop_reason = CheckStopRules(config(), report_, streaks_);
+  report_.sigma = strategy_->SigmaAt(0);
+  Judge();
   StartClock();
 }
 
 double Search::RequireFits(const Settings& settings, const Layout& layout, double other_bytes) {
-  constexpr double kBytesPerMember = 2 * sizeof(double) + sizeof(Outcome);
+  constexpr double kBytesPerResult = 2 * sizeof(double) + sizeof(Scored) + sizeof(Outcome);
   const std::int64_t population = settings.message.population();
-  const double bytes = other_bytes + StrategyBytes(settings, layout) +
-                       sizeof(float) * static_cast<double>(layout.size()) +
-                       kBytesPerMember * static_cast<double>(population);
+  const double bytes =
+      other_bytes + StrategyBytes(settings, layout) +
+      sizeof(float) * static_cast<double>(layout.size()) +
+      kBytesPerResult * static_cast<double>(population * (1 + MaxStaleness(settings.message)));
   RequireMemory(
       bytes, fmt::format("a search of dimension {} with population {}", layout.size(), population),
       "use fewer parameters, fewer threads, a smaller population or an optimizer with less state");
@@ -48,27 +67,13 @@ void Search::StartClock() {
                                 std::chrono::duration<double>(report_.seconds));
 }
 
-std::vector<Ticket> Search::Pending() const {
-  const std::lock_guard lock(results_mutex_);
-  std::vector<Ticket> tickets;
-  for (std::int64_t member = 0; member < std::ssize(told_); ++member) {
-    if (!told_[member]) tickets.push_back({generation(), member});
-  }
-  return tickets;
-}
-
-void Search::RequireIssued(Ticket ticket) const {
-  if (ticket.generation < 0 || ticket.generation > generation() || ticket.member < 0 ||
-      ticket.member >= config().population()) {
-    Refuse(
-        "unknown ticket {{generation {}, member {}}}: this is generation {}, with members 0 to {}",
-        ticket.generation, ticket.member, generation(), population() - 1);
-  }
+void Search::ReadClock() {
+  report_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
 }
 
 void Search::Sample(Ticket ticket, Values candidate) const {
   RequireIssued(ticket);
-  if (ticket.generation != generation()) {
+  if (ticket.generation < generation() - MaxStaleness(config())) {
     Refuse("ticket {{generation {}, member {}}} is too old to sample: this is generation {}",
            ticket.generation, ticket.member, generation());
   }
@@ -80,68 +85,59 @@ void Search::SampleMembers(std::size_t first, std::span<const Values> candidates
   strategy_->Sample({generation(), static_cast<std::int64_t>(first)}, candidates);
 }
 
-void Search::Record(std::size_t member, double fitness) {
-  told_[member] = true;
-  fitness_[member] = std::isfinite(fitness) ? sign_ * fitness : kNoValue;
-  if (!std::isfinite(fitness)) {
-    VLOG(1) << "generation " << generation() << ", member " << member << " failed with fitness "
-            << fitness;
-  }
+std::size_t Search::Quorum() const {
+  // 0.07 of 100 is 7, although the product of the doubles is a little more.
+  return static_cast<std::size_t>(
+      std::ceil(config().quorum() * static_cast<double>(population()) * (1 - 1e-12)));
 }
 
-bool Search::Tell(Ticket ticket, double fitness) {
-  RequireIssued(ticket);
-  if (ticket.generation < generation()) return false;
+bool Search::Ready() const {
   const std::lock_guard lock(results_mutex_);
-  if (told_[ticket.member]) {
-    Refuse("ticket {{generation {}, member {}}} was told already", ticket.generation,
-           ticket.member);
-  }
-  Record(ticket.member, fitness);
-  return true;
+  return results_.waiting() >= Quorum();
 }
 
-void Search::TellAll(std::span<const Outcome> outcomes) {
-  for (std::size_t member = 0; member < outcomes.size(); ++member) {
-    Record(member, outcomes[member].fitness);
-    report_.steps += outcomes[member].steps;
-  }
-}
-
-bool Search::Summarize() {
+void Search::Summarize() {
   succeeded_.clear();
-  std::copy_if(fitness_.begin(), fitness_.end(), std::back_inserter(succeeded_),
-               [](double value) { return !std::isnan(value); });
-  report_.evaluations += config().population() * config().repeats();
-  report_.failures += std::ssize(fitness_) - std::ssize(succeeded_);
+  const Scored* best = nullptr;
+  for (const Scored& result : scored_) {
+    if (std::isnan(result.fitness)) continue;
+    succeeded_.push_back(result.fitness);
+    if (best == nullptr || result.fitness > best->fitness) best = &result;
+  }
+  report_.evaluations += std::ssize(scored_) * config().repeats();
+  report_.failures += std::ssize(scored_) - std::ssize(succeeded_);
   report_.fitness_mean = report_.fitness_best = report_.test_mean = report_.test_std = kNoValue;
   report_.sigma = strategy_->SigmaAt(generation());
-  if (succeeded_.empty()) {
-    streaks_ = {.failed = streaks_.failed + 1};
-    return false;
+  if (best == nullptr) {
+    if (!scored_.empty()) streaks_ = {.failed = streaks_.failed + 1};
+    return;
   }
-  const auto [lowest, highest] = std::minmax_element(succeeded_.begin(), succeeded_.end());
-  const bool flat = *lowest == *highest && succeeded_.size() == fitness_.size();
+  const bool flat = scored_.size() > 1 && std::count(succeeded_.begin(), succeeded_.end(),
+                                                     best->fitness) == std::ssize(scored_);
   streaks_ = {.flat = flat ? streaks_.flat + 1 : 0};
   report_.fitness_mean = sign_ * Mean(succeeded_);
-  report_.fitness_best = sign_ * *highest;
-  if (!(sign_ * report_.best_ever >= *highest)) {
+  report_.fitness_best = sign_ * best->fitness;
+  if (!(sign_ * report_.best_ever >= best->fitness)) {
     report_.best_ever = report_.fitness_best;
-    const Values best = best_.span();
-    SampleMembers(std::find(fitness_.begin(), fitness_.end(), *highest) - fitness_.begin(),
-                  {&best, 1});
+    Sample(best->ticket, best_.span());
   }
-  return true;
 }
 
 Report Search::Update() {
-  if (const auto missing = std::count(told_.begin(), told_.end(), false); missing > 0) {
-    Refuse("Update needs all {} results of generation {}, but {} have not been told", population(),
-           generation(), missing);
+  if (!Ready()) {
+    Refuse(
+        "Update needs {} results for generation {}, but has {}; tell the others, or set a lower "
+        "quorum",
+        Quorum(), generation(), results_.waiting());
   }
-  strategy_stop_ = Summarize() ? strategy_->Update(generation(), fitness_) : StopReason::kNone;
-  std::fill(told_.begin(), told_.end(), false);
+  results_.Collect(scored_);
+  Summarize();
+  if (succeeded_.empty() || scored_.size() < 2) scored_.clear();
+  strategy_stop_ = strategy_->Update(generation(), scored_);
+  results_.Advance();
+  fingerprints_.erase(generation() - MaxStaleness(config()));
   ++report_.generation;
+  ReadClock();
   Judge();
   VLOG(1) << "generation " << generation() << " done: fitness mean " << report_.fitness_mean
           << ", best " << report_.fitness_best << ", failures so far " << report_.failures;
@@ -151,11 +147,29 @@ Report Search::Update() {
 void Search::RecordTest(double mean, double deviation) {
   report_.test_mean = mean;
   report_.test_std = deviation;
+  ReadClock();
+  Judge();
+}
+
+// Of equal scores the later wins: it has had more training.
+std::span<const float> Search::BestTested(double test) const {
+  return std::isnan(best_test_) || test >= best_test_ ? mean() : best_tested_.span();
+}
+
+void Search::KeepIfBestTested(double test) {
+  if (BestTested(test).data() != mean().data()) return;
+  if (best_tested_.empty()) best_tested_ = AlignedArray<float>(layout_.size());
+  CopyMean(best_tested_.span());
+  best_test_ = test;
+}
+
+void Search::ForgiveFailures() {
+  if (report_.stop_reason != StopReason::kFailed) return;
+  streaks_.failed = 0;
   Judge();
 }
 
 void Search::Judge() {
-  report_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
   report_.progress = Progress(config().stop(), report_);
   report_.stop_reason = strategy_stop_ != StopReason::kNone
                             ? strategy_stop_
@@ -164,7 +178,7 @@ void Search::Judge() {
 
 void Search::CopyMean(Values mean) const {
   layout_.RequireSize(SizeOf(mean));
-  CopyValues(strategy_->mean(), mean);
+  CopyValues(this->mean(), mean);
 }
 
 void Search::CopyBest(Values best) const {

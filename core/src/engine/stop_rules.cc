@@ -27,6 +27,8 @@ std::string_view ToString(StopReason reason) {
       return "flat";
     case StopReason::kFailed:
       return "failed";
+    case StopReason::kInterrupted:
+      return "interrupted";
     case StopReason::kObserver:
       return "observer";
   }

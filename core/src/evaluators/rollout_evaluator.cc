@@ -103,29 +103,22 @@ void RolloutEvaluator::ScoreBlock(const Search& search, int worker, std::size_t 
 
 // Every test plays the same episodes, so that scores can be compared.
 TestScore RolloutEvaluator::TestMean(const Search& search) {
-  const TestScore score =
-      pool_.Test(search.mean(), search.config().task().control().test_episodes(),
-                 {search.config().seed(), Purpose::kValidationSeed});
-  // Of equal scores the later wins: it has had more training.
-  if (std::isnan(best_test_) || score.mean >= best_test_) {
-    best_test_ = score.mean;
-    best_mean_.assign(search.mean().begin(), search.mean().end());
-  }
-  tested_generation_ = search.generation();
-  return score;
+  return pool_.Test(search.mean(), search.config().task().control().test_episodes(),
+                    {search.config().seed(), Purpose::kValidationSeed});
 }
 
 void RolloutEvaluator::AfterUpdate(Search& search) {
-  if (search.generation() % search.config().task().control().test_every() == 0 ||
-      search.report().stop_reason != StopReason::kNone) {
-    const TestScore score = TestMean(search);
-    search.RecordTest(score.mean, score.std);
-  }
+  const bool due = search.generation() % search.config().task().control().test_every() == 0;
+  if (!due && search.report().stop_reason == StopReason::kNone) return;
+  const TestScore score = TestMean(search);
+  search.RecordTest(score.mean, score.std);
+  // The extra test at the end leaves no trace, so a run that is extended equals a longer one.
+  if (due) search.KeepIfBestTested(score.mean);
 }
 
-std::span<const float> RolloutEvaluator::BestMean(Search& search) {
-  if (tested_generation_ != search.generation()) TestMean(search);
-  return best_mean_;
+std::span<const float> RolloutEvaluator::BestMean(const Search& search) {
+  const double tested = search.report().test_mean;
+  return search.BestTested(std::isnan(tested) ? TestMean(search).mean : tested);
 }
 
 }  // namespace saltus::internal

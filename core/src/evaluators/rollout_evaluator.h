@@ -24,7 +24,7 @@ class RolloutEvaluator final : public Evaluator {
   void AfterUpdate(Search& search) override;
 
   // The mean that tested best. The current mean takes part, even if its test was not due.
-  std::span<const float> BestMean(Search& search);
+  std::span<const float> BestMean(const Search& search);
 
  private:
   struct Scratch {
@@ -40,10 +40,6 @@ class RolloutEvaluator final : public Evaluator {
   RunnerPool& pool_;
   std::size_t block_size_;
   std::vector<std::unique_ptr<Scratch>> scratch_;
-
-  std::vector<float> best_mean_;
-  double best_test_ = kNoValue;
-  std::int64_t tested_generation_ = -1;
 };
 
 }  // namespace saltus::internal

@@ -30,7 +30,7 @@ void PerturbMirroredKernel(const Stream& stream, std::size_t begin, std::span<co
                 });
 }
 
-void SumWeightedNoiseKernel(Stream stream, std::size_t begin, std::span<const float> weights,
+void AddWeightedNoiseKernel(Stream stream, std::size_t begin, std::span<const float> weights,
                             std::span<float> sum) {
   constexpr std::size_t kTile = 2048;  // Stays in L1 while every member adds to it.
   const PhiloxLanes philox(stream.seed);
@@ -38,7 +38,7 @@ void SumWeightedNoiseKernel(Stream stream, std::size_t begin, std::span<const fl
   for (std::size_t offset = 0; offset < sum.size(); offset += kTile) {
     const std::size_t size = std::min(kTile, sum.size() - offset);
     const std::size_t padded = RoundUp(size, kNoiseBlock);
-    std::fill_n(tile, padded, 0.0F);
+    std::fill(std::copy_n(&sum[offset], size, tile), tile + padded, 0.0F);
     for (stream.member = 0; stream.member < weights.size(); ++stream.member) {
       if (weights[stream.member] == 0) continue;
       const Floats weight = Splat(weights[stream.member]);
@@ -60,7 +60,7 @@ namespace saltus::internal {
 
 HWY_EXPORT(PerturbKernel);
 HWY_EXPORT(PerturbMirroredKernel);
-HWY_EXPORT(SumWeightedNoiseKernel);
+HWY_EXPORT(AddWeightedNoiseKernel);
 
 void Perturb(const Stream& stream, std::size_t begin, std::span<const float> mean, float sigma,
              float* out) {
@@ -72,9 +72,9 @@ void PerturbMirrored(const Stream& stream, std::size_t begin, std::span<const fl
   HWY_DYNAMIC_DISPATCH(PerturbMirroredKernel)(stream, begin, mean, sigma, plus, minus);
 }
 
-void SumWeightedNoise(Stream stream, std::size_t begin, std::span<const float> weights,
+void AddWeightedNoise(Stream stream, std::size_t begin, std::span<const float> weights,
                       std::span<float> sum) {
-  HWY_DYNAMIC_DISPATCH(SumWeightedNoiseKernel)(stream, begin, weights, sum);
+  HWY_DYNAMIC_DISPATCH(AddWeightedNoiseKernel)(stream, begin, weights, sum);
 }
 
 }  // namespace saltus::internal

@@ -18,9 +18,8 @@ void Perturb(const Stream& stream, std::size_t begin, std::span<const float> mea
 void PerturbMirrored(const Stream& stream, std::size_t begin, std::span<const float> mean,
                      float sigma, float* plus, float* minus);
 
-// sum = the sum over m of weights[m] times the z of `stream` with member m, added in the order of
-// m.
-void SumWeightedNoise(Stream stream, std::size_t begin, std::span<const float> weights,
+// Adds weights[m] times the z of `stream` with member m to `sum`, in the order of m.
+void AddWeightedNoise(Stream stream, std::size_t begin, std::span<const float> weights,
                       std::span<float> sum);
 
 }  // namespace saltus::internal

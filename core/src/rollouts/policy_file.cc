@@ -10,7 +10,6 @@
 #include "base/src/vector_math.h"
 #include "core/src/rollouts/policy_state.h"
 #include "core/src/rollouts/spaces.h"
-#include "core/src/run/run_folder.h"
 #include "core/src/weights/safetensors.h"
 
 namespace saltus {
@@ -93,8 +92,7 @@ void Policy::Save(const std::filesystem::path& path) const {
 }
 
 Policy Policy::Load(const std::filesystem::path& path) {
-  internal::SafetensorsReader file(
-      std::filesystem::is_directory(path) ? path / internal::kWeightsFile : path);
+  internal::SafetensorsReader file(internal::WeightsPath(path));
   const internal::Network network = internal::ReadNetwork(file);
   const std::vector<float> weights = file.Read(network.layout());
   if (!internal::AllWithin(weights, std::numeric_limits<float>::max()))

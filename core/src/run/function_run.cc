@@ -28,7 +28,8 @@ template <class Real>
 Result<Real> RunFunction(const Settings& settings, const Objective<Real>& objective,
                          std::vector<Real> start, const RunOptions& options) {
   RequireFunctionFits<Real>(settings, start.size());
-  Search search(settings, VectorLayout(start.size()), std::span<const Real>(start));
+  Search search(settings, VectorLayout(start.size()), std::span<const Real>(start),
+                WillLoad(options));
   FunctionEvaluator<Real> evaluator(settings.message, objective);
   GenerationStepper stepper(search, evaluator);
   const RunSummary summary =

@@ -15,16 +15,21 @@ class GenerationStepper final : public Stepper {
  public:
   GenerationStepper(Search& search, Evaluator& evaluator);
 
-  void Start() override { search_.StartClock(); }
-  void Step() override;
+  void Start() override;
+  bool Step(const std::atomic<bool>& interrupt) override;
   const Report& report() const override { return search_.report(); }
 
+  bool CanSave() const override { return !updating_; }
+  void Save(const std::filesystem::path& path) const override { search_.Save(path); }
+  void Load(const std::filesystem::path& path) override;
+
  private:
-  void ScoreAll();
+  void ScoreAll(const std::atomic<bool>& interrupt);
 
   Search& search_;
   Evaluator& evaluator_;
   int threads_;
+  bool updating_ = false;
   std::vector<Outcome> outcomes_;
   // The work in the last generation. It shapes the schedule, which no result depends on.
   double work_seconds_ = std::numeric_limits<double>::infinity();

@@ -3,14 +3,34 @@
 #include <fcntl.h>
 #include <fmt/compile.h>
 
+#include <charconv>
 #include <cmath>
+#include <fstream>
 #include <iterator>
 #include <utility>
 
 namespace saltus::internal {
+namespace {
 
-MetricsFile::MetricsFile(const std::filesystem::path& path)
+// The length of the file's header and of its whole rows before `generation`.
+std::uint64_t LengthToKeep(const std::filesystem::path& path, std::int64_t generation) {
+  std::ifstream file(path, std::ios::binary);
+  std::uint64_t length = 0;
+  for (std::string line; generation > 1 && std::getline(file, line) && !file.eof();
+       length += line.size() + 1) {
+    std::int64_t row = 0;
+    std::from_chars(line.data(), line.data() + line.size(), row);
+    if (row >= generation) break;
+  }
+  return length;
+}
+
+}  // namespace
+
+MetricsFile::MetricsFile(const std::filesystem::path& path, std::int64_t generation)
     : file_(path, O_WRONLY | O_CREAT | O_APPEND) {
+  file_.Truncate(LengthToKeep(path, generation));
+  if (file_.Size() > 0) return;
   file_.Write(
       "generation,evaluations,steps,seconds,fitness_mean,fitness_best,test_mean,test_std,sigma,"
       "failures\n");
@@ -31,6 +51,11 @@ void MetricsFile::Add(const Report& report) {
     flushed_at_ = report.seconds;
     Flush();
   }
+}
+
+void MetricsFile::Sync() {
+  Flush();
+  file_.Sync();
 }
 
 void MetricsFile::Flush() { file_.Write(std::exchange(pending_, {})); }

@@ -27,9 +27,9 @@ double RequireRolloutsFit(const Settings& settings, const Network& network,
       RolloutEvaluator::Bytes(settings.message, network, source.most_vectors()) + policies_bytes);
 }
 
-Search StartSearch(const Settings& settings, const Network& network) {
+Search StartSearch(const Settings& settings, const Network& network, bool will_load) {
   const std::vector<float> start = network.InitialWeights(settings.message.seed());
-  return {settings, network.layout(), std::span(start)};
+  return {settings, network.layout(), std::span(start), will_load};
 }
 
 template <class Factory>
@@ -66,7 +66,7 @@ TestScore TestWith(const Policy& policy, const Factory& factory, const TestOptio
 double CheckRollouts(const Settings& settings, const EnvironmentSource& source) {
   const Network network = NetworkOf(settings, source.spec());
   const double bytes = RequireRolloutsFit(settings, network, source);
-  StartSearch(settings, network);
+  StartSearch(settings, network, /*will_load=*/false);
   return bytes;
 }
 
@@ -75,7 +75,7 @@ TrainResult RunRollouts(const Settings& settings, EnvironmentSource& source,
   const pb::Config& config = settings.message;
   const Network network = NetworkOf(settings, source.spec());
   RequireRolloutsFit(settings, network, source);
-  Search search = StartSearch(settings, network);
+  Search search = StartSearch(settings, network, WillLoad(options));
   RunnerPool pool(network, source, ThreadBudget(config.threads()));
   RolloutEvaluator evaluator(config, pool);
   GenerationStepper stepper(search, evaluator);
@@ -86,6 +86,7 @@ TrainResult RunRollouts(const Settings& settings, EnvironmentSource& source,
         last().Save(folder / kWeightsFile);
         best().Save(folder / kBestFile);
       });
+  if (summary.stop_reason == StopReason::kInterrupted) return {summary, last(), best()};
   const TestScore score =
       pool.Test(search.mean(), TestOptions().episodes, {config.seed(), Purpose::kTestSeed});
   return {summary, last(), best(), score.mean, score.std};

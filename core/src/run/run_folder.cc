@@ -1,36 +1,112 @@
 #include "core/src/run/run_folder.h"
 
 #include <fcntl.h>
+#include <glog/logging.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "base/src/errors.h"
+#include "core/src/run/checkpoint_files.h"
+#include "proto/src/complete.h"
+#include "proto/src/resume.h"
 #include "proto/src/text_format.h"
 
 namespace saltus::internal {
 namespace {
 
-const std::filesystem::path& Created(const std::filesystem::path& path) {
+namespace fs = std::filesystem;
+
+const fs::path& Created(const fs::path& path) {
   std::error_code error;
-  std::filesystem::create_directories(path, error);
+  fs::create_directories(path, error);
   if (error) ThrowFileError(error.value(), "create the run folder", path);
   return path;
 }
 
 }  // namespace
 
-RunFolder::RunFolder(const std::filesystem::path& path, const Settings& settings)
-    : lock_(Created(path), O_RDONLY | O_DIRECTORY) {
-  if (!lock_.TryLock()) Refuse("the run folder {} is in use by another run", path.string());
-  for (const std::string_view name : {kConfigFile, kMetricsFile, kWeightsFile, kBestFile}) {
-    if (std::filesystem::exists(path / name)) {
-      Refuse(
-          "{} already holds a run ({} is there), which is never overwritten; choose another folder",
-          path.string(), name);
-    }
+bool WillLoad(const RunOptions& options) {
+  return options.resume && !ListCheckpoints(options.folder).empty();
+}
+
+void Notify(const RunOptions& options, const std::string& message) {
+  VLOG(1) << message;
+  if (options.notices) options.notices(message);
+}
+
+RunFolder::RunFolder(const Settings& settings, const RunOptions& options, Stepper& stepper)
+    : lock_(Created(options.folder), O_RDONLY | O_DIRECTORY),
+      config_(settings.message.checkpoint()),
+      stepper_(stepper) {
+  if (!lock_.TryLock()) Refuse("the run folder {} is in use by another run", path().string());
+  if (WillLoad(options)) {
+    LoadNewestCheckpoint(stepper, path(),
+                         [&](const std::string& message) { Notify(options, message); });
+    saved_generation_ = stepper.report().generation;
+    saved_seconds_ = stepper.report().seconds;
+  } else if (options.resume && fs::exists(path() / kConfigFile)) {
+    RequireRestartable(settings);
+  } else {
+    RefuseAnyRun();
   }
-  WriteAtomically(path / kConfigFile, [&](File& file) { file.Write(PrintText(settings.message)); });
-  metrics_.emplace(path / kMetricsFile);
+  WriteAtomically(path() / kConfigFile,
+                  [&](File& file) { file.Write(PrintText(settings.message)); });
+  // The checkpoint's own row is written anew, since only a run's last generation is always tested.
+  metrics_.emplace(path() / kMetricsFile, stepper.report().generation);
+  recorded_generation_ = std::max<std::int64_t>(stepper.report().generation - 1, 0);
+}
+
+void RunFolder::RefuseAnyRun() const {
+  std::vector<fs::path> signs = ListCheckpoints(path());
+  for (const std::string_view name : {kConfigFile, kMetricsFile, kWeightsFile, kBestFile})
+    signs.push_back(path() / name);
+  for (const fs::path& sign : signs) {
+    if (!fs::exists(sign)) continue;
+    Refuse(
+        "{} already holds a run ({} is there), which is never overwritten; resume it, or choose "
+        "another folder",
+        path().string(), sign.filename().string());
+  }
+}
+
+// A run that ended before its first checkpoint starts again.
+void RunFolder::RequireRestartable(const Settings& settings) const {
+  if (fs::exists(path() / kWeightsFile)) {
+    Refuse(
+        "cannot resume {}: it has weights but no checkpoint; a new run can start from them with "
+        "start_weights",
+        path().string());
+  }
+  const fs::path config = path() / kConfigFile;
+  RequireResumable(Complete(Settings::Of(LoadConfig(config)), Use::kAsSaved).message, settings,
+                   config.string());
+}
+
+void RunFolder::AddMetrics() {
+  if (stepper_.report().generation == recorded_generation_) return;
+  recorded_generation_ = stepper_.report().generation;
+  metrics_->Add(stepper_.report());
+}
+
+void RunFolder::Record() {
+  AddMetrics();
+  const Report& report = stepper_.report();
+  const bool counted =
+      config_.has_every_generations() && report.generation % config_.every_generations() == 0;
+  if (report.generation > 0 &&
+      (counted || report.seconds - saved_seconds_ >= config_.every_seconds()))
+    Checkpoint();
+}
+
+void RunFolder::Checkpoint() {
+  // A checkpoint promises that the rows before it are on the disk.
+  AddMetrics();
+  metrics_->Sync();
+  if (stepper_.report().generation == saved_generation_) return;
+  SaveCheckpoint(stepper_, path(), config_.keep());
+  saved_generation_ = stepper_.report().generation;
+  saved_seconds_ = stepper_.report().seconds;
 }
 
 }  // namespace saltus::internal

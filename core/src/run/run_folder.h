@@ -7,28 +7,51 @@
 
 #include "base/src/files.h"
 #include "core/src/run/metrics_file.h"
+#include "core/src/run/stepper.h"
+#include "core/src/weights/safetensors.h"
 #include "proto/src/settings.h"
+#include "saltus/run.h"
 
 namespace saltus::internal {
 
 inline constexpr std::string_view kConfigFile = "config.txtpb";
 inline constexpr std::string_view kMetricsFile = "metrics.csv";
-inline constexpr std::string_view kWeightsFile = "weights.safetensors";
 inline constexpr std::string_view kBestFile = "best.safetensors";
+
+// Whether a run with these options goes on from a checkpoint.
+bool WillLoad(const RunOptions& options);
+
+// Logs a message, and passes it to the options' listener.
+void Notify(const RunOptions& options, const std::string& message);
 
 // The folder of a run, locked for as long as this object lives.
 class RunFolder {
  public:
-  // Refuses a folder that holds a run or that another run is using. Make it only after every other
-  // check, so that bad input leaves nothing behind.
-  RunFolder(const std::filesystem::path& path, const Settings& settings);
+  // Loads the stepper, if the run resumes. Refuses a folder that another run is using, or that
+  // holds a run which may not or cannot be resumed. Make it only after every other check, so that
+  // bad input leaves nothing behind.
+  RunFolder(const Settings& settings, const RunOptions& options, Stepper& stepper);
+
+  // Adds the stepper's report to the metrics, if they lack it, and saves a checkpoint if one is
+  // due.
+  void Record();
+  // Saves a checkpoint, unless the newest is of this state already.
+  void Checkpoint();
 
   const std::filesystem::path& path() const { return lock_.path(); }
-  MetricsFile& metrics() { return *metrics_; }
 
  private:
+  void RefuseAnyRun() const;
+  void RequireRestartable(const Settings& settings) const;
+  void AddMetrics();
+
   File lock_;
+  pb::CheckpointConfig config_;
+  Stepper& stepper_;
   std::optional<MetricsFile> metrics_;
+  std::int64_t recorded_generation_ = 0;
+  std::int64_t saved_generation_ = -1;
+  double saved_seconds_ = 0;
 };
 
 }  // namespace saltus::internal

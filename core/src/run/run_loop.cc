@@ -8,18 +8,51 @@
 namespace saltus::internal {
 namespace {
 
-StopReason StepUntilStopped(Stepper& stepper, const RunOptions& options, RunFolder* folder) {
-  stepper.Start();
-  while (stepper.report().stop_reason == StopReason::kNone) {
-    stepper.Step();
-    const Report& report = stepper.report();
-    if (folder != nullptr) folder->metrics().Add(report);
-    bool stop = false;
-    for (const Observer& observer : options.observers) stop |= observer(report) == Verdict::kStop;
-    if (stop && report.stop_reason == StopReason::kNone) return StopReason::kObserver;
+class Loop {
+ public:
+  Loop(Stepper& stepper, const RunOptions& options, RunFolder* folder)
+      : stepper_(stepper), options_(options), folder_(folder) {}
+
+  StopReason Run() {
+    const std::atomic<bool> never = false;
+    const std::atomic<bool>& interrupt =
+        options_.interrupt != nullptr ? *options_.interrupt : never;
+    const Report& report = stepper_.report();
+    Guarded([&] { stepper_.Start(); });
+    if (folder_ != nullptr) folder_->Record();
+    for (bool go_on = true; report.stop_reason == StopReason::kNone;) {
+      if (!go_on) return StopReason::kObserver;
+      Guarded([&] { go_on = stepper_.Step(interrupt); });
+      if (!go_on) return StopReason::kInterrupted;
+      if (folder_ != nullptr) folder_->Record();
+      Guarded([&] {
+        for (const Observer& observer : options_.observers)
+          go_on &= observer(report) == Verdict::kContinue;
+      });
+    }
+    return report.stop_reason;
   }
-  return stepper.report().stop_reason;
-}
+
+ private:
+  // Runs a user's code. If it throws, the work so far is saved, and its exception goes on.
+  template <class Action>
+  void Guarded(Action action) {
+    try {
+      action();
+    } catch (...) {
+      try {
+        if (folder_ != nullptr && stepper_.CanSave()) folder_->Checkpoint();
+      } catch (const std::exception& error) {
+        Notify(options_, error.what());
+      }
+      throw;
+    }
+  }
+
+  Stepper& stepper_;
+  const RunOptions& options_;
+  RunFolder* folder_;
+};
 
 }  // namespace
 
@@ -28,17 +61,12 @@ RunSummary RunLoop(Stepper& stepper, const Settings& settings, const RunOptions&
   for (const Observer& observer : options.observers) {
     if (!observer) Refuse("RunOptions::observers holds an empty function");
   }
+  if (options.resume && options.folder.empty()) Refuse("RunOptions::resume needs a folder");
   std::optional<RunFolder> folder;
-  if (!options.folder.empty()) folder.emplace(options.folder, settings);
-  StopReason reason = StopReason::kNone;
-  try {
-    reason = StepUntilStopped(stepper, options, folder ? &*folder : nullptr);
-  } catch (...) {
-    if (folder) folder->metrics().Flush();
-    throw;
-  }
+  if (!options.folder.empty()) folder.emplace(settings, options, stepper);
+  const StopReason reason = Loop(stepper, options, folder ? &*folder : nullptr).Run();
   if (folder) {
-    folder->metrics().Flush();
+    folder->Checkpoint();
     write_weights(folder->path());
   }
   const Report& report = stepper.report();

@@ -1,6 +1,9 @@
 #ifndef SALTUS_CORE_SRC_RUN_STEPPER_H_
 #define SALTUS_CORE_SRC_RUN_STEPPER_H_
 
+#include <atomic>
+#include <filesystem>
+
 #include "saltus/report.h"
 
 namespace saltus::internal {
@@ -10,11 +13,18 @@ class Stepper {
  public:
   virtual ~Stepper() = default;
 
-  // Called once, when start-up is over and time begins to count.
+  // Called once, after any Load, when start-up is over and time begins to count.
   virtual void Start() = 0;
-  virtual void Step() = 0;
+  // Returns false, with the state as it was, if `interrupt` was set before the step could end.
+  virtual bool Step(const std::atomic<bool>& interrupt) = 0;
   // The state after the last step, or before the first.
   virtual const Report& report() const = 0;
+
+  // False after an exception that left a step half done.
+  virtual bool CanSave() const = 0;
+  virtual void Save(const std::filesystem::path& path) const = 0;
+  // Throws DamagedFile if an older checkpoint is worth a try.
+  virtual void Load(const std::filesystem::path& path) = 0;
 };
 
 }  // namespace saltus::internal

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <utility>
 
 #include "base/src/errors.h"
 #include "base/src/threads.h"
@@ -37,11 +38,13 @@ void RequireUsableStart(const Layout& layout, ConstValues start) {
 
 }  // namespace
 
-Descent::Descent(const Settings& settings, const Layout& layout, ConstValues start)
+Descent::Descent(const Settings& settings, const Layout& layout, ConstValues start,
+                 std::int64_t history)
     : layout_(layout),
       threads_(ThreadBudget(settings.message.threads())),
       optimizer_(settings),
       mean_(layout.size()),
+      history_(history),
       next_mean_(layout.size()),
       gradient_(layout.size()) {
   std::vector<TensorWeights> tensors;
@@ -52,9 +55,10 @@ Descent::Descent(const Settings& settings, const Layout& layout, ConstValues sta
   CopyValues(start, mean_.span());
 }
 
-double Descent::Bytes(const Settings& settings, const Layout& layout) {
+double Descent::Bytes(const Settings& settings, const Layout& layout, std::int64_t history) {
   const TensorTable optimizer(settings);
-  double bytes = 3.0 * sizeof(float) * static_cast<double>(layout.size());
+  double bytes =
+      static_cast<double>(3 + history) * sizeof(float) * static_cast<double>(layout.size());
   for (const Layout::Tensor& tensor : layout.tensors()) {
     bytes += optimizer.StateBytes(tensor.name, tensor.size);
   }
@@ -73,7 +77,7 @@ void Descent::RequireEffective(const Settings& settings, std::string_view path,
   }
 }
 
-bool Descent::Step(double draws, FormGradient form) {
+bool Descent::TryStep(double draws, FormGradient form) {
   constexpr double kDrawsWorthAThread = 16384;
   std::atomic<bool> usable = true;
   ParallelShares(ThreadsWorthWaking(threads_, draws, kDrawsWorthAThread), mean_.size(), kNoiseBlock,
@@ -92,9 +96,40 @@ bool Descent::Step(double draws, FormGradient form) {
                         {&gradient_[tensor.offset], tensor.size}});
   }
   optimizer_.Step(updates_);
-  if (!AllWithin(next_mean_.span(), kLargestWeight)) return false;
-  std::swap(mean_, next_mean_);
-  return true;
+  return AllWithin(next_mean_.span(), kLargestWeight);
+}
+
+void Descent::EndGeneration(bool moved) {
+  ++generation_;
+  if (moved) std::swap(mean_, next_mean_);
+  if (history_ == 0) return;
+  if (!moved) CopyValues(std::as_const(mean_).span(), next_mean_.span());
+  earlier_.push_front(std::move(next_mean_));
+  if (earlier_.size() <= history_) {
+    next_mean_ = AlignedArray<float>(mean_.size());
+    return;
+  }
+  next_mean_ = std::move(earlier_.back());
+  earlier_.pop_back();
+}
+
+void Descent::Save(ArchiveWriter& archive) const {
+  archive.WriteArray(mean_.span());
+  for (const AlignedArray<float>& mean : earlier_) archive.WriteArray(mean.span());
+  optimizer_.table().Save(archive);
+}
+
+void Descent::ReadMean(ArchiveReader& archive, const Layout& layout, AlignedArray<float>& mean) {
+  archive.ReadInto(mean, layout.size());
+  archive.Require(AllWithin(mean.span(), kLargestWeight), "the mean");
+}
+
+void Descent::Load(ArchiveReader& archive, std::int64_t generation) {
+  generation_ = generation;
+  ReadMean(archive, layout_, mean_);
+  earlier_.resize(std::min<std::size_t>(history_, generation));
+  for (AlignedArray<float>& mean : earlier_) ReadMean(archive, layout_, mean);
+  optimizer_.table().Load(archive);
 }
 
 }  // namespace saltus::internal

@@ -1,6 +1,7 @@
 #ifndef SALTUS_CORE_SRC_STRATEGIES_DESCENT_H_
 #define SALTUS_CORE_SRC_STRATEGIES_DESCENT_H_
 
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -18,24 +19,37 @@ class Descent {
   // Writes the gradient for the coordinates from `begin`, a multiple of kNoiseBlock.
   using FormGradient = FunctionRef<void(std::size_t begin, std::span<float> gradient)>;
 
-  Descent(const Settings& settings, const Layout& layout, ConstValues start);
+  // It keeps the means of the last `history` generations too.
+  Descent(const Settings& settings, const Layout& layout, ConstValues start, std::int64_t history);
 
-  static double Bytes(const Settings& settings, const Layout& layout);
+  static double Bytes(const Settings& settings, const Layout& layout, std::int64_t history);
 
-  // Forms the gradient, on threads if its `draws` of noise are worth it, and steps. Returns false,
-  // with the mean as it was, if the gradient or the next mean is too large to work with.
-  bool Step(double draws, FormGradient form);
+  // Forms the gradient, on threads if its `draws` of noise are worth it, and works out the next
+  // mean. Returns false if either is too large to work with.
+  bool TryStep(double draws, FormGradient form);
+  // Takes the mean of a step that succeeded, or keeps the old one.
+  void EndGeneration(bool moved);
+
+  // The current mean comes first.
+  void Save(ArchiveWriter& archive) const;
+  void Load(ArchiveReader& archive, std::int64_t generation);
+  static void ReadMean(ArchiveReader& archive, const Layout& layout, AlignedArray<float>& mean);
 
   // Refuses a sigma that is lost in rounding when it is added to some value of the mean.
   void RequireEffective(const Settings& settings, std::string_view path, double sigma) const;
 
-  std::span<const float> mean() const { return mean_.span(); }
+  std::span<const float> MeanAt(std::int64_t generation) const {
+    return generation == generation_ ? mean_.span() : earlier_[generation_ - generation - 1].span();
+  }
 
  private:
   const Layout& layout_;
   int threads_;
   OptimizerCore optimizer_;
   AlignedArray<float> mean_;
+  std::int64_t generation_ = 0;
+  std::size_t history_;
+  std::deque<AlignedArray<float>> earlier_;  // The latest first.
   AlignedArray<float> next_mean_;
   AlignedArray<float> gradient_;
   std::vector<TensorUpdate> updates_;

@@ -1,16 +1,19 @@
 #include "core/src/strategies/open_es.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 
 #include "core/src/noise/noise.h"
 #include "core/src/strategies/shaping.h"
-#include "proto/src/schedule.h"
 
 namespace saltus::internal {
 namespace {
+
+Perturbation PerturbationOf(const pb::Config& config) {
+  const pb::OpenEsConfig& open_es = config.open_es();
+  return {config.seed(), open_es.sigma(), open_es.schedule(), open_es.mirrored()};
+}
 
 void Shape(pb::OpenEsConfig::Shaping shaping, std::span<const double> fitness,
            std::span<double> weights) {
@@ -24,75 +27,82 @@ void Shape(pb::OpenEsConfig::Shaping shaping, std::span<const double> fitness,
   }
 }
 
+bool Narrow(double value, float& narrow) {
+  if (!(std::abs(value) <= std::numeric_limits<float>::max())) return false;
+  narrow = static_cast<float>(value);
+  return true;
+}
+
 }  // namespace
 
+OpenEsDistribution::OpenEsDistribution(const pb::Config& config, const Layout& layout,
+                                       ArchiveReader& archive)
+    : perturbation_(PerturbationOf(config)) {
+  Descent::ReadMean(archive, layout, mean_);
+}
+
 OpenEs::OpenEs(const Settings& settings, const Layout& layout, ConstValues start)
-    : config_(settings.message.open_es()),
-      seed_(settings.message.seed()),
-      descent_(settings, layout, start),
-      shaped_(settings.message.population()),
-      draw_weights_(shaped_.size() / (config_.mirrored() ? 2 : 1)) {
-  descent_.RequireEffective(settings, "open_es.sigma", config_.sigma());
+    : shaping_(settings.message.open_es().shaping()),
+      perturbation_(PerturbationOf(settings.message)),
+      descent_(settings, layout, start, MaxStaleness(settings.message)) {
+  descent_.RequireEffective(settings, "open_es.sigma", settings.message.open_es().sigma());
 }
 
-double OpenEs::SigmaAt(std::int64_t generation) const {
-  return config_.sigma() * ScheduleFactor(config_.schedule(), generation + 1);
-}
+bool OpenEs::Weigh(std::int64_t generation, std::span<const Scored> results) {
+  fitness_.clear();
+  for (const Scored& result : results) fitness_.push_back(result.fitness);
+  shaped_.resize(results.size());
+  Shape(shaping_, fitness_, shaped_);
 
-Stream OpenEs::NoiseOf(Ticket ticket) const {
-  return {seed_, Purpose::kPerturbation, static_cast<std::uint64_t>(ticket.generation),
-          static_cast<std::uint32_t>(config_.mirrored() ? ticket.member / 2 : ticket.member)};
-}
-
-void OpenEs::Sample(Ticket first, std::span<const Values> candidates) const {
-  while (!candidates.empty()) {
-    const int count = config_.mirrored() && first.member % 2 == 0 && candidates.size() > 1 ? 2 : 1;
-    SampleDraw(first, candidates.first(count));
-    first.member += count;
-    candidates = candidates.subspan(count);
-  }
-}
-
-void OpenEs::SampleDraw(Ticket first, std::span<const Values> candidates) const {
-  const Stream noise = NoiseOf(first);
-  const double sigma = SigmaAt(first.generation);
-  const auto scale =
-      static_cast<float>(config_.mirrored() && first.member % 2 == 1 ? -sigma : sigma);
-  const auto perturb = [&](std::size_t begin, std::size_t size, float* plus, float* minus) {
-    if (candidates.size() == 1)
-      return Perturb(noise, begin, mean().subspan(begin, size), scale, plus);
-    PerturbMirrored(noise, begin, mean().subspan(begin, size), scale, plus, minus);
-  };
-  if (const auto* floats = std::get_if<std::span<float>>(candidates.data())) {
-    return perturb(0, mean().size(), floats->data(),
-                   std::get<std::span<float>>(candidates.back()).data());
-  }
-  constexpr std::size_t kTile = 1024;
-  alignas(64) std::array<std::array<float, kTile>, 2> tiles;
-  for (std::size_t begin = 0; begin < mean().size(); begin += kTile) {
-    const std::size_t size = std::min(kTile, mean().size() - begin);
-    perturb(begin, size, tiles[0].data(), tiles[1].data());
-    for (std::size_t i = 0; i < candidates.size(); ++i) {
-      std::copy_n(tiles[i].data(), size, &std::get<std::span<double>>(candidates[i])[begin]);
+  const double sigma = SigmaAt(generation);
+  const double scale = -1 / (static_cast<double>(results.size()) * sigma);
+  terms_.resize(generation - results.front().ticket.generation + 1);
+  std::size_t next = 0;
+  for (std::size_t age = terms_.size(); age-- > 0;) {
+    Term& term = terms_[terms_.size() - 1 - age];
+    term.generation = generation - static_cast<std::int64_t>(age);
+    term.draws.clear();
+    const double noise_scale = scale * (SigmaAt(term.generation) / sigma);
+    double total = 0;
+    double of_draw = 0;
+    for (; next < results.size() && results[next].ticket.generation == term.generation; ++next) {
+      const std::int64_t member = results[next].ticket.member;
+      if (perturbation_.DrawOf(member) >= std::ssize(term.draws)) {
+        term.draws.resize(perturbation_.DrawOf(member) + 1);
+        of_draw = 0;
+      }
+      of_draw += perturbation_.SignOf(member) * shaped_[next];
+      total += shaped_[next];
+      if (!Narrow(noise_scale * of_draw, term.draws.back())) return false;
     }
+    if (!Narrow(age == 0 ? 0 : scale * total / sigma, term.drift)) return false;
+  }
+  return true;
+}
+
+void OpenEs::FormGradient(std::int64_t generation, std::size_t begin,
+                          std::span<float> gradient) const {
+  std::fill(gradient.begin(), gradient.end(), 0.0F);
+  const float* const now = &MeanAt(generation)[begin];
+  for (const Term& term : terms_) {
+    if (const float drift = term.drift; drift != 0) {
+      const float* const then = &MeanAt(term.generation)[begin];
+      for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] += drift * (then[i] - now[i]);
+    }
+    AddWeightedNoise(perturbation_.NoiseOf(term.generation, 0), begin, term.draws, gradient);
   }
 }
 
-StopReason OpenEs::Update(std::int64_t generation, std::span<const double> fitness) {
-  Shape(config_.shaping(), fitness, shaped_);
-  const double scale = -1 / (static_cast<double>(fitness.size()) * SigmaAt(generation));
-  for (std::size_t draw = 0; draw < draw_weights_.size(); ++draw) {
-    const double weight =
-        scale * (config_.mirrored() ? shaped_[2 * draw] - shaped_[2 * draw + 1] : shaped_[draw]);
-    if (!(std::abs(weight) <= std::numeric_limits<float>::max())) return StopReason::kDiverged;
-    draw_weights_[draw] = static_cast<float>(weight);
-  }
+StopReason OpenEs::Update(std::int64_t generation, std::span<const Scored> results) {
+  const auto form = [&](std::size_t begin, std::span<float> gradient) {
+    FormGradient(generation, begin, gradient);
+  };
+  const double draws = static_cast<double>(perturbation_.DrawOf(std::ssize(results))) *
+                       static_cast<double>(MeanAt(generation).size());
   const bool moved =
-      descent_.Step(static_cast<double>(draw_weights_.size() * mean().size()),
-                    [&](std::size_t begin, std::span<float> gradient) {
-                      SumWeightedNoise(NoiseOf({generation, 0}), begin, draw_weights_, gradient);
-                    });
-  if (!moved) return StopReason::kDiverged;
+      !results.empty() && Weigh(generation, results) && descent_.TryStep(draws, form);
+  descent_.EndGeneration(moved);
+  if (!moved && !results.empty()) return StopReason::kDiverged;
   constexpr double kSmallestSigma = 1e-15;  // The gradient grows as 1 / sigma.
   return SigmaAt(generation + 1) < kSmallestSigma ? StopReason::kConverged : StopReason::kNone;
 }

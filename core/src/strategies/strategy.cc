@@ -10,9 +10,18 @@ std::unique_ptr<Strategy> MakeStrategy(const Settings& settings, const Layout& l
   return std::make_unique<OpenEs>(settings, layout, start);
 }
 
-double StrategyBytes(const Settings& settings, const Layout& layout) {
-  return Descent::Bytes(settings, layout) +
-         OpenEs::kBytesPerMember * static_cast<double>(settings.message.population());
+std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Layout& layout,
+                                               ArchiveReader& archive) {
+  return std::make_unique<OpenEsDistribution>(settings.message, layout, archive);
 }
+
+double StrategyBytes(const Settings& settings, const Layout& layout) {
+  const pb::Config& config = settings.message;
+  return Descent::Bytes(settings, layout, MaxStaleness(config)) +
+         OpenEs::kBytesPerResult *
+             static_cast<double>(config.population() * (1 + MaxStaleness(config)));
+}
+
+std::int64_t MaxStaleness(const pb::Config& config) { return config.open_es().max_staleness(); }
 
 }  // namespace saltus::internal

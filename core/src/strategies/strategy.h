@@ -5,34 +5,58 @@
 #include <span>
 
 #include "core/src/strategies/values.h"
+#include "proto/src/archive.h"
 #include "proto/src/settings.h"
-#include "saltus/engine.h"
+#include "saltus/layout.h"
+#include "saltus/report.h"
+#include "saltus/ticket.h"
 
 namespace saltus::internal {
 
-// A ticket gives a candidate, and a generation's results give the next state.
-// A strategy always maximises, and its caller has checked tickets and sizes.
-class Strategy {
+// A result. Higher is better, and NaN is a failure.
+struct Scored {
+  Ticket ticket;
+  double fitness = 0;
+};
+
+// Turns tickets into candidates. Its caller has checked tickets and sizes.
+class Distribution {
  public:
-  virtual ~Strategy() = default;
+  virtual ~Distribution() = default;
 
   // Writes the candidates of consecutive members, starting at `first`. Thread-safe.
   virtual void Sample(Ticket first, std::span<const Values> candidates) const = 0;
-
-  // `fitness` has one value for each member: finite, or NaN for a failure. At least one is finite.
-  // Returns a reason of its own to stop, or kNone.
-  virtual StopReason Update(std::int64_t generation, std::span<const double> fitness) = 0;
-
-  virtual std::span<const float> mean() const = 0;
-  virtual double SigmaAt(std::int64_t generation) const = 0;
+  // For this generation, or an earlier one whose tickets are still accepted.
+  virtual std::span<const float> MeanAt(std::int64_t generation) const = 0;
 };
 
-// `settings` is complete. The layout outlives the strategy.
+// A distribution that a generation's results move. It always maximises.
+class Strategy : public Distribution {
+ public:
+  // Ends a generation. `results` are in the order of their tickets; either two or more with at
+  // least one finite, or none, and then the state stays. Returns a reason to stop, or kNone.
+  virtual StopReason Update(std::int64_t generation, std::span<const Scored> results) = 0;
+
+  virtual double SigmaAt(std::int64_t generation) const = 0;
+
+  // What sampling needs is saved first, so that LoadDistribution can stop after it.
+  virtual void Save(ArchiveWriter& archive) const = 0;
+  virtual void Load(ArchiveReader& archive, std::int64_t generation) = 0;
+};
+
+// `settings` is complete. The layout outlives the strategy. An empty start is all zeros.
 std::unique_ptr<Strategy> MakeStrategy(const Settings& settings, const Layout& layout,
                                        ConstValues start);
 
+// For the saved generation only.
+std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Layout& layout,
+                                               ArchiveReader& archive);
+
 // The memory that such a strategy takes.
 double StrategyBytes(const Settings& settings, const Layout& layout);
+
+// For how many generations after its own a ticket is accepted.
+std::int64_t MaxStaleness(const pb::Config& config);
 
 }  // namespace saltus::internal
 

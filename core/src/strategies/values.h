@@ -17,7 +17,7 @@ std::size_t SizeOf(const AnyValues& values) {
   return std::visit([](auto span) { return span.size(); }, values);
 }
 
-// The sizes are equal, and doubles are within the range of floats.
+// `to` is large enough, and doubles are within the range of floats.
 inline void CopyValues(ConstValues from, Values to) {
   std::visit(
       [](auto source, auto target) { std::copy(source.begin(), source.end(), target.begin()); },

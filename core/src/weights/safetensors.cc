@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "base/src/arithmetic.h"
@@ -21,7 +24,49 @@ static_assert(std::endian::native == std::endian::little, "files hold little-end
 constexpr std::string_view kMetadataKey = "__metadata__";
 constexpr std::uint64_t kLongestHeader = std::uint64_t{16} << 20;  // Over 100,000 tensors.
 
+float FromHalf(std::uint16_t bits) {
+  const int exponent = (bits >> 10) & 31;
+  const int fraction = bits & 1023;
+  float magnitude =
+      std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 1024 + fraction), exponent - 25);
+  if (exponent == 31) magnitude = fraction == 0 ? INFINITY : NAN;
+  return bits >> 15 == 0 ? magnitude : -magnitude;
+}
+
+float FromBrainHalf(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+
+float FromDouble(double value) {
+  return static_cast<float>(std::abs(value) > std::numeric_limits<float>::max() ? value * INFINITY
+                                                                                : value);
+}
+
+template <class Stored, float (*kConvert)(Stored)>
+float Decode(const std::byte* bytes) {
+  Stored stored;
+  std::memcpy(&stored, bytes, sizeof(stored));
+  return kConvert(stored);
+}
+
+struct NumberType {
+  std::size_t bytes;
+  float (*decode)(const std::byte*);  // Null for float itself.
+};
+
+const NumberType* TypeNamed(const std::string& name) {
+  static const std::map<std::string, NumberType> kTypes = {
+      {"F32", {4, nullptr}},
+      {"F64", {8, Decode<double, FromDouble>}},
+      {"F16", {2, Decode<std::uint16_t, FromHalf>}},
+      {"BF16", {2, Decode<std::uint16_t, FromBrainHalf>}}};
+  const auto found = kTypes.find(name);
+  return found == kTypes.end() ? nullptr : &found->second;
+}
+
 }  // namespace
+
+std::filesystem::path WeightsPath(const std::filesystem::path& path) {
+  return std::filesystem::is_directory(path) ? path / kWeightsFile : path;
+}
 
 void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
                       std::span<const float> weights, const Metadata& metadata) {
@@ -100,18 +145,46 @@ void SafetensorsReader::Reject(std::string_view problem) const {
 const SafetensorsReader::Entry& SafetensorsReader::Match(const Layout::Tensor& tensor) const {
   const std::string name = Quoted(tensor.name);
   const auto found = entries_.find(tensor.name);
-  if (found == entries_.end()) Reject(fmt::format("it has no tensor named {}", name));
+  if (found == entries_.end()) {
+    constexpr int kListed = 12;
+    std::string names;
+    int listed = 0;
+    for (auto entry = entries_.begin(); entry != entries_.end() && listed++ < kListed; ++entry)
+      names.append(" ").append(Quoted(entry->first));
+    Reject(
+        fmt::format("it has no tensor named {}; among its {} are{}", name, entries_.size(), names));
+  }
   const Entry& entry = found->second;
   if (entry.shape != tensor.shape) {
     Reject(fmt::format("tensor {} has shape [{}], but [{}] is needed", name,
                        fmt::join(entry.shape, ", "), fmt::join(tensor.shape, ", ")));
   }
-  if (entry.type != "F32")
-    Reject(fmt::format("tensor {} has type {}, not F32", name, Quoted(entry.type)));
-  if (entry.end - entry.begin != tensor.size * sizeof(float)) {
+  const NumberType* type = TypeNamed(entry.type);
+  if (type == nullptr) {
+    Reject(
+        fmt::format("tensor {} has type {}, not F32, F64, F16 or BF16", name, Quoted(entry.type)));
+  }
+  if (entry.end - entry.begin != tensor.size * type->bytes) {
     Reject(fmt::format("the bytes of tensor {} do not fit its shape", name));
   }
   return entry;
+}
+
+void SafetensorsReader::ReadTensor(const Entry& entry, std::span<float> values) {
+  const auto fill = [&](std::span<std::byte> bytes) {
+    if (file_.Read(bytes) != bytes.size()) Reject("it is cut short");
+  };
+  file_.Seek(entry.begin);
+  const NumberType& type = *TypeNamed(entry.type);
+  if (type.decode == nullptr) return fill(std::as_writable_bytes(values));
+  constexpr std::size_t kBatch = 8192;
+  std::vector<std::byte> stored;
+  for (std::size_t done = 0; done < values.size(); done += kBatch) {
+    const std::size_t count = std::min(kBatch, values.size() - done);
+    stored.resize(count * type.bytes);
+    fill(stored);
+    for (std::size_t i = 0; i < count; ++i) values[done + i] = type.decode(&stored[i * type.bytes]);
+  }
 }
 
 std::vector<float> SafetensorsReader::Read(const Layout& layout) {
@@ -123,9 +196,7 @@ std::vector<float> SafetensorsReader::Read(const Layout& layout) {
   if (bytes > file_.Size()) Reject("its tensors overlap");
   std::vector<float> weights(layout.size());
   for (const Layout::Tensor& tensor : layout.tensors()) {
-    const auto target = std::as_writable_bytes(std::span(&weights[tensor.offset], tensor.size));
-    file_.Seek(Match(tensor).begin);
-    if (file_.Read(target) != target.size()) Reject("it is cut short");
+    ReadTensor(Match(tensor), std::span(weights).subspan(tensor.offset, tensor.size));
   }
   return weights;
 }

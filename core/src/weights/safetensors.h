@@ -14,6 +14,11 @@
 // The safetensors format: the length of a JSON header, the header, and the tensors' bytes.
 namespace saltus::internal {
 
+inline constexpr std::string_view kWeightsFile = "weights.safetensors";
+
+// The path itself, or the final weights if it is a run folder.
+std::filesystem::path WeightsPath(const std::filesystem::path& path);
+
 using Metadata = std::map<std::string, std::string>;
 
 void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
@@ -35,6 +40,7 @@ class SafetensorsReader {
   const std::map<std::string, Entry>& entries() const { return entries_; }
 
   // The layout's tensors, matched by name and shape. The file may hold others too.
+  // F16, BF16 and F64 are converted.
   std::vector<float> Read(const Layout& layout);
 
   // Throws std::invalid_argument, with the file's name.
@@ -43,6 +49,7 @@ class SafetensorsReader {
  private:
   void ParseHeader(const std::string& header, std::uint64_t data_begin);
   const Entry& Match(const Layout::Tensor& tensor) const;
+  void ReadTensor(const Entry& entry, std::span<float> values);
 
   File file_;
   Metadata metadata_;

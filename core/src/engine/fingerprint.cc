@@ -1,0 +1,27 @@
+#include "core/src/engine/fingerprint.h"
+
+#include <fmt/format.h>
+
+#include <string>
+
+#include "base/src/records.h"
+#include "proto/src/schema.h"
+
+namespace saltus::internal {
+
+std::uint32_t Identity(const pb::Config& config, const Layout& layout,
+                       std::span<const float> start) {
+  std::string description = fmt::format("{} {} {} {}", config.seed(), config.population(),
+                                        pb::Config::Goal_Name(config.goal()),
+                                        PrintValue(config, *Chosen(config, "strategy")));
+  for (const Layout::Tensor& tensor : layout.tensors()) {
+    description += fmt::format(" {} {}", tensor.name, fmt::join(tensor.shape, "x"));
+  }
+  return Crc32(Crc32(0, std::as_bytes(std::span(description))), std::as_bytes(start));
+}
+
+std::uint64_t Fingerprint(std::uint32_t identity, std::span<const float> mean) {
+  return std::uint64_t{identity} << 32 | Crc32(0, std::as_bytes(mean));
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,25 @@
+#ifndef SALTUS_CORE_SRC_ENGINE_FINGERPRINT_H_
+#define SALTUS_CORE_SRC_ENGINE_FINGERPRINT_H_
+
+#include <cstdint>
+#include <span>
+
+#include "saltus/layout.h"
+#include "saltus_private/config.pb.h"
+
+// These catch mix-ups, not forgery.
+namespace saltus::internal {
+
+// What tells a search from others for all its life: how it samples, its layout and its start.
+std::uint32_t Identity(const pb::Config& config, const Layout& layout,
+                       std::span<const float> start);
+
+// The identity, and a checksum of one generation's mean. The second half tells apart two searches
+// that went on from one checkpoint with different results.
+std::uint64_t Fingerprint(std::uint32_t identity, std::span<const float> mean);
+
+constexpr std::uint32_t IdentityIn(std::uint64_t fingerprint) { return fingerprint >> 32; }
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_ENGINE_FINGERPRINT_H_

@@ -1,0 +1,52 @@
+#ifndef SALTUS_CORE_SRC_ENGINE_RESULTS_H_
+#define SALTUS_CORE_SRC_ENGINE_RESULTS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "base/src/memory.h"
+#include "core/src/strategies/strategy.h"
+
+namespace saltus::internal {
+
+// What has been told of the tickets that are still accepted: this generation's, and those of up to
+// `max_staleness` before it.
+class Results {
+ public:
+  enum class State : std::uint8_t {
+    kOpen,
+    kWaiting,  // For the next update.
+    kUsed,     // By an earlier update.
+    kExpired,
+  };
+
+  Results(std::size_t population, std::int64_t max_staleness);
+
+  // For a ticket that has been issued.
+  State StateOf(Ticket ticket) const;
+  // For an open ticket. `fitness` is finite, or NaN.
+  void Put(Ticket ticket, double fitness);
+
+  // The waiting results, in the order of their tickets.
+  void Collect(std::vector<Scored>& results) const;
+  std::size_t waiting() const { return waiting_; }
+  // Marks them as used, and opens the next generation.
+  void Advance();
+
+  void Save(ArchiveWriter& archive) const;
+  void Load(ArchiveReader& archive, std::int64_t generation);
+
+ private:
+  std::size_t population_;
+  std::size_t most_rows_;
+  std::int64_t oldest_ = 0;
+  // A row for each generation from oldest_: a result, +infinity if open, or -infinity if used.
+  std::deque<AlignedArray<double>> rows_;
+  std::size_t waiting_ = 0;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_ENGINE_RESULTS_H_

@@ -1,0 +1,62 @@
+#include "saltus/sampler.h"
+
+#include "base/src/errors.h"
+#include "base/src/simd.h"
+#include "core/src/engine/fingerprint.h"
+#include "core/src/engine/saved_search.h"
+#include "core/src/strategies/strategy.h"
+
+namespace saltus {
+
+struct __attribute__((visibility("hidden"))) Sampler::State {
+  explicit State(internal::ArchiveReader& archive)
+      : saved(internal::ReadSavedSearch(archive)),
+        distribution(LoadDistribution(saved.settings, saved.layout, archive)),
+        fingerprint(internal::Fingerprint(saved.record.identity(), mean())) {}
+
+  std::int64_t generation() const { return saved.record.generation(); }
+  std::span<const float> mean() const { return distribution->MeanAt(generation()); }
+
+  void Sample(Ticket ticket, internal::Values candidate) const {
+    const std::int64_t population = saved.settings.message.population();
+    if (ticket.generation != generation() || ticket.member < 0 || ticket.member >= population) {
+      internal::Refuse(
+          "unknown ticket {{generation {}, member {}}}: the sampler has generation {}, with "
+          "members 0 to {}",
+          ticket.generation, ticket.member, generation(), population - 1);
+    }
+    saved.layout.RequireSize(internal::SizeOf(candidate));
+    distribution->Sample(ticket, {&candidate, 1});
+  }
+
+  void CopyMean(internal::Values to) const {
+    saved.layout.RequireSize(internal::SizeOf(to));
+    internal::CopyValues(mean(), to);
+  }
+
+  internal::SavedSearch saved;
+  std::unique_ptr<internal::Distribution> distribution;
+  std::uint64_t fingerprint;
+};
+
+Sampler Sampler::Load(const std::filesystem::path& checkpoint) {
+  internal::ApplySimdCap();
+  internal::ArchiveReader archive(checkpoint, pb::HeaderRecord::SEARCH);
+  return Sampler(std::make_shared<const State>(archive));
+}
+
+std::int64_t Sampler::generation() const { return state_->generation(); }
+std::int64_t Sampler::population() const { return state_->saved.settings.message.population(); }
+std::uint64_t Sampler::fingerprint() const { return state_->fingerprint; }
+const Layout& Sampler::layout() const { return state_->saved.layout; }
+
+void Sampler::Sample(Ticket ticket, View<float> candidate) const {
+  state_->Sample(ticket, candidate);
+}
+void Sampler::Sample(Ticket ticket, View<double> candidate) const {
+  state_->Sample(ticket, candidate);
+}
+void Sampler::Mean(View<float> mean) const { state_->CopyMean(mean); }
+void Sampler::Mean(View<double> mean) const { state_->CopyMean(mean); }
+
+}  // namespace saltus

@@ -1,0 +1,109 @@
+// The ways in which results reach a Search: one at a time, a generation at once, or as a log.
+
+#include <glog/logging.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/src/errors.h"
+#include "core/src/engine/fingerprint.h"
+#include "core/src/engine/search.h"
+#include "core/src/engine/statistics.h"
+
+namespace saltus::internal {
+
+using State = Results::State;
+
+std::vector<Ticket> Search::Pending() const {
+  const std::lock_guard lock(results_mutex_);
+  std::vector<Ticket> tickets;
+  for (Ticket ticket{generation(), 0}; ticket.member < config().population(); ++ticket.member) {
+    if (results_.StateOf(ticket) == State::kOpen) tickets.push_back(ticket);
+  }
+  return tickets;
+}
+
+void Search::RequireIssued(Ticket ticket) const {
+  if (ticket.generation < 0 || ticket.generation > generation() || ticket.member < 0 ||
+      ticket.member >= config().population()) {
+    Refuse(
+        "unknown ticket {{generation {}, member {}}}: this is generation {}, with members 0 to {}",
+        ticket.generation, ticket.member, generation(), population() - 1);
+  }
+}
+
+void Search::RefuseSecondResult(Ticket ticket) {
+  Refuse("ticket {{generation {}, member {}}} was told already", ticket.generation, ticket.member);
+}
+
+void Search::Record(Ticket ticket, double fitness) {
+  results_.Put(ticket, std::isfinite(fitness) ? sign_ * fitness : kNoValue);
+  if (!std::isfinite(fitness)) {
+    VLOG(1) << "generation " << ticket.generation << ", member " << ticket.member
+            << " failed with fitness " << fitness;
+  }
+}
+
+bool Search::Tell(Ticket ticket, double fitness) {
+  RequireIssued(ticket);
+  const std::lock_guard lock(results_mutex_);
+  const State state = results_.StateOf(ticket);
+  if (state == State::kExpired) {
+    ++report_.too_late;
+    return false;
+  }
+  if (state != State::kOpen) RefuseSecondResult(ticket);
+  Record(ticket, fitness);
+  return true;
+}
+
+void Search::TellAll(std::span<const Outcome> outcomes) {
+  for (Ticket ticket{generation(), 0}; ticket.member < std::ssize(outcomes); ++ticket.member) {
+    if (results_.StateOf(ticket) == State::kOpen) Record(ticket, outcomes[ticket.member].fitness);
+    report_.steps += outcomes[ticket.member].steps;
+  }
+}
+
+std::uint64_t Search::FingerprintAt(std::int64_t generation) const {
+  const auto [cached, added] = fingerprints_.try_emplace(generation);
+  if (added) cached->second = Fingerprint(identity_, strategy_->MeanAt(generation));
+  return cached->second;
+}
+
+std::uint64_t Search::CurrentFingerprint() const {
+  const std::lock_guard lock(results_mutex_);
+  return FingerprintAt(generation());
+}
+
+std::int64_t Search::TellLog(std::span<const LogEntry> log) {
+  const std::lock_guard lock(results_mutex_);
+  std::map<Ticket, std::vector<double>> accepted;
+  std::int64_t used = 0;
+  for (const LogEntry& entry : log) {
+    const auto refuse = [&](std::string_view source) {
+      Refuse("log entry {} has the fingerprint {}, which is from {}", &entry - log.data(),
+             entry.fingerprint, source);
+    };
+    if (IdentityIn(entry.fingerprint) != identity_) refuse("another search");
+    RequireIssued(entry.ticket);
+    const State state = results_.StateOf(entry.ticket);
+    if (state != State::kExpired && entry.fingerprint != FingerprintAt(entry.ticket.generation)) {
+      refuse("another generation than its ticket, or another search that branched from this one");
+    }
+    if (state == State::kWaiting) RefuseSecondResult(entry.ticket);
+    if (state != State::kOpen) continue;
+    accepted[entry.ticket].push_back(entry.fitness);
+    ++used;
+  }
+  for (auto& [ticket, values] : accepted) {
+    // Sorted values add to the same bits, whatever order they came in.
+    const bool finite = std::all_of(values.begin(), values.end(),
+                                    [](double value) { return std::isfinite(value); });
+    if (finite) std::sort(values.begin(), values.end());
+    Record(ticket, Mean(values));
+  }
+  report_.too_late += std::ssize(log) - used;
+  return used;
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,57 @@
+#include "proto/src/resume.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "proto/src/schema.h"
+
+namespace saltus::internal {
+namespace {
+
+struct Comparison {
+  const Settings& settings;
+  std::string_view source;
+
+  static int Count(const Message& message, const Field& field) {
+    const auto& reflection = *message.GetReflection();
+    return field.is_repeated() ? reflection.FieldSize(message, &field)
+                               : static_cast<int>(reflection.HasField(message, &field));
+  }
+
+  static std::string Describe(const Message& message, const Field& field, int item) {
+    if (item >= Count(message, field)) return "left out";
+    return field.message_type() != nullptr
+               ? "given"
+               : PrintValue(message, field, field.is_repeated() ? item : -1);
+  }
+
+  void Compare(const Message& saved, const Message& given, const std::string& parent) const {
+    const Descriptor& type = *saved.GetDescriptor();
+    for (int f = 0; f < type.field_count(); ++f) {
+      const Field& field = *type.field(f);
+      if (SpecOf(field).resumable()) continue;
+      for (int item = 0; item < std::max(Count(saved, field), Count(given, field)); ++item) {
+        const int index = field.is_repeated() ? item : -1;
+        const std::string path = FieldPath(parent, field, index);
+        const std::string before = Describe(saved, field, item);
+        if (const std::string now = Describe(given, field, item); now != before) {
+          settings.Reject(
+              path, "",
+              fmt::format("is {} now, but {} in {}; it cannot change when a run resumes", now,
+                          before, source));
+        }
+        if (field.message_type() != nullptr)
+          Compare(ChildOf(saved, field, index), ChildOf(given, field, index), path);
+      }
+    }
+  }
+};
+
+}  // namespace
+
+void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source) {
+  Comparison{settings, source}.Compare(saved, settings.message, "");
+}
+
+}  // namespace saltus::internal

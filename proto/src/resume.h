@@ -1,0 +1,16 @@
+#ifndef SALTUS_PROTO_SRC_RESUME_H_
+#define SALTUS_PROTO_SRC_RESUME_H_
+
+#include <string_view>
+
+#include "proto/src/settings.h"
+
+namespace saltus::internal {
+
+// Refuses, by name, a difference between two complete configs in a field that the schema does not
+// mark as resumable. `source` says where the saved one is.
+void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_PROTO_SRC_RESUME_H_

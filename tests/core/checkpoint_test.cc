@@ -1,0 +1,185 @@
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "base/src/records.h"
+#include "saltus_private/archive.pb.h"
+#include "tests/support/rules.h"
+#include "tests/support/support.h"
+
+namespace saltus::test {
+namespace {
+
+const Layout kLayout = {{"a.weight", {2, 2}}, {"a.bias", {1}}};
+constexpr std::string_view kConfig =
+    "seed: 3 population: 6 quorum: 0.5 open_es { max_staleness: 2 } optimizer { adam {} parameter "
+    "{ name: '*.bias' velocity_type: FLOAT16 } }";
+
+double Score(const Engine& engine, Ticket ticket) {
+  const Floats x = CandidateOf(engine, ticket);
+  return ticket.member == 1 ? NAN : x[0] - x[4] * x[4];
+}
+
+void TellSome(Engine& engine, std::initializer_list<Ticket> tickets) {
+  for (const Ticket ticket : tickets) engine.Tell(ticket, Score(engine, ticket));
+}
+
+// In the middle of its fourth generation, with results that are open, waiting, late and used.
+Engine MidGeneration() {
+  Engine engine(ParseConfig(kConfig), kLayout, RandomFloats(5, 1));
+  for (std::int64_t generation = 0; generation < 3; ++generation) {
+    TellSome(engine, {{generation, 0}, {generation, 1}, {generation, 2}});
+    engine.Update();
+  }
+  TellSome(engine, {{3, 2}, {2, 5}});
+  engine.Tell({0, 5}, 0);
+  return engine;
+}
+
+Floats Finish(Engine engine) {
+  EXPECT_THAT(engine.Ask(), testing::SizeIs(5));
+  EXPECT_TRUE(Refuses([&] { engine.Tell({2, 0}, 0); }, {"told already"}));
+  TellSome(engine, {{1, 4}, {3, 0}});
+  const Report report = engine.Update();
+  EXPECT_EQ(report.generation, 4);
+  EXPECT_EQ(report.evaluations, 13);
+  EXPECT_EQ(report.failures, 3);
+  EXPECT_EQ(report.too_late, 1);
+  Floats state(5);
+  engine.Best(state);
+  const Floats mean = MeanOf(engine);
+  state.insert(state.end(), mean.begin(), mean.end());
+  return state;
+}
+
+// Rewrites a checkpoint's records, with checksums that fit.
+void Forge(const std::filesystem::path& from, const std::filesystem::path& to,
+           const std::function<void(pb::Record&)>& change) {
+  internal::RecordReader reader(from);
+  internal::WriteAtomically(to, [&](internal::File& file) {
+    internal::RecordWriter writer(file);
+    while (reader.bytes_left() > 0) {
+      pb::Record record;
+      ASSERT_TRUE(record.ParseFromString(std::string(reader.Read())));
+      change(record);
+      writer.Write(record.SerializeAsString());
+    }
+    writer.Flush();
+  });
+}
+
+class Checkpoint : public testing::Test {
+ protected:
+  Checkpoint() { MidGeneration().Save(good_); }
+
+  TemporaryFolder folder_;
+  std::filesystem::path good_ = folder_ / "good.ckpt";
+  std::filesystem::path bad_ = folder_ / "bad.ckpt";
+  std::function<void()> load_bad_ = [this] { Engine::Load(bad_); };
+};
+
+TEST_F(Checkpoint, GoesOnFromTheMiddleOfAGeneration) {
+  EXPECT_EQ(Engine::Load(good_).fingerprint(), MidGeneration().fingerprint());
+  EXPECT_EQ(Finish(Engine::Load(good_)), Finish(MidGeneration()));
+  Engine::Load(good_).Save(bad_);
+  EXPECT_TRUE(ReadFile(bad_) == ReadFile(good_));
+}
+
+TEST_F(Checkpoint, EveryTruncationAndEveryFlippedBitIsRefused) {
+  const std::string bytes = ReadFile(good_);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    WriteFile(bad_, bytes.substr(0, i));
+    ASSERT_TRUE(Refuses(load_bad_, {"bad.ckpt", "damaged"})) << "cut at " << i;
+    for (int bit = 0; bit < 8; ++bit) {
+      std::string flipped = bytes;
+      flipped[i] = static_cast<char>(flipped[i] ^ (1 << bit));
+      WriteFile(bad_, flipped);
+      ASSERT_TRUE(Refuses(load_bad_, {"bad.ckpt", "damaged"})) << "flipped in " << i;
+    }
+  }
+  WriteFile(bad_, bytes + '\0');
+  EXPECT_TRUE(Refuses(load_bad_, {"damaged"}));
+}
+
+TEST_F(Checkpoint, AForgedLengthIsRefusedBeforeItIsAllocated) {
+  // Each is refused for what the file lacks, and not for what this machine lacks.
+  Forge(good_, bad_, [](pb::Record& record) {
+    if (record.has_shape()) record.mutable_shape()->set_extent(0, 1LL << 31);
+  });
+  EXPECT_TRUE(Refuses(load_bad_, {"promises more than it holds"}));
+  EXPECT_TRUE(Refuses([&] { Sampler::Load(bad_); }, {"promises more than it holds"}));
+  Forge(good_, bad_, [](pb::Record& record) {
+    if (record.has_config()) record.set_config("population: 16000000");
+  });
+  EXPECT_TRUE(Refuses(load_bad_, {"promises more than it holds"}));
+  Forge(good_, bad_, [](pb::Record& record) {
+    if (record.has_search()) record.mutable_search()->set_tensors(1ULL << 60);
+  });
+  EXPECT_TRUE(Refuses(load_bad_, {"damaged"}));
+  WriteFile(bad_, ReadFile(good_).replace(8, 4, "\xFF\xFF\xFF\x7F"));
+  EXPECT_TRUE(Refuses(load_bad_, {"impossible length"}));
+
+  Optimizer optimizer = Make("adam {}");
+  Floats weights(3);
+  optimizer.Declare({{"w", weights}});
+  optimizer.Save(good_);
+  Forge(good_, bad_, [](pb::Record& record) {
+    if (record.has_tensor()) record.mutable_tensor()->set_size(1ULL << 33);
+  });
+  EXPECT_TRUE(Refuses([&] { Optimizer::Load(bad_); }, {"promises more than it holds"}));
+}
+
+TEST_F(Checkpoint, ANewerOrOtherFileIsRefusedByName) {
+  Forge(good_, bad_, [](pb::Record& record) {
+    if (record.has_header()) record.mutable_header()->set_format_version(99);
+  });
+  EXPECT_TRUE(Refuses(load_bad_, {"bad.ckpt", "format version 99"}));
+  Forge(good_, bad_, [](pb::Record& record) {
+    if (record.has_search()) record.mutable_search()->set_noise_version(7);
+  });
+  EXPECT_TRUE(Refuses(load_bad_, {"noise stream 7"}));
+  EXPECT_TRUE(Refuses([&] { Optimizer::Load(good_); }, {"a search, not an optimizer"}));
+}
+
+TEST_F(Checkpoint, LoadTakesAConfigThatDiffersOnlyAsAResumeMay) {
+  Config config = ParseConfig(kConfig);
+  config.Set("optimizer.learning_rate", "0");
+  config.Set("stop.generations", "3");
+  Engine frozen = Engine::Load(good_, config);
+  EXPECT_TRUE(frozen.stopped());
+  TellSome(frozen, {{3, 0}});
+  frozen.Update();
+  EXPECT_EQ(MeanOf(frozen), MeanOf(MidGeneration()));
+  config.Set("seed", "4");
+  EXPECT_TRUE(
+      Refuses([&] { Engine::Load(good_, config); }, {"seed: is 4 now, but 3 in", "good.ckpt"}));
+}
+
+TEST_F(Checkpoint, LargeArraysStreamInChunks) {
+  const Engine engine(Config(), RandomFloats(200001, 1));
+  engine.Save(bad_);
+  std::size_t longest = 0;
+  Forge(bad_, good_,
+        [&](pb::Record& record) { longest = std::max(longest, record.ByteSizeLong()); });
+  EXPECT_LT(longest, 300000U);
+  EXPECT_TRUE(MeanOf(Engine::Load(good_)) == MeanOf(engine));
+}
+
+// Files in tests/fixtures are never rewritten. A new format version adds its own.
+TEST(OldFiles, ASearchInFormat1GoesOn) {
+  const char* path = SALTUS_SOURCE_DIR "/tests/fixtures/search-format-1.ckpt";
+  EXPECT_THAT(Finish(Engine::Load(path)),
+              testing::Pointwise(testing::FloatNear(1e-5), Finish(MidGeneration())));
+  EXPECT_EQ(Sampler::Load(path).generation(), 3);
+}
+
+TEST(OldFiles, AnOptimizerInFormat1GoesOn) {
+  // It holds SGD at rate 1 with momentum 0.5, a velocity of (2, 4), and an accumulated (1, 1).
+  const char* path = SALTUS_SOURCE_DIR "/tests/fixtures/optimizer-format-1.ckpt";
+  Floats weights(2);
+  Optimizer::Load(path).StepAccumulated({{"w", weights}});
+  EXPECT_THAT(weights, testing::ElementsAre(-2, -3));
+}
+
+}  // namespace
+}  // namespace saltus::test
