@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -32,7 +33,10 @@ File::File(std::filesystem::path path, int flags)
     : path_(std::move(path)),
       descriptor_(Check(open(path_.c_str(), flags | O_CLOEXEC, 0666), "open")) {}
 
-File::~File() { close(descriptor_); }
+File::~File() {
+  if (locked_) flock(descriptor_, LOCK_UN);  // A forked child would hold it on.
+  close(descriptor_);
+}
 
 std::size_t File::Read(std::span<std::byte> bytes) {
   std::size_t done = 0;
@@ -64,7 +68,11 @@ void File::Sync() { Check(fsync(descriptor_), "sync"); }
 
 bool File::TryLock() {
   // A file system without locks, as on some clusters, must not prevent a run.
-  return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  locked_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  struct stat opened {};
+  struct stat named {};
+  return locked_ && fstat(descriptor_, &opened) == 0 && stat(path_.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
 }
 
 std::uint64_t File::Size() const {
@@ -75,8 +83,11 @@ std::uint64_t File::Size() const {
 
 void WriteAtomically(const std::filesystem::path& path, FunctionRef<void(File&)> write) {
   const std::filesystem::path partial = path.string().append(kPartialSuffix);
+  File file(partial, O_WRONLY | O_CREAT);
+  if (!file.TryLock())
+    throw std::runtime_error("cannot write " + path.string() + ": another save to it is under way");
   try {
-    File file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+    file.Truncate(0);
     write(file);
     file.Sync();
     if (std::rename(partial.c_str(), path.c_str()) != 0) ThrowFileError(errno, "replace", path);

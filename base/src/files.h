@@ -32,7 +32,8 @@ class File {
   void Seek(std::uint64_t offset);
   void Truncate(std::uint64_t size);
   void Sync();
-  // False if another open file holds the lock. It lasts until this one closes or the process dies.
+  // False if another open file holds the lock, or the path now leads to another file. The lock
+  // lasts until this one closes or the process dies.
   bool TryLock();
 
   std::uint64_t Size() const;
@@ -44,12 +45,13 @@ class File {
 
   std::filesystem::path path_;
   int descriptor_;
+  bool locked_ = false;
 };
 
 inline constexpr std::string_view kPartialSuffix = ".partial";
 
 // Writes beside `path`, syncs and renames, so that `path` is always either the old file or the
-// whole new one.
+// whole new one. Of two writes to one path at once, the second fails.
 void WriteAtomically(const std::filesystem::path& path, FunctionRef<void(File&)> write);
 
 }  // namespace saltus::internal

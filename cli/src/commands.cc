@@ -95,8 +95,8 @@ int TrainCommand(const TrainArguments& arguments) {
   }
   if (result.stop_reason == StopReason::kDiverged) {
     fmt::print(stderr,
-               "saltus: the search diverged, and its last finite state was saved; try a lower "
-               "learning rate\n");
+               "saltus: the search diverged, and its last usable state was saved; try a lower "
+               "learning rate or a larger sigma\n");
     return 1;
   }
   if (result.stop_reason == StopReason::kFailed) {

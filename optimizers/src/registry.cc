@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <stdexcept>
 #include <utility>
 
 #include "base/src/errors.h"
@@ -104,7 +105,7 @@ double RuleStep::Setting(std::string_view setting) const {
   for (const RuleSetting& declared : settings) {
     if (declared.name == setting) return declared.value;
   }
-  Refuse("the rule asked for the setting {}, which it does not declare", Quoted(setting));
+  throw std::out_of_range("the rule asked for the undeclared setting " + Quoted(setting));
 }
 
 }  // namespace saltus

@@ -79,14 +79,16 @@ inline double BiasCorrection(double decay, const TensorStep& tensor) {
   return 1 - IntegerPower(decay, tensor.state->steps);
 }
 
-// Slot 0, in either precision. Half precision saturates instead of overflowing.
+// Slot 0, in either precision. Half precision saturates instead of overflowing, and is rounded with
+// dither: rounded to the nearest, a velocity that decays by less than half a unit never would.
 class Velocity {
  public:
   explicit Velocity(const TensorStep& tensor)
       : data_(tensor.slot<std::byte>(0)),
         half_(tensor.values().velocity_type() == pb::OptimizerConfig::FLOAT16),
         scale_(Constant(tensor.values().velocity_scale())),
-        unscale_(Constant(1 / tensor.values().velocity_scale())) {}
+        unscale_(Constant(1 / tensor.values().velocity_scale())),
+        phase_(static_cast<std::uint32_t>(tensor.state->steps) * 0x9E3779B9U) {}
 
   bool exists() const { return data_ != nullptr; }
 
@@ -100,12 +102,25 @@ class Velocity {
     if (HWY_LIKELY(!half_)) return at.Store(values, reinterpret_cast<float*>(data_));
     const Floats scaled =
         hn::Max(hn::Min(hn::Mul(values, scale_), Splat(kLargestHalf)), Splat(-kLargestHalf));
-    StoreFirst(hn::DemoteTo(HalfTag(), scaled), HalfTag(), halves() + at.index, at.count);
+    StoreFirst(hn::DemoteTo(HalfTag(), Dithered(scaled, at)), HalfTag(), halves() + at.index,
+               at.count);
   }
 
  private:
   using HalfTag = hn::Rebind<hwy::float16_t, FloatTag>;
   static constexpr float kLargestHalf = 65504;
+
+  // Adds just under half a unit in the last place at most. For each weight the share runs through
+  // a golden-ratio sequence, which covers its range evenly and follows from the step alone.
+  HWY_INLINE Floats Dithered(Floats x, Cursor at) const {
+    constexpr hn::RebindToUnsigned<FloatTag> kWords;
+    const auto position = hn::Iota(kWords, static_cast<std::uint32_t>(at.index));
+    const auto turn =
+        hn::Add(hn::Mul(position, hn::Set(kWords, 0xC13FA9A9U)), hn::Set(kWords, phase_));
+    const Floats share = hn::ConvertTo(kFloats, hn::BitCast(hn::RebindToSigned<FloatTag>(), turn));
+    const Floats power = hn::And(x, hn::BitCast(kFloats, hn::Set(kWords, 0x7F800000U)));
+    return hn::MulAdd(hn::Mul(share, Splat(0x1.FEp-43F)), hn::Max(power, Splat(0x1p-14F)), x);
+  }
 
   hwy::float16_t* halves() const { return reinterpret_cast<hwy::float16_t*>(data_); }
 
@@ -113,6 +128,7 @@ class Velocity {
   bool half_;
   Floats scale_;
   Floats unscale_;
+  std::uint32_t phase_;
 };
 
 // b <- momentum b + x, and b replaces x.

@@ -99,6 +99,10 @@ void TensorTable::Configure(Settings settings) {
   settings_ = std::move(settings);
 }
 
+void TensorTable::Forget() {
+  for (auto& [name, state] : states_) state = MakeState(name, state.size);
+}
+
 void TensorTable::Save(ArchiveWriter& archive) const {
   pb::Record record;
   record.mutable_optimizer()->set_tensors(states_.size());

@@ -28,6 +28,9 @@ class TensorTable {
   // Takes new values and keeps the state, or refuses and changes nothing.
   void Configure(Settings settings);
 
+  // Returns every tensor to where it was before its first step.
+  void Forget();
+
   void Save(ArchiveWriter& archive) const;
   // Into a table without tensors, or in place into one that has just the saved ones.
   void Load(ArchiveReader& archive);

@@ -112,9 +112,9 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
     settings.Reject("repeats", std::to_string(config.repeats()),
                     "has no effect in your own loop; average the repeats before Tell");
   }
-  if (use != Use::kAskTell && config.stop().has_steps() && !config.task().has_control()) {
+  if (config.stop().has_steps() && !config.task().has_control()) {
     settings.Reject("stop.steps", std::to_string(config.stop().steps()),
-                    "counts environment steps, and a function takes none; use stop.evaluations");
+                    "counts steps in rollouts, and there are none here; use stop.evaluations");
   }
   const std::int64_t generation = config.population() * config.repeats();
   if (config.stop().has_evaluations() && config.stop().evaluations() < generation) {

@@ -56,6 +56,7 @@ std::string ImportEvoKit(std::string_view text, const std::string& source) {
   }
 
   std::string config = "# Imported from EvoKit.\n" + UnusedFields(evokit, "", used);
+  if (SetFields(evokit).empty()) config += "# The file set nothing, so these are its defaults.\n";
   config += fmt::format("seed: {}\n", static_cast<std::uint64_t>(evokit.seed()));
   config += "population: 10  # EvoKit leaves this to the program. Its demos use 10.\n";
   if (evokit.has_async_es()) config += "quorum: 0\n";

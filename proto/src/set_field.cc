@@ -83,7 +83,6 @@ void SetField(std::string_view path, std::string_view value, Settings& settings)
   }
   const Segment last = ParseSegment(rest, *message->GetDescriptor(), path);
   const Field& field = *last.field;
-  if (last.index >= 0) Refuse("cannot set {}: name a field of that entry", Quoted(path));
 
   const std::unique_ptr<Message> parsed(message->New());
   ParseText(
@@ -92,11 +91,17 @@ void SetField(std::string_view path, std::string_view value, Settings& settings)
   if (SetFields(*parsed).size() > 1) {
     Refuse("cannot set {}: {} is more than one value", path, Quoted(value));
   }
-  // Merging alone would append to a list and keep a block's old fields.
-  message->GetReflection()->ClearField(message, &field);
-  message->MergeFrom(*parsed);
+  if (last.index >= 0) {
+    if (parsed->GetReflection()->FieldSize(*parsed, &field) != 1)
+      Refuse("cannot set {}: {} is not one block", path, Quoted(value));
+    Enter(*message, last, path).CopyFrom(ChildOf(*parsed, field, 0));
+  } else {
+    // Merging alone would append to a list and keep a block's old fields.
+    message->GetReflection()->ClearField(message, &field);
+    message->MergeFrom(*parsed);
+  }
 
-  const std::string changed = FieldPath(parent, field);
+  const std::string changed = FieldPath(parent, field, last.index);
   std::erase_if(settings.origins, [&](const auto& origin) {
     const std::string& known = origin.first;
     return known == changed || known.starts_with(changed + ".") || known.starts_with(changed + "[");

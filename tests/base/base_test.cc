@@ -73,6 +73,18 @@ TEST(VectorMath, FindsABadValueAtEitherEndOfAnyLength) {
   });
 }
 
+TEST(Files, ASecondWriterAtTheSameTimeFailsAndHarmsNothing) {
+  const TemporaryFolder folder;
+  WriteFile(folder / "file.partial", "left by a process that was killed");
+  internal::WriteAtomically(folder / "file", [&](internal::File& file) {
+    file.Write("first");
+    EXPECT_THROW(internal::WriteAtomically(folder / "file",
+                                           [](internal::File& other) { other.Write("second"); }),
+                 std::runtime_error);
+  });
+  EXPECT_EQ(ReadFile(folder / "file"), "first");
+}
+
 TEST(Files, AFailedAtomicWriteKeepsTheOldFileAndLeavesNoOther) {
   const TemporaryFolder folder;
   WriteFile(folder / "file", "old");

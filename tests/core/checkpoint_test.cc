@@ -173,6 +173,13 @@ TEST(OldFiles, ASearchInFormat1GoesOn) {
   EXPECT_EQ(Sampler::Load(path).generation(), 3);
 }
 
+TEST(OldFiles, APolicyInFormat1Loads) {
+  const Policy policy =
+      Policy::Load(SALTUS_SOURCE_DIR "/tests/fixtures/policy-format-1.safetensors");
+  EXPECT_EQ(policy.actions(), Continuous(1, -2, 2));
+  EXPECT_EQ(policy.layout().size(), 11U);  // A 3-2-1 network.
+}
+
 TEST(OldFiles, AnOptimizerInFormat1GoesOn) {
   // It holds SGD at rate 1 with momentum 0.5, a velocity of (2, 4), and an accumulated (1, 1).
   const char* path = SALTUS_SOURCE_DIR "/tests/fixtures/optimizer-format-1.ckpt";

@@ -41,6 +41,12 @@ TEST(Quorum, FewerThanTwoResultsAdvanceWithoutMoving) {
   EXPECT_EQ(MeanOf(engine), (Floats{1, 2, 3}));
 }
 
+TEST(Quorum, TheLimitOnEvaluationsLeavesRoomForLateResults) {
+  Engine engine = Lenient("stop { evaluations: 11 }");
+  EXPECT_EQ(engine.Update().stop_reason, StopReason::kNone);
+  EXPECT_EQ(engine.Update().stop_reason, StopReason::kEvaluations);
+}
+
 // Whatever its age, a result's z is (its candidate - the mean) / sigma.
 TEST(Stale, ResultsAreRankedWithTheFreshAndNormalisedByWhatArrived) {
   Engine engine(

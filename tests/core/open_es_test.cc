@@ -122,6 +122,14 @@ TEST(OpenEs, AStepThatWouldOverflowIsNotTaken) {
   EXPECT_EQ(kept, best);
 }
 
+TEST(OpenEs, AMeanThatOutgrowsSigmaHasDivergedAndLeavesNoVelocity) {
+  Engine engine(ParseConfig("population: 2 optimizer { learning_rate: 1e9 sgd { momentum: 0.9 } }"),
+                std::vector<float>{1});
+  EXPECT_EQ(TellAndUpdate(engine, {1, 0}).stop_reason, StopReason::kDiverged);
+  EXPECT_EQ(TellAndUpdate(engine, {0, 0}).stop_reason, StopReason::kNone);
+  EXPECT_EQ(MeanOf(engine)[0], 1);
+}
+
 TEST(OpenEs, RefusesASigmaThatCannotChangeAFloat) {
   EXPECT_TRUE(Refuses(
       [] {

@@ -158,6 +158,30 @@ TEST_F(Resume, RefusesAnotherProblemByName) {
   EXPECT_EQ(ReadFile(run_ / "config.txtpb"), config);
 }
 
+TEST_F(Resume, AnEngineLoadsARunsCheckpointWithItsConfig) {
+  const auto result =
+      Train([] { return std::make_unique<internal::Pendulum>(); }, Until("", 2), {.folder = run_});
+  const Engine engine = Engine::Load(ListCheckpoints(run_)[0], LoadConfig(run_ / "config.txtpb"));
+  EXPECT_THAT(MeanOf(engine), testing::ElementsAreArray(result.policy.weights().data(), 4));
+  EXPECT_FALSE(Engine::Load(ListCheckpoints(folder_ / "whole")[0], Until("", 7)).stopped());
+}
+
+TEST_F(Resume, WeightsFollowTheCheckpointsAndATypedConfigIsKept) {
+  fs::create_directory(run_);
+  const std::string typed = "population: 8 goal: MINIMIZE  # Mine.\n";
+  WriteFile(run_ / "config.txtpb", typed);
+  Descend("checkpoint { every_generations: 6 }", 9,
+          {.folder = run_, .resume = true, .observers = {[&](const Report& report) {
+                                             if (report.generation == 8) {
+                                               EXPECT_TRUE(
+                                                   ReadFile(run_ / "weights.safetensors") ==
+                                                   ReadFile(folder_ / "whole/weights.safetensors"));
+                                             }
+                                             return Verdict::kContinue;
+                                           }}});
+  EXPECT_EQ(ReadFile(run_ / "config.txtpb.typed"), typed);
+}
+
 TEST_F(Resume, TakesANewRateAndAddsUpTotals) {
   const auto first = Descend("", 3, {.folder = run_});
   const auto second =

@@ -225,6 +225,22 @@ TEST(HalfVelocity, TakesHalfTheMemoryAndStaysClose) {
   }
 }
 
+TEST(HalfVelocity, DecaysLikeFullPrecisionAfterTheGradientStops) {
+  const auto coast = [](const std::string& block) {
+    Optimizer optimizer = Make(block);
+    Floats w(3);
+    for (int step = 0; step < 20000; ++step)
+      optimizer.Update("w", w, Floats(3, step == 0 ? 1e-3F : 0));
+    return w;
+  };
+  for (const std::string rule : {"adam {}", "adamax {}", "sgd { momentum: 0.9999 }"}) {
+    const float full = coast(rule)[0];
+    EXPECT_THAT(coast(rule + " velocity_type: FLOAT16"),
+                testing::Each(FloatNear(full, -0.03F * full)))
+        << rule;
+  }
+}
+
 TEST(HalfVelocity, ItsScaleKeepsSmallValuesAndCanChange) {
   const auto moved = [](const std::string& scale, const std::string& later_scale) {
     Optimizer optimizer = Make(

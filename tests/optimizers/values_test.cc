@@ -171,6 +171,23 @@ TEST(CustomRule, GetsItsSettingsForEachName) {
   EXPECT_FLOAT_EQ(Move(optimizer, 1, "b"), 2 / std::pow(2, 0.1));
 }
 
+TEST(CustomRule, AnUpdateThatItThrewOutOfCountsOnce) {
+  RegisterRule("throws_once", {.direct = [](const RuleStep& step) {
+                 if (step.step == 1) step.Setting("undeclared");
+               }});
+  Engine engine(ParseConfig("population: 2 optimizer { custom { name: 'throws_once' } }"),
+                Floats{0});
+  EXPECT_THROW(TellAndUpdate(engine, {0, 1}), std::out_of_range);
+  EXPECT_EQ(MeanOf(engine)[0], 0);
+  EXPECT_EQ(engine.Update().evaluations, 2);
+}
+
+TEST(Adagrad, KeepsMovingAfterItsSumWouldOverflow) {
+  Optimizer optimizer = Make("learning_rate: 1 adagrad {}");
+  for (int step = 0; step < 399; ++step) Move(optimizer, 1e18F);
+  EXPECT_NEAR(Move(optimizer, 1e18F), 1 / std::sqrt(400), 0.005);
+}
+
 TEST(CustomRule, ABadRegistrationIsRefused) {
   const auto nothing = [](const RuleStep& /*step*/) {};
   EXPECT_TRUE(Refuses([&] { RegisterRule("test_rule", {.direct = nothing}); }, {"already"}));

@@ -88,6 +88,7 @@ TEST(Config, DeepNestingIsRefused) {
 TEST(Config, WhatAUseWouldIgnoreIsRefused) {
   EXPECT_TRUE(Refuses([] { Completed("population: 7"); }, {"population = 7", "even"}));
   EXPECT_TRUE(Refuses([] { Completed("repeats: 3"); }, {"repeats = 3"}));
+  EXPECT_TRUE(Refuses([] { Completed("stop { steps: 9 }"); }, {"stop.steps = 9"}));
   EXPECT_TRUE(Refuses([] { Completed("stop { steps: 9 }", Use::kMinimize); }, {"stop.steps = 9"}));
   EXPECT_TRUE(Refuses([] { Completed("stop { evaluations: 9 }"); }, {"at least 64"}));
   EXPECT_TRUE(Refuses([] { Completed("goal: MAXIMIZE", Use::kMinimize); }, {"goal", "Minimize"}));
@@ -144,7 +145,8 @@ TEST(Config, SetReplacesValuesListsAndBlocks) {
   config.Set("task.control.network.activation", "relu");
   config.Set("task.control.environment", "a \"b\" $(date)");
   config.Set("optimizer.sgd", "{ momentum: 0.9 }");
-  config.Set("optimizer.parameter[0].name", "*.bias");
+  config.Set("optimizer.parameter[0].learning_rate", "1");
+  config.Set("optimizer.parameter[0]", "{ name: '*.bias' }");
   config.Set("optimizer.parameter[0].weight_decay", "0");
   EXPECT_EQ(config.ToText(), ParseConfig(R"pb(
                                optimizer {

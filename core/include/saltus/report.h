@@ -17,7 +17,7 @@ enum class StopReason {
   kSeconds,
   kTarget,
   kConverged,  // Sigma has shrunk to nothing.
-  kDiverged,   // The next state would not have been finite, and was not taken.
+  kDiverged,   // The next step would have been too large to work with, and was not taken.
   kFlat,       // See stop.flat_generations.
   kFailed,     // See stop.failed_generations.
   kObserver,

@@ -16,9 +16,12 @@ std::unique_ptr<internal::Search> LoadSearch(const std::filesystem::path& path,
                                              const Config* config) {
   internal::ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
   const internal::SavedSearch saved = ReadSavedSearch(archive);
-  const internal::Settings settings =
-      config == nullptr ? saved.settings
-                        : Complete(internal::Settings::Of(*config), internal::Use::kAskTell);
+  internal::Settings settings =
+      config == nullptr ? saved.settings : internal::Settings::Of(*config);
+  // The run that saved it may have set the goal, and left out the task.
+  if (!settings.message.has_goal()) settings.message.set_goal(saved.settings.message.goal());
+  if (!saved.settings.message.has_task()) settings.message.clear_task();
+  settings = Complete(std::move(settings), internal::Use::kAsSaved);
   RequireSameProblem(saved, settings, saved.layout, path);
 
   auto search = std::make_unique<internal::Search>(settings, saved.layout, internal::ConstValues(),

@@ -131,9 +131,18 @@ Report Search::Update() {
         Quorum(), generation(), results_.waiting());
   }
   results_.Collect(scored_);
+  const Report before = report_;
+  const Streaks streaks_before = streaks_;
   Summarize();
   if (succeeded_.empty() || scored_.size() < 2) scored_.clear();
-  strategy_stop_ = strategy_->Update(generation(), scored_);
+  try {
+    strategy_stop_ = strategy_->Update(generation(), scored_);
+  } catch (...) {  // From a user's rule. The results still wait, so they must not count yet.
+    report_.evaluations = before.evaluations;
+    report_.failures = before.failures;
+    streaks_ = streaks_before;
+    throw;
+  }
   results_.Advance();
   fingerprints_.erase(generation() - MaxStaleness(config()));
   ++report_.generation;

@@ -49,8 +49,9 @@ StopReason CheckStopRules(const pb::Config& config, const Report& report, Streak
   if (stop.has_generations() && report.generation >= stop.generations()) {
     return StopReason::kGenerations;
   }
+  // Every ticket that was issued counts, since a missing result may still come.
   if (stop.has_evaluations() &&
-      report.evaluations + config.population() * config.repeats() > stop.evaluations()) {
+      report.generation >= stop.evaluations() / (config.population() * config.repeats())) {
     return StopReason::kEvaluations;
   }
   if (stop.has_steps() && report.steps >= stop.steps()) return StopReason::kSteps;

@@ -24,6 +24,18 @@ const fs::path& Created(const fs::path& path) {
   return path;
 }
 
+// A config that a person wrote or edited is copied, because its comments would be lost.
+void KeepIfTyped(const fs::path& config) {
+  if (!fs::exists(config)) return;
+  const std::string text = ReadConfigFile(config);
+  try {
+    if (ParseConfig(text).ToText() == text) return;
+  } catch (const std::invalid_argument& error) {
+    VLOG(1) << config << " cannot be read: " << error.what();
+  }
+  WriteAtomically(config.string() + ".typed", [&](File& file) { file.Write(text); });
+}
+
 }  // namespace
 
 bool WillLoad(const RunOptions& options) {
@@ -50,6 +62,7 @@ RunFolder::RunFolder(const Settings& settings, const RunOptions& options, Steppe
   } else {
     RefuseAnyRun();
   }
+  KeepIfTyped(path() / kConfigFile);
   WriteAtomically(path() / kConfigFile,
                   [&](File& file) { file.Write(PrintText(settings.message)); });
   // The checkpoint's own row is written anew, since only a run's last generation is always tested.
@@ -89,14 +102,15 @@ void RunFolder::AddMetrics() {
   metrics_->Add(stepper_.report());
 }
 
-void RunFolder::Record() {
+bool RunFolder::Record() {
   AddMetrics();
   const Report& report = stepper_.report();
   const bool counted =
       config_.has_every_generations() && report.generation % config_.every_generations() == 0;
-  if (report.generation > 0 &&
-      (counted || report.seconds - saved_seconds_ >= config_.every_seconds()))
-    Checkpoint();
+  const bool due = report.generation > 0 &&
+                   (counted || report.seconds - saved_seconds_ >= config_.every_seconds());
+  if (due) Checkpoint();
+  return due;
 }
 
 void RunFolder::Checkpoint() {

@@ -34,7 +34,8 @@ class RunFolder {
 
   // Adds the stepper's report to the metrics, if they lack it, and saves a checkpoint if one is
   // due.
-  void Record();
+  // Returns whether one was.
+  bool Record();
   // Saves a checkpoint, unless the newest is of this state already.
   void Checkpoint();
 

@@ -8,10 +8,12 @@
 namespace saltus::internal {
 namespace {
 
+using WriteWeights = FunctionRef<void(const std::filesystem::path&)>;
+
 class Loop {
  public:
-  Loop(Stepper& stepper, const RunOptions& options, RunFolder* folder)
-      : stepper_(stepper), options_(options), folder_(folder) {}
+  Loop(Stepper& stepper, const RunOptions& options, RunFolder* folder, WriteWeights write_weights)
+      : stepper_(stepper), options_(options), folder_(folder), write_weights_(write_weights) {}
 
   StopReason Run() {
     const std::atomic<bool> never = false;
@@ -19,12 +21,12 @@ class Loop {
         options_.interrupt != nullptr ? *options_.interrupt : never;
     const Report& report = stepper_.report();
     Guarded([&] { stepper_.Start(); });
-    if (folder_ != nullptr) folder_->Record();
+    Record();
     for (bool go_on = true; report.stop_reason == StopReason::kNone;) {
       if (!go_on) return StopReason::kObserver;
       Guarded([&] { go_on = stepper_.Step(interrupt); });
       if (!go_on) return StopReason::kInterrupted;
-      if (folder_ != nullptr) folder_->Record();
+      Record();
       Guarded([&] {
         for (const Observer& observer : options_.observers)
           go_on &= observer(report) == Verdict::kContinue;
@@ -34,6 +36,11 @@ class Loop {
   }
 
  private:
+  // The weights follow the checkpoints, so that a run under way, or a killed one, can be tested.
+  void Record() {
+    if (folder_ != nullptr && folder_->Record()) write_weights_(folder_->path());
+  }
+
   // Runs a user's code. If it throws, the work so far is saved, and its exception goes on.
   template <class Action>
   void Guarded(Action action) {
@@ -52,6 +59,7 @@ class Loop {
   Stepper& stepper_;
   const RunOptions& options_;
   RunFolder* folder_;
+  WriteWeights write_weights_;
 };
 
 }  // namespace
@@ -64,7 +72,8 @@ RunSummary RunLoop(Stepper& stepper, const Settings& settings, const RunOptions&
   if (options.resume && options.folder.empty()) Refuse("RunOptions::resume needs a folder");
   std::optional<RunFolder> folder;
   if (!options.folder.empty()) folder.emplace(settings, options, stepper);
-  const StopReason reason = Loop(stepper, options, folder ? &*folder : nullptr).Run();
+  const StopReason reason =
+      Loop(stepper, options, folder ? &*folder : nullptr, write_weights).Run();
   if (folder) {
     folder->Checkpoint();
     write_weights(folder->path());

@@ -11,7 +11,7 @@
 namespace saltus::internal {
 
 // The one loop behind every front door: steps until a stop rule or an observer ends the run.
-// Keeps the run folder, if there is one, and ends by calling write_weights(folder).
+// Keeps the run folder, if there is one, and calls write_weights(folder) after a checkpoint.
 RunSummary RunLoop(Stepper& stepper, const Settings& settings, const RunOptions& options,
                    FunctionRef<void(const std::filesystem::path&)> write_weights);
 

@@ -77,7 +77,7 @@ void Descent::RequireEffective(const Settings& settings, std::string_view path,
   }
 }
 
-bool Descent::TryStep(double draws, FormGradient form) {
+bool Descent::TryStep(double draws, double sigma, FormGradient form) {
   constexpr double kDrawsWorthAThread = 16384;
   std::atomic<bool> usable = true;
   ParallelShares(ThreadsWorthWaking(threads_, draws, kDrawsWorthAThread), mean_.size(), kNoiseBlock,
@@ -96,7 +96,10 @@ bool Descent::TryStep(double draws, FormGradient form) {
                         {&gradient_[tensor.offset], tensor.size}});
   }
   optimizer_.Step(updates_);
-  return AllWithin(next_mean_.span(), kLargestWeight);
+  const auto largest = static_cast<float>(std::min<double>(kLargestWeight, sigma * 0x1p25));
+  if (AllWithin(next_mean_.span(), largest)) return true;
+  optimizer_.table().Forget();
+  return false;
 }
 
 void Descent::EndGeneration(bool moved) {

@@ -25,8 +25,9 @@ class Descent {
   static double Bytes(const Settings& settings, const Layout& layout, std::int64_t history);
 
   // Forms the gradient, on threads if its `draws` of noise are worth it, and works out the next
-  // mean. Returns false if either is too large to work with.
-  bool TryStep(double draws, FormGradient form);
+  // mean. Returns false if the gradient is too large to work with, or the mean too large for
+  // `sigma` to change. In the second case the optimizer, whose state led there, starts afresh.
+  bool TryStep(double draws, double sigma, FormGradient form);
   // Takes the mean of a step that succeeded, or keeps the old one.
   void EndGeneration(bool moved);
 

@@ -45,7 +45,7 @@ OpenEs::OpenEs(const Settings& settings, const Layout& layout, ConstValues start
     : shaping_(settings.message.open_es().shaping()),
       perturbation_(PerturbationOf(settings.message)),
       descent_(settings, layout, start, MaxStaleness(settings.message)) {
-  descent_.RequireEffective(settings, "open_es.sigma", settings.message.open_es().sigma());
+  descent_.RequireEffective(settings, "open_es.sigma", perturbation_.unscheduled_sigma());
 }
 
 bool OpenEs::Weigh(std::int64_t generation, std::span<const Scored> results) {
@@ -99,8 +99,8 @@ StopReason OpenEs::Update(std::int64_t generation, std::span<const Scored> resul
   };
   const double draws = static_cast<double>(perturbation_.DrawOf(std::ssize(results))) *
                        static_cast<double>(MeanAt(generation).size());
-  const bool moved =
-      !results.empty() && Weigh(generation, results) && descent_.TryStep(draws, form);
+  const bool moved = !results.empty() && Weigh(generation, results) &&
+                     descent_.TryStep(draws, perturbation_.unscheduled_sigma(), form);
   descent_.EndGeneration(moved);
   if (!moved && !results.empty()) return StopReason::kDiverged;
   constexpr double kSmallestSigma = 1e-15;  // The gradient grows as 1 / sigma.

@@ -17,6 +17,7 @@ class Perturbation {
   Perturbation(std::uint64_t seed, double sigma, pb::ScheduleConfig schedule, bool mirrored);
 
   double SigmaAt(std::int64_t generation) const;
+  double unscheduled_sigma() const { return sigma_; }
 
   // A mirrored pair shares one draw, which its second member takes with the opposite sign.
   std::int64_t DrawOf(std::int64_t member) const { return mirrored_ ? member / 2 : member; }

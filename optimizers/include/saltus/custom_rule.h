@@ -23,7 +23,7 @@ struct RuleSetting {
 
 // One step on one whole tensor.
 struct SALTUS_API RuleStep {
-  // The value of a declared setting for this tensor. Throws for any other name.
+  // The value of a declared setting for this tensor. Any other name throws std::out_of_range.
   double Setting(std::string_view setting) const;
 
   std::string_view name;

@@ -2,6 +2,8 @@
 
 #include "optimizers/src/rule.h"
 
+#include <limits>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "optimizers/src/rules/adagrad.cc"
 #include <hwy/foreach_target.h>
@@ -16,7 +18,8 @@ void AdagradKernel(const TensorStep& tensor, std::size_t begin, std::size_t end)
   const Floats epsilon = Constant(tensor.values().adagrad().epsilon());
   float* const squares = tensor.slot(1);
   Descend(tensor, begin, end, [=](Floats h, Cursor at) HWY_ATTR {
-    const Floats a = hn::MulAdd(h, h, at.Load(squares));
+    const Floats a =
+        hn::Min(hn::MulAdd(h, h, at.Load(squares)), Splat(std::numeric_limits<float>::max()));
     at.Store(a, squares);
     return momentum.Advance(hn::Div(h, hn::Add(hn::Sqrt(a), epsilon)), at);
   });
