@@ -16,9 +16,16 @@ namespace saltus::internal::HWY_NAMESPACE {
 bool AllWithinKernel(std::span<const float> values, float limit) {
   constexpr hn::RebindToSigned<FloatTag> kInts;
   auto largest = hn::Zero(kInts);
-  ForEachVector(0, values.size(), [&](std::size_t i, std::size_t count) HWY_ATTR {
+  const auto take = [&](std::size_t i, std::size_t count) HWY_ATTR {
     largest = hn::Max(largest, hn::BitCast(kInts, hn::Abs(LoadFirst(kFloats, &values[i], count))));
-  });
+  };
+  // One stream of reads leaves most of the memory's bandwidth unused.
+  constexpr std::size_t kStreams = 4;
+  const std::size_t part = values.size() / (kStreams * kLanes) * kLanes;
+  for (std::size_t i = 0; i < part; i += kLanes) {
+    for (std::size_t stream = 0; stream < kStreams; ++stream) take(stream * part + i, kLanes);
+  }
+  ForEachVector(kStreams * part, values.size(), take);
   return hn::AllFalse(kInts, hn::Gt(largest, hn::Set(kInts, std::bit_cast<std::int32_t>(limit))));
 }
 

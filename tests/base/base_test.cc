@@ -58,12 +58,12 @@ TEST(Threads, AChildForkedAfterThreadedWorkDoesNotHang) {
   EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 45);
 }
 
-TEST(VectorMath, FindsABadValueAtEitherEndOfAnyLength) {
+TEST(VectorMath, FindsABadValueAnywhereAtAnyLength) {
   OnEveryTarget([] {
     for (const std::size_t size : kAwkwardLengths) {
       EXPECT_TRUE(internal::AllWithin(std::vector<float>(size, -2), 2));
       for (const float bad : {NAN, -NAN, INFINITY, -2.0001F}) {
-        for (const std::size_t at : {std::size_t{0}, size - 1}) {
+        for (const std::size_t at : {std::size_t{0}, size / 3, size / 2, size * 4 / 5, size - 1}) {
           std::vector<float> values = RandomFloats(size, 1);
           values[at] = bad;
           EXPECT_FALSE(internal::AllWithin(values, 2)) << size << " " << bad;
