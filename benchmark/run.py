@@ -75,6 +75,7 @@ def rules(rounds: int) -> None:
     header("On 10,000,000 weights", "Step", "Bytes moved a weight", "Bytes a second")
     for cases in zip(*turns, strict=True):
         name = cases[0]["name"].removeprefix("Step/").removesuffix("/real_time")
+        name = name.replace("MemoryCopy", "memory copy")
         speed = statistics.median(case["bytes_per_second"] for case in cases)
         milliseconds = statistics.median(case["real_time"] for case in cases)
         moved = cases[0]["bytes_per_second"] / cases[0]["items_per_second"]

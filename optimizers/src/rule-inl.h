@@ -88,7 +88,9 @@ class Velocity {
         half_(tensor.values().velocity_type() == pb::OptimizerConfig::FLOAT16),
         scale_(Constant(tensor.values().velocity_scale())),
         unscale_(Constant(1 / tensor.values().velocity_scale())),
-        phase_(static_cast<std::uint32_t>(tensor.state->steps) * 0x9E3779B9U) {}
+        phases_(hn::Add(
+            hn::Mul(hn::Iota(WordTag(), 0), hn::Set(WordTag(), kTurnPerWeight)),
+            hn::Set(WordTag(), static_cast<std::uint32_t>(tensor.state->steps) * kTurnPerStep))) {}
 
   bool exists() const { return data_ != nullptr; }
 
@@ -108,15 +110,17 @@ class Velocity {
 
  private:
   using HalfTag = hn::Rebind<hwy::float16_t, FloatTag>;
+  using WordTag = hn::RebindToUnsigned<FloatTag>;
   static constexpr float kLargestHalf = 65504;
+  static constexpr std::uint32_t kTurnPerStep = 0x9E3779B9;
+  static constexpr std::uint32_t kTurnPerWeight = 0xC13FA9A9;
 
   // Adds just under half a unit in the last place at most. For each weight the share runs through
   // a golden-ratio sequence, which covers its range evenly and follows from the step alone.
   HWY_INLINE Floats Dithered(Floats x, Cursor at) const {
-    constexpr hn::RebindToUnsigned<FloatTag> kWords;
-    const auto position = hn::Iota(kWords, static_cast<std::uint32_t>(at.index));
+    constexpr WordTag kWords;
     const auto turn =
-        hn::Add(hn::Mul(position, hn::Set(kWords, 0xC13FA9A9U)), hn::Set(kWords, phase_));
+        hn::Add(phases_, hn::Set(kWords, static_cast<std::uint32_t>(at.index) * kTurnPerWeight));
     const Floats share = hn::ConvertTo(kFloats, hn::BitCast(hn::RebindToSigned<FloatTag>(), turn));
     const Floats power = hn::And(x, hn::BitCast(kFloats, hn::Set(kWords, 0x7F800000U)));
     return hn::MulAdd(hn::Mul(share, Splat(0x1.FEp-43F)), hn::Max(power, Splat(0x1p-14F)), x);
@@ -128,7 +132,7 @@ class Velocity {
   bool half_;
   Floats scale_;
   Floats unscale_;
-  std::uint32_t phase_;
+  hn::Vec<WordTag> phases_;
 };
 
 // b <- momentum b + x, and b replaces x.
