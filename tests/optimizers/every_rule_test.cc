@@ -16,7 +16,7 @@ struct Model {
       : optimizer(std::move(made)), a(RandomFloats(size, 1)), b(RandomFloats(5, 2)) {}
 
   static Floats Gradient(const Floats& weights, int step, float scale = 1) {
-    Floats gradient = RandomFloats(weights.size(), 100 * step + weights.size());
+    Floats gradient = RandomFloats(weights.size(), 100 * step + static_cast<int>(weights.size()));
     for (float& value : gradient) value *= scale;
     return gradient;
   }
@@ -122,7 +122,7 @@ TEST_P(EveryRule, AccumulatedPartsEqualTheWholeBatch) {
     for (std::size_t i = 0; i < mean.size(); ++i) {
       double sum = 0;
       for (int row = first; row < last; ++row)
-        sum += static_cast<double>((row * 7 + i * 3 + step) % 13 + 1) / 8;
+        sum += static_cast<double>((row * 7 + static_cast<int>(i) * 3 + step) % 13 + 1) / 8;
       mean[i] = static_cast<float>(scale * sum / (last - first));
     }
     return mean;
