@@ -28,8 +28,9 @@ TEST(Schedule, GivesHandCalculatedRatesAndSigmas) {
   for (const auto& [schedule, factors] : cases) {
     Optimizer optimizer = Make("learning_rate: 1 sgd {} schedule {" + schedule + "}");
     const std::string frozen = " population: 2 optimizer { learning_rate: 0 }";
-    Engine scheduled(ParseConfig("open_es { sigma: 2 schedule {" + schedule + "} }" + frozen),
-                     Floats{0});
+    Config config = ParseConfig("open_es { sigma: 2 }" + frozen);
+    config.Set("open_es.schedule", schedule);
+    Engine scheduled(config, Floats{0});
     Engine unit(ParseConfig("open_es { sigma: 1 }" + frozen), Floats{0});
     for (const float factor : factors) {
       EXPECT_FLOAT_EQ(Move(optimizer), factor) << schedule;

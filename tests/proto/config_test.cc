@@ -106,13 +106,13 @@ TEST(Config, TextAsEditorsSaveItReadsTheSame) {
                                 .ToText();
   const std::string rest =
       "goal: MINIMIZE open_es { sigma: 0.25 mirrored: false } stop { evaluations: 100000 }";
+  const std::string stop = " stop { evaluations: 1e5 }";
+  const std::string other_stop = " stop { evaluations: 0.1e+6 }";
   for (const std::string& text : std::vector<std::string>{
            "\xEF\xBB\xBFseed: 10\r\n" + rest, "# caf\u00e9\rseed:\t10\r" + rest,
            "# caf\xE9 'a\n\nseed: 010 " + rest,
-           "SEED: +10 Goal: # it's\n minimize Open_ES: { Sigma: .25; mirrored: FALSE }, stop { "
-           "evaluations: 1e5 }",
-           "seed: 10.0 goal: MINIMIZE open_es { sigma: 25E-2 mirrored: False } stop { evaluations: "
-           "0.1e+6 }"}) {
+           "SEED: +10 Goal: # it's\n minimize Open_ES: { Sigma: .25; mirrored: FALSE }," + stop,
+           "seed: 10.0 goal: MINIMIZE open_es { sigma: 25E-2 mirrored: False }" + other_stop}) {
     EXPECT_EQ(ParseConfig(text).ToText(), clean) << text;
   }
 }
