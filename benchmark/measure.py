@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,23 +33,26 @@ def run(*command: str | Path) -> tuple[str, float]:
         return done.stdout, int(peak.read()) / 1024
 
 
-def train(config: Path, *assignments: str) -> tuple[dict[str, Any], float]:
-    """The JSON result of `saltus train`, and its peak memory."""
+def train(
+    config: Path, *assignments: str, launcher: Sequence[str] = ()
+) -> tuple[dict[str, Any], float]:
+    """The JSON result of `saltus train`, and its peak memory. A launcher starts MPI ranks."""
     options = [word for assignment in assignments for word in ("--set", assignment)]
     with tempfile.TemporaryDirectory() as folder:
-        output, peak = run(
-            PROGRAMS / "saltus", "train", config, "--json", "--out", folder, *options
-        )
+        command = [PROGRAMS / "saltus", "train", config, "--json", "--out", folder, *options]
+        output, peak = run(*launcher, *command, *(["--mpi"] if launcher else []))
     return json.loads(output), peak
 
 
-def saltus(workload: str, unit: str, *assignments: str) -> Measurement:
+def saltus(
+    workload: str, unit: str, *assignments: str, launcher: Sequence[str] = ()
+) -> Measurement:
     """`unit` is a count in the result. A short run is lengthened until it fills a second."""
     config = ROOT / "benchmark" / "workloads" / f"{workload}.txtpb"
-    result, peak = train(config, *assignments)
+    result, peak = train(config, *assignments, launcher=launcher)
     while result["seconds"] < 1:
         longer = f"stop.generations={2 * result['generations']}"
-        result, peak = train(config, *assignments, longer)
+        result, peak = train(config, *assignments, longer, launcher=launcher)
     return Measurement(result[unit] / result["seconds"], peak)
 
 

@@ -3,48 +3,16 @@
 import argparse
 import os
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 import measure
 from measure import Measurement
-
-Contestant = Callable[[], Measurement]
-
-
-def alternate(rounds: int, *contestants: Contestant) -> list[list[Measurement]]:
-    """Each contestant's measurements. Taking turns lets drift in the machine reach all alike."""
-    turns = [[contestant() for contestant in contestants] for _ in range(rounds)]
-    return [list(column) for column in zip(*turns, strict=True)]
-
-
-def ratio(above: Sequence[Measurement], below: Sequence[Measurement]) -> str:
-    """The median of the rounds' ratios of rates, and their range."""
-    ratios = [a.rate / b.rate for a, b in zip(above, below, strict=True)]
-    return f"{statistics.median(ratios):.3g}x ({min(ratios):.3g} to {max(ratios):.3g})"
-
-
-def rate(measurements: Sequence[Measurement]) -> str:
-    median = statistics.median(m.rate for m in measurements)
-    if median >= 1e9:
-        return f"{median / 1e9:.3g} G"
-    return f"{median / 1e6:.3g} M" if median >= 1e5 else f"{median:.3g}"
-
-
-def peak(measurements: Sequence[Measurement]) -> str:
-    return f"{max(m.peak_mib for m in measurements):,.0f} MiB"
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*titles: str) -> None:
-    print()
-    row(*titles)
-    print("|---" * len(titles) + "|")
+from ranks import ranks
+from table import table
+from turns import Contestant, alternate, header, peak, rate, ratio, row
 
 
 def against(rounds: int, workload: str, unit: str, ours: Contestant, peers: Iterable[str]) -> None:
@@ -115,7 +83,7 @@ def learning(_rounds: int) -> None:
 
 SECTIONS = {
     section.__name__: section
-    for section in (wide, pendulum, scaling, adam, rules, checkpoint, learning)
+    for section in (wide, pendulum, ranks, table, scaling, adam, rules, checkpoint, learning)
 }
 
 

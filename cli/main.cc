@@ -10,12 +10,10 @@
 #include <stdexcept>
 
 #include "cli/src/commands.h"
+#include "cli/src/exit_status.h"
 
 namespace saltus::internal {
 namespace {
-
-constexpr int kFailure = 1;
-constexpr int kBadInput = 2;
 
 void AddConfigOptions(CLI::App& command, ConfigArguments& arguments) {
   command.add_option("CONFIG", arguments.path, "A config in Protobuf text format")->required();
@@ -24,6 +22,12 @@ void AddConfigOptions(CLI::App& command, ConfigArguments& arguments) {
                   "Replace a field, as in --set stop.generations=50")
       ->type_name("PATH=VALUE")
       ->allow_extra_args(false);
+}
+
+void AddRunOptions(CLI::App& command, RunArguments& arguments) {
+  command.add_option("DIR", arguments.folder, "A run folder")->required();
+  command.add_option("--weights", arguments.weights, "The final mean, or the one that tested best")
+      ->transform(CLI::IsMember({"last", "best"}, CLI::ignore_case));
 }
 
 int Run(int argc, char** argv) {
@@ -41,18 +45,25 @@ int Run(int argc, char** argv) {
   train_command
       .add_flag("--resume", train.resume, "Go on with the run in that folder, or start it")
       ->needs(out);
+  train_command.add_flag("--mpi", train.mpi, "Share the run among the ranks that mpirun started");
   train_command.add_flag("--json", train.json, "Print the result as one JSON object");
 
   EvalArguments eval;
   CLI::App& eval_command = *app.add_subcommand("eval", "Test the weights in a run folder");
-  eval_command.add_option("DIR", eval.folder, "A run folder")->required();
+  AddRunOptions(eval_command, eval.run);
   eval_command.add_option("--episodes", eval.episodes, "Test episodes; 100 by default")
       ->type_name("N");
   eval_command.add_option("--seed", eval.seed, "Chooses the episodes; the run's seed by default")
       ->type_name("N");
-  eval_command.add_option("--weights", eval.weights, "The final mean, or the one that tested best")
-      ->transform(CLI::IsMember({"last", "best"}, CLI::ignore_case));
   eval_command.add_flag("--json", eval.json, "Print the result as one JSON object");
+
+  PredictArguments predict;
+  CLI::App& predict_command =
+      *app.add_subcommand("predict", "Print a table model's predictions, as CSV");
+  AddRunOptions(predict_command, predict.run);
+  predict_command.add_option("TABLE", predict.table, "A CSV file with the model's features")
+      ->required();
+  predict_command.add_flag("--probabilities", predict.probabilities, "Add a column for each class");
 
   ConfigArguments check;
   CLI::App& check_command =
@@ -72,6 +83,8 @@ int Run(int argc, char** argv) {
   if (train_command.parsed()) return TrainCommand(train);
   if (eval_command.parsed()) {
     EvalCommand(eval);
+  } else if (predict_command.parsed()) {
+    PredictCommand(predict);
   } else if (check_command.parsed()) {
     CheckCommand(check);
   } else if (import_command.parsed()) {
@@ -83,29 +96,11 @@ int Run(int argc, char** argv) {
   return EXIT_SUCCESS;
 }
 
-int Complain(const char* message, int status) {
-  std::fprintf(stderr, "saltus: %s\n", message);
-  return status;
-}
-
 }  // namespace
 }  // namespace saltus::internal
 
 int main(int argc, char** argv) {
-  using saltus::internal::Complain;
-  using saltus::internal::kBadInput;
-  using saltus::internal::kFailure;
   FLAGS_logtostderr = true;
   google::InitGoogleLogging(argv[0]);
-  try {
-    const int status = saltus::internal::Run(argc, argv);
-    return std::fflush(stdout) == 0 ? status
-                                    : Complain("cannot write to standard output", kFailure);
-  } catch (const std::invalid_argument& error) {
-    return Complain(error.what(), kBadInput);
-  } catch (const std::bad_alloc&) {
-    return Complain("out of memory", kFailure);
-  } catch (const std::exception& error) {
-    return Complain(error.what(), kFailure);
-  }
+  return saltus::internal::ExitStatus([&] { return saltus::internal::Run(argc, argv); });
 }

@@ -6,3 +6,10 @@ find_package(fmt 9 REQUIRED)
 find_package(glog REQUIRED)
 find_package(hwy 1.0.3 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+
+if(SALTUS_WITH_MPI)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(MPI_CXX_SKIP_MPICXX ON)  # The C++ bindings, which MPI has dropped.
+  endif()
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()

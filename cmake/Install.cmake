@@ -12,7 +12,7 @@ install(DIRECTORY proto/saltus DESTINATION ${CMAKE_INSTALL_DATADIR}/saltus/proto
 install(DIRECTORY demo/configs DESTINATION ${CMAKE_INSTALL_DATADIR}/saltus)
 install(DIRECTORY docs/ TYPE DOC)
 
-# The library's dependencies are all private, so its exported target is the whole package.
-install(EXPORT saltus NAMESPACE saltus:: FILE saltusConfig.cmake DESTINATION ${package_dir})
+install(EXPORT saltus NAMESPACE saltus:: FILE saltusTargets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(saltusConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/saltusConfigVersion.cmake DESTINATION ${package_dir})
+install(FILES cmake/saltusConfig.cmake ${PROJECT_BINARY_DIR}/saltusConfigVersion.cmake
+  DESTINATION ${package_dir})

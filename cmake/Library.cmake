@@ -18,3 +18,10 @@ set_target_properties(saltus PROPERTIES
   VERSION ${PROJECT_VERSION}
   # Releases keep source compatibility, not binary compatibility.
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# Only a header, so the library itself never depends on MPI.
+if(SALTUS_WITH_MPI AND MPI_CXX_FOUND)
+  add_library(saltus_mpi INTERFACE)
+  add_library(saltus::mpi ALIAS saltus_mpi)
+  target_link_libraries(saltus_mpi INTERFACE saltus MPI::MPI_CXX)
+endif()

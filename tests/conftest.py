@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,12 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SALTUS_BUILD_DIR", ROOT / "build")).resolve()
 CONFIGS = ROOT / "demo" / "configs"
 PROGRAM = BUILD / "bin" / "saltus"
+STRATEGIES = re.findall(r'^ +"(.*)",$', (ROOT / "tests/support/strategies.h").read_text(), re.M)
+# Ranks on this machine only.
+MPIRUN = [
+    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
+]
 
 
 def run(*command, status=0, env=None, **options):

@@ -1,7 +1,7 @@
 #ifndef SALTUS_BASE_SRC_ERRORS_H_
 #define SALTUS_BASE_SRC_ERRORS_H_
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <string_view>

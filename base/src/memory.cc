@@ -16,7 +16,7 @@
 namespace saltus::internal {
 namespace {
 
-double MemoryLimit() {
+double MemoryLimit(double held) {
   const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
   double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page;
   if (double container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container) {
@@ -25,7 +25,7 @@ double MemoryLimit() {
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) {
     double mapped_pages = 0;
     std::ifstream("/proc/self/statm") >> mapped_pages;
-    limit = std::min(limit, static_cast<double>(space.rlim_cur) - mapped_pages * page);
+    limit = std::min(limit, static_cast<double>(space.rlim_cur) - mapped_pages * page + held);
   }
   return limit;
 }
@@ -51,10 +51,10 @@ std::string FormatBytes(double bytes) {
   return fmt::format("{:.1f} {}", bytes, kUnits[unit]);
 }
 
-void RequireMemory(double bytes, std::string_view what, std::string_view advice) {
+void RequireMemory(double bytes, std::string_view what, std::string_view advice, double held) {
   constexpr double kAlwaysFits = 1 << 20;
   if (bytes < kAlwaysFits) return;
-  if (const double limit = MemoryLimit(); bytes > limit) {
+  if (const double limit = MemoryLimit(held); bytes > limit) {
     Refuse("{} needs {} of memory ({:.0f} bytes), but this process may use {}; {}", what,
            FormatBytes(bytes), bytes, FormatBytes(limit), advice);
   }

@@ -53,8 +53,9 @@ class AlignedArray {
 // Such as "1.5 GiB". Estimates are doubles, so that no product of sizes overflows.
 std::string FormatBytes(double bytes);
 
-// Refuses `what` if it needs more than the machine, its container or `ulimit -v` allows.
-void RequireMemory(double bytes, std::string_view what, std::string_view advice);
+// Refuses `what` if it needs more than the machine, its container or `ulimit -v` allows. `held` of
+// the bytes are allocated already.
+void RequireMemory(double bytes, std::string_view what, std::string_view advice, double held = 0);
 
 }  // namespace saltus::internal
 

@@ -31,6 +31,20 @@ double Power(double base, double exponent) {
   return power;
 }
 
+// ln m = 2 artanh((m - 1) / (m + 1)), by its series.
+double Log(double x) {
+  int exponent = 0;
+  double mantissa = std::frexp(x, &exponent);
+  if (mantissa < std::numbers::sqrt2 / 2) {
+    mantissa *= 2;
+    --exponent;
+  }
+  const double ratio = (mantissa - 1) / (mantissa + 1);
+  double series = 0;
+  for (int n = 19; n > 0; n -= 2) series = series * (ratio * ratio) + 1.0 / n;
+  return exponent * std::numbers::ln2 + 2 * ratio * series;
+}
+
 // Taylor's series of the sine of the complement.
 double CosineOfHalfTurns(double x) {
   const double angle = (0.5 - x) * std::numbers::pi;

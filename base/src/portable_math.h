@@ -13,6 +13,9 @@ double IntegerPower(double base, std::int64_t exponent);
 // For a base above 0, and an exponent of at least 0.
 double Power(double base, double exponent);
 
+// The natural logarithm of a finite number above 0.
+double Log(double x);
+
 // cos(pi x), for x from 0 to 1.
 double CosineOfHalfTurns(double x);
 

@@ -58,6 +58,11 @@ void ApplySimdCap() {
   }();
 }
 
+bool SimdHasFma() {
+  ApplySimdCap();
+  return (HWY_DYNAMIC_DISPATCH(Target)() & (HWY_SSE4 | HWY_SSSE3 | HWY_EMU128)) == 0;
+}
+
 std::string SimdTargetName() {
   ApplySimdCap();
   const std::int64_t target = HWY_DYNAMIC_DISPATCH(Target)();

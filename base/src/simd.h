@@ -16,6 +16,9 @@ void ApplySimdCap();
 // The target that kernels run on, such as "AVX2".
 std::string SimdTargetName();
 
+// Whether it has fused multiply-add. All targets that do give the same bits.
+bool SimdHasFma();
+
 }  // namespace saltus::internal
 
 #endif  // SALTUS_BASE_SRC_SIMD_H_

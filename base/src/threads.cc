@@ -2,12 +2,16 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <exception>
 #include <fstream>
 #include <mutex>
+#include <string_view>
 
 #include "base/src/arithmetic.h"
 
@@ -37,6 +41,16 @@ int UsableCores() {
 
 int ThreadBudget(std::int64_t configured) {
   return configured > 0 ? static_cast<int>(configured) : UsableCores();
+}
+
+std::uint64_t CoreSetId() {
+  struct {
+    std::array<char, 256> host;
+    cpu_set_t cores;
+  } place{};
+  gethostname(place.host.data(), place.host.size() - 1);
+  sched_getaffinity(0, sizeof(place.cores), &place.cores);
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(&place), sizeof(place)});
 }
 
 void ParallelFor(int threads, std::size_t count, FunctionRef<void(int, std::size_t)> task) {

@@ -11,6 +11,9 @@ namespace saltus::internal {
 // The number of threads that a config's `threads` stands for.
 int ThreadBudget(std::int64_t configured);
 
+// The same for processes that may use the same cores of one machine.
+std::uint64_t CoreSetId();
+
 // Calls task(worker, index) for each index below `count`, handing indices out in order to
 // whichever worker is free. `worker` is below `threads`. If tasks throw, the exception of the
 // lowest index reaches the caller, and higher indices may be skipped.

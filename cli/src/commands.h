@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "proto/src/settings.h"
+
 // The program's commands. Bad input throws std::invalid_argument.
 namespace saltus::internal {
 
@@ -17,21 +19,36 @@ struct TrainArguments {
   ConfigArguments config;
   std::string out;  // Empty for a new folder under runs/.
   bool resume = false;
+  bool mpi = false;
   bool json = false;
 };
 
-struct EvalArguments {
+struct RunArguments {
   std::string folder;
+  std::string weights = "last";
+};
+
+struct EvalArguments {
+  RunArguments run;
   // As text, so that they are spelled as in a config.
   std::optional<std::string> episodes;
   std::optional<std::string> seed;
-  std::string weights = "last";
   bool json = false;
 };
+
+struct PredictArguments {
+  RunArguments run;
+  std::string table;
+  bool probabilities = false;
+};
+
+// The complete config of a task.
+Settings LoadSettings(const ConfigArguments& arguments);
 
 // Returns the exit status: 1 if the run ended as failed or diverged, or 128 plus a signal.
 int TrainCommand(const TrainArguments& arguments);
 void EvalCommand(const EvalArguments& arguments);
+void PredictCommand(const PredictArguments& arguments);
 void CheckCommand(const ConfigArguments& arguments);
 void ImportEvoKitCommand(const std::string& path);
 std::string VersionText();

@@ -11,6 +11,8 @@ namespace {
 
 std::string_view Describe(pb::HeaderRecord::Content content) {
   if (content == pb::HeaderRecord::OPTIMIZER) return "an optimizer";
+  if (content == pb::HeaderRecord::AGGREGATOR) return "an aggregator";
+  if (content == pb::HeaderRecord::FEDERATION) return "a federation";
   return content == pb::HeaderRecord::SEARCH ? "a search" : "something unknown";
 }
 
@@ -50,7 +52,7 @@ void WriteArchive(const std::filesystem::path& path, pb::HeaderRecord::Content c
 }
 
 ArchiveReader::ArchiveReader(const std::filesystem::path& path, pb::HeaderRecord::Content content)
-    : records_(path) {
+    : records_(path), content_(content) {
   const pb::HeaderRecord& header = Read(pb::Record::kHeader).header();
   Require(header.format_version() > 0, "the format version");
   if (header.format_version() > kFormatVersion) {

@@ -48,6 +48,7 @@ class ArchiveReader {
   ArchiveReader(const std::filesystem::path& path, pb::HeaderRecord::Content content);
 
   const Config& config() const { return config_; }
+  pb::HeaderRecord::Content content() const { return content_; }
   const std::filesystem::path& path() const { return records_.path(); }
 
   // The next record, which must be of this kind. It is valid until the one after.
@@ -74,6 +75,7 @@ class ArchiveReader {
   void ReadBytes(std::span<std::byte> bytes);
 
   RecordReader records_;
+  pb::HeaderRecord::Content content_;
   pb::Record record_;
   Config config_;
 };

@@ -4,6 +4,8 @@
 #include <filesystem>
 
 #include "base/src/errors.h"
+#include "proto/src/federation_values.h"
+#include "proto/src/paths.h"
 #include "proto/src/schema.h"
 #include "proto/src/validate.h"
 
@@ -13,6 +15,7 @@ namespace {
 constexpr std::int64_t kOpenEsPopulation = 64;
 constexpr std::int64_t kGenerations = 1000;
 constexpr std::int64_t kFlatGenerations = 10;
+constexpr std::int64_t kTestEvery = 10;
 
 // Writes out the schema's defaults in every block that exists. `parameter` entries stay as they
 // are, because what they leave out is inherited.
@@ -80,19 +83,21 @@ void FitTaskToUse(Settings& settings, Use use) {
     settings.Reject("task", "",
                     "is needed; it holds one of " + ListFields(*pb::TaskConfig::descriptor()));
   }
-  if (config.task().has_control()) config.mutable_task()->mutable_control()->mutable_network();
-  if (!config.has_goal()) config.set_goal(pb::Config::MAXIMIZE);
+  if (use == Use::kFederate) config.mutable_federation();
+  if (!config.has_goal())
+    config.set_goal(use == Use::kFederate ? pb::Config::MINIMIZE : pb::Config::MAXIMIZE);
 }
 
-void CompleteOptimizer(pb::OptimizerConfig& optimizer) {
-  if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_adam();
-  for (pb::ClipConfig& group : *optimizer.mutable_clip()) FillDeclaredDefaults(group);
-  if (!optimizer.has_clip_up() || optimizer.clip_up().has_max_speed()) return;
-  double rate = optimizer.learning_rate();
-  for (const pb::OptimizerConfig& entry : optimizer.parameter()) {
-    if (entry.has_learning_rate()) rate = std::max(rate, entry.learning_rate());
-  }
-  if (rate > 0) optimizer.mutable_clip_up()->set_max_speed(2 * rate);
+void CompleteTask(pb::Config& config) {
+  const auto complete = [](pb::NetworkConfig& network, bool normalize) {
+    if (!network.has_normalize()) network.set_normalize(normalize);
+  };
+  if (config.task().has_control())
+    complete(*config.mutable_task()->mutable_control()->mutable_network(), false);
+  if (!config.task().has_dataset()) return;
+  pb::DatasetConfig& dataset = *config.mutable_task()->mutable_dataset();
+  complete(*dataset.mutable_network(), true);
+  if (!dataset.has_test_every() && !config.has_federation()) dataset.set_test_every(kTestEvery);
 }
 
 void CompleteStop(pb::Config& config) {
@@ -102,7 +107,7 @@ void CompleteStop(pb::Config& config) {
     stop.set_generations(kGenerations);
   }
   if (!stop.has_flat_generations()) {
-    stop.set_flat_generations(config.task().has_control() ? 0 : kFlatGenerations);
+    stop.set_flat_generations(HasTests(config) ? 0 : kFlatGenerations);
   }
 }
 
@@ -116,30 +121,52 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
     settings.Reject("stop.steps", std::to_string(config.stop().steps()),
                     "counts steps in rollouts, and there are none here; use stop.evaluations");
   }
-  const std::int64_t generation = config.population() * config.repeats();
-  if (config.stop().has_evaluations() && config.stop().evaluations() < generation) {
-    settings.Reject(
-        "stop.evaluations", std::to_string(config.stop().evaluations()),
-        fmt::format("must be at least {}, the evaluations of one generation", generation));
-  }
+  if (!config.has_federation())
+    return RequireOneGenerationFits(settings, config.population() * config.repeats());
+  if (use != Use::kTask && use != Use::kFederate)
+    settings.Reject("federation", "",
+                    "has no effect here; it is for saltus::Federate and Aggregator");
+  if (use == Use::kFederate && config.federation().has_client_column())
+    settings.Reject("federation.client_column", "", "has no effect on clients of your own");
 }
 
 }  // namespace
+
+void CompleteOptimizer(pb::OptimizerConfig& optimizer) {
+  if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_adam();
+  for (pb::ClipConfig& group : *optimizer.mutable_clip()) FillDeclaredDefaults(group);
+  if (!optimizer.has_clip_up() || optimizer.clip_up().has_max_speed()) return;
+  double rate = optimizer.learning_rate();
+  for (const pb::OptimizerConfig& entry : optimizer.parameter()) {
+    if (entry.has_learning_rate()) rate = std::max(rate, entry.learning_rate());
+  }
+  if (rate > 0) optimizer.mutable_clip_up()->set_max_speed(2 * rate);
+}
+
+void RequireOneGenerationFits(const Settings& settings, std::int64_t evaluations) {
+  const pb::StopConfig& stop = settings.message.stop();
+  if (stop.has_evaluations() && stop.evaluations() < evaluations) {
+    settings.Reject(
+        "stop.evaluations", std::to_string(stop.evaluations()),
+        fmt::format("must be at least {}, the evaluations of one generation", evaluations));
+  }
+}
 
 Settings Complete(Settings settings, Use use) {
   Validate(settings);
   pb::Config& config = settings.message;
   FitTaskToUse(settings, use);
-  if (config.strategy_case() == pb::Config::STRATEGY_NOT_SET) config.mutable_open_es();
+  CompleteTask(config);
+  if (config.has_federation()) {
+    CompleteFederation(config);
+  } else if (!HasStrategy(config)) {
+    config.mutable_open_es();
+  }
   CompleteOptimizer(*config.mutable_optimizer());
-  if (!config.has_population()) config.set_population(kOpenEsPopulation);
+  if (!config.has_population() && HasStrategy(config)) config.set_population(kOpenEsPopulation);
   CompleteStop(config);
   config.mutable_checkpoint();
-  if (!config.start_weights().empty()) {
-    config.set_start_weights(std::filesystem::absolute(config.start_weights()).string());
-  } else {
-    config.clear_start_weights();
-  }
+  ResolvePaths(config, "");
   FillDeclaredDefaults(config);
   if (use != Use::kOptimizer) {
     Validate(settings);

@@ -14,12 +14,19 @@ enum class Use : std::uint8_t {
   kMinimize,   // A caller's function.
   kMaximize,   // A caller's function.
   kTrain,      // A caller's environment.
+  kFederate,   // A caller's clients, or their answers.
   kOptimizer,  // Only the optimizer block and `threads` matter.
   kAsSaved,    // Complete when it was saved, and lacking only fields that are newer.
 };
 
 // Fills in every default and validates the result. Completing it again changes nothing.
 Settings Complete(Settings settings, Use use);
+
+// The part of that for one optimizer block which the schema cannot declare.
+void CompleteOptimizer(pb::OptimizerConfig& optimizer);
+
+// Refuses a limit on evaluations that is below those of one generation.
+void RequireOneGenerationFits(const Settings& settings, std::int64_t evaluations);
 
 }  // namespace saltus::internal
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/src/errors.h"
+#include "proto/src/paths.h"
 #include "proto/src/set_field.h"
 #include "proto/src/settings.h"
 #include "proto/src/text_format.h"
@@ -17,7 +18,10 @@ Config Settings::ToConfig() const {
   return config;
 }
 
-void Settings::Reject(std::string_view path, std::string_view value, std::string_view rule) const {
+void Settings::Reject(std::string_view field, std::string_view value, std::string_view rule) const {
+  constexpr std::string_view kOptimizer = "optimizer";
+  std::string path(field);
+  if (path.starts_with(kOptimizer)) path.replace(0, kOptimizer.size(), optimizer_path);
   const auto origin = origins.find(path);
   Refuse("{}{}{}{}: {}", origin == origins.end() ? "" : origin->second + ": ", path,
          value.empty() ? "" : " = ", value, rule);
@@ -49,10 +53,7 @@ Config ParseConfig(std::string_view text) { return internal::ParseConfigFrom(tex
 Config LoadConfig(const std::filesystem::path& path) {
   internal::Settings settings = internal::Settings::Of(
       internal::ParseConfigFrom(internal::ReadConfigFile(path), path.string() + ":"));
-  if (const std::string& start = settings.message.start_weights(); !start.empty()) {
-    settings.message.set_start_weights(
-        std::filesystem::absolute(path.parent_path() / start).string());
-  }
+  internal::ResolvePaths(settings.message, path.parent_path());
   return settings.ToConfig();
 }
 

@@ -79,18 +79,6 @@ void ValidateBlock(const Settings& settings, const pb::OptimizerConfig& block,
   }
 }
 
-void RequireMatch(const Settings& settings, const std::string& path, const std::string& pattern,
-                  std::span<const std::string_view> names) {
-  if (std::any_of(names.begin(), names.end(),
-                  [&](std::string_view name) { return MatchesPattern(pattern, name); }))
-    return;
-  constexpr std::size_t kListed = 12;
-  settings.Reject(path, Quoted(pattern),
-                  fmt::format("matches no tensor; the tensors are {}{}",
-                              fmt::join(names.first(std::min(names.size(), kListed)), ", "),
-                              names.size() > kListed ? ", ..." : ""));
-}
-
 void RefuseGlobalFields(const Settings& settings, const Message& block, const std::string& parent) {
   for (const Field* field : SetFields(block)) {
     const std::string path = FieldPath(parent, *field);
@@ -142,6 +130,18 @@ int ClipGroupOf(const pb::OptimizerConfig& optimizer, std::string_view name) {
     }
   }
   return -1;
+}
+
+void RequireMatch(const Settings& settings, const std::string& path, const std::string& pattern,
+                  std::span<const std::string_view> names) {
+  if (std::any_of(names.begin(), names.end(),
+                  [&](std::string_view name) { return MatchesPattern(pattern, name); }))
+    return;
+  constexpr std::size_t kListed = 12;
+  settings.Reject(path, Quoted(pattern),
+                  fmt::format("matches no tensor; the tensors are {}{}",
+                              fmt::join(names.first(std::min(names.size(), kListed)), ", "),
+                              names.size() > kListed ? ", ..." : ""));
 }
 
 void RequireEveryPatternUsed(const Settings& settings, std::span<const std::string_view> names) {

@@ -23,6 +23,10 @@ pb::OptimizerConfig ValuesForTensor(const Settings& settings, std::string_view n
 // The index of the `clip` group that a tensor belongs to, or -1.
 int ClipGroupOf(const pb::OptimizerConfig& optimizer, std::string_view name);
 
+// Refuses the pattern at `path` if it matches none of `names`.
+void RequireMatch(const Settings& settings, const std::string& path, const std::string& pattern,
+                  std::span<const std::string_view> names);
+
 // Refuses an entry or a group that matches none of `names`.
 void RequireEveryPatternUsed(const Settings& settings, std::span<const std::string_view> names);
 

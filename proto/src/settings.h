@@ -18,12 +18,14 @@ struct Settings {
   static const Settings& Of(const Config& config) { return *config.settings_; }
   Config ToConfig() const;
 
-  // Throws std::invalid_argument: "origin: path = value: rule". `value` may be empty.
-  [[noreturn]] void Reject(std::string_view path, std::string_view value,
+  // Throws std::invalid_argument: "origin: field = value: rule". `value` may be empty.
+  [[noreturn]] void Reject(std::string_view field, std::string_view value,
                            std::string_view rule) const;
 
   pb::Config message;
   Origins origins;
+  // Where `message.optimizer` was written, if it is a client's.
+  std::string optimizer_path = "optimizer";
 };
 
 // ParseConfig, with `line_prefix` before the line numbers in its messages.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "proto/src/federation_values.h"
 #include "proto/src/optimizer_values.h"
 #include "proto/src/schedule.h"
 #include "proto/src/schema.h"
@@ -81,6 +82,9 @@ void ValidateTask(const Settings& settings) {
     settings.Reject("repeats", std::to_string(config.repeats()),
                     "has no effect on rollouts; use task.control.episodes");
   }
+  if (HasTests(config) && config.repeats() != 1)
+    settings.Reject("repeats", std::to_string(config.repeats()),
+                    "has an effect only on a function");
   if (config.task().control().network().normalize()) {
     settings.Reject("task.control.network.normalize", "true",
                     "must be false: this version has no observation normaliser");
@@ -92,6 +96,10 @@ void ValidateTask(const Settings& settings) {
 std::optional<pb::Config::Goal> GoalOfTask(const pb::Config& config) {
   if (config.task().has_function()) return pb::Config::MINIMIZE;
   if (config.task().has_control()) return pb::Config::MAXIMIZE;
+  if (config.task().has_dataset()) {
+    return config.task().dataset().metric() == pb::DatasetConfig::ACCURACY ? pb::Config::MAXIMIZE
+                                                                           : pb::Config::MINIMIZE;
+  }
   return std::nullopt;
 }
 
@@ -103,6 +111,7 @@ void Validate(const Settings& settings) {
   ValidateSigma(settings);
   ValidateOptimizer(settings);
   ValidateTask(settings);
+  ValidateFederation(settings);
 }
 
 }  // namespace saltus::internal

@@ -16,6 +16,15 @@ void Validate(const Settings& settings);
 // The goal that the config's task implies, if it has a task.
 std::optional<pb::Config::Goal> GoalOfTask(const pb::Config& config);
 
+inline bool HasStrategy(const pb::Config& config) {
+  return config.strategy_case() != pb::Config::STRATEGY_NOT_SET;
+}
+
+// Whether its run tests the mean now and then, and is judged on that.
+inline bool HasTests(const pb::Config& config) {
+  return config.task().has_control() || config.task().has_dataset() || config.has_federation();
+}
+
 }  // namespace saltus::internal
 
 #endif  // SALTUS_PROTO_SRC_VALIDATE_H_

@@ -13,6 +13,8 @@ std::unique_ptr<Task> MakeTask(const Settings& settings) {
       return MakeFunctionTask(settings);
     case pb::TaskConfig::kControl:
       return MakeControlTask(settings);
+    case pb::TaskConfig::kDataset:
+      return MakeDatasetTask(settings);
     case pb::TaskConfig::KIND_NOT_SET:
       break;
   }

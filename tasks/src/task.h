@@ -4,8 +4,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "proto/src/settings.h"
-#include "saltus/run.h"
+#include "core/src/run/launch.h"
 #include "saltus/train.h"
 
 namespace saltus::internal {
@@ -21,7 +20,8 @@ class Task {
 
   // Makes every check that Run would, and returns the memory that it needs.
   virtual double Check() const = 0;
-  virtual TaskResult Run(const RunOptions& options) const = 0;
+  // The task was made from the launch's settings.
+  virtual TaskResult Run(const Launch& launch) const = 0;
   // Scores the weights in a file that Run wrote.
   virtual TestScore Test(const std::filesystem::path& weights,
                          const TestOptions& options) const = 0;
@@ -32,6 +32,7 @@ std::unique_ptr<Task> MakeTask(const Settings& settings);
 
 std::unique_ptr<Task> MakeFunctionTask(const Settings& settings);
 std::unique_ptr<Task> MakeControlTask(const Settings& settings);
+std::unique_ptr<Task> MakeDatasetTask(const Settings& settings);
 
 }  // namespace saltus::internal
 

@@ -5,7 +5,7 @@ import resource
 from pathlib import Path
 
 import pytest
-from conftest import saltus, train
+from conftest import saltus, sets, train
 
 
 def capped(mebibytes, seconds):
@@ -44,3 +44,19 @@ def test_no_population_is_stored():
     changes = ["population=2048", "task.function.dimension=250000", "stop.generations=1"]
     result = train("sphere", "run", "threads=1", *changes, preexec_fn=capped(100, 120))
     assert result["evaluations"] == 2048
+
+
+def test_a_million_rows_load_within_three_times_the_memory_of_their_numbers():
+    rows = "".join(",".join(f"{i * j % 97 / 8}" for j in range(1, 21)) + "\n" for i in range(1000))
+    Path("t.csv").write_text(",".join(f"c{j}" for j in range(20)) + "\n" + rows * 1000)
+    Path("c.txtpb").write_text("threads: 1 task { dataset { path: 't.csv' metric: MSE } }")
+    arguments = ["train", "c.txtpb", *sets("stop.generations=1")]
+    # As floats they take 76 MiB. The cap is on the whole address space, libraries included.
+    saltus(*arguments, preexec_fn=capped(228, 120))
+    assert "the table" in saltus(*arguments, status=2, preexec_fn=capped(90, 5)).stderr
+
+
+def test_a_table_with_no_end_to_its_first_row_is_refused():
+    Path("t.csv").write_text("a," * 20_000_000)
+    Path("c.txtpb").write_text("task { dataset { path: 't.csv' } }")
+    assert "no header" in saltus("check", "c.txtpb", status=2, preexec_fn=capped(512, 5)).stderr

@@ -9,6 +9,7 @@ from conftest import BUILD, run
     [
         ("function", "best point: 3.00 -1.00"),
         ("ask_tell", "y = 2.00 x + 1.00"),
+        ("federate", "y = 2.00 x + 1.00"),
         ("own_rule", "Lion ends at 3.0"),
         ("corridor", "test return -10; with the exit ahead it takes action 1"),
     ],

@@ -1,5 +1,5 @@
-foreach(reader IN ITEMS checkpoint config safetensors)
+foreach(reader IN ITEMS checkpoint config safetensors table)
   add_executable(fuzz_${reader} ${reader}.cc)
-  target_link_libraries(fuzz_${reader} PRIVATE saltus_core)
+  target_link_libraries(fuzz_${reader} PRIVATE saltus_tasks)
   target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
 endforeach()

@@ -35,6 +35,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     engine.Update();
   });
   AllowRefusal([&] { saltus::Sampler::Load(path); });
+  AllowRefusal([&] { saltus::Aggregator::Load(path).Update(); });
   AllowRefusal([&] {
     std::vector<float> weights(2);
     saltus::Optimizer::Load(path).StepAccumulated({{"w", weights}});

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from conftest import ROOT, build_consumer, run
+from conftest import MPIRUN, ROOT, build_consumer, run
 
 # The user's own Eigen at full vector width, and their own code for the installed schema.
 NATIVE_PROGRAM = """
@@ -61,3 +61,10 @@ def test_nothing_private_is_included_or_exported(prefix):
     assert "saltus::Engine::Ask" in symbols
     assert "google::" not in symbols
     assert "hwy::" not in symbols
+
+
+def test_only_the_mpi_target_brings_in_mpi(prefix):
+    setup = "find_package(saltus REQUIRED COMPONENTS mpi)\nlink_libraries(saltus::mpi)"
+    build_consumer(setup, [ROOT / "demo/mpi/groups.cc"], f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert "group 1 found 2.00" in run(*MPIRUN, "-n", 2, "out/groups").stdout
+    assert "mpi" not in run("ldd", next(prefix.glob("lib*/**/libsaltus.so"))).stdout

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "saltus/ranks.h"
 #include "saltus/report.h"
 
 namespace saltus {
@@ -29,6 +30,8 @@ struct RunOptions {
   const std::atomic<bool>* interrupt = nullptr;
   // Hears what a user should know, such as that a damaged checkpoint was passed over.
   std::function<void(const std::string&)> notices{};
+  // Shares the run among processes, which all make the same call. Only rank 0 uses the folder.
+  Ranks ranks{};
 };
 
 // How a run ended.

@@ -1,16 +1,20 @@
 #ifndef SALTUS_SALTUS_H_
 #define SALTUS_SALTUS_H_
 
-// The whole public API.
+// The whole public API, but for <saltus/mpi.h>.
 
+#include "saltus/aggregator.h"
 #include "saltus/config.h"
 #include "saltus/custom_rule.h"
 #include "saltus/engine.h"
 #include "saltus/environment.h"
+#include "saltus/federate.h"
 #include "saltus/layout.h"
 #include "saltus/minimize.h"
+#include "saltus/moments.h"
 #include "saltus/optimizer.h"
 #include "saltus/policy.h"
+#include "saltus/ranks.h"
 #include "saltus/report.h"
 #include "saltus/run.h"
 #include "saltus/sampler.h"

@@ -1,6 +1,7 @@
 #include "saltus/engine.h"
 
 #include "core/src/engine/search.h"
+#include "proto/src/comparison.h"
 #include "proto/src/complete.h"
 
 namespace saltus {
@@ -22,10 +23,12 @@ std::unique_ptr<internal::Search> LoadSearch(const std::filesystem::path& path,
   if (!settings.message.has_goal()) settings.message.set_goal(saved.settings.message.goal());
   if (!saved.settings.message.has_task()) settings.message.clear_task();
   settings = Complete(std::move(settings), internal::Use::kAsSaved);
-  RequireSameProblem(saved, settings, saved.layout, path);
+  // The file is known to have room for its own config's search, and not for another.
+  internal::RequireResumable(saved.settings.message, settings, path.string());
 
-  auto search = std::make_unique<internal::Search>(settings, saved.layout, internal::ConstValues(),
-                                                   /*will_load=*/true);
+  auto search = std::make_unique<internal::Search>(
+      settings, saved.layout, internal::ConstValues(),
+      internal::SearchOptions{.will_load = true, .data_checksum = saved.record.data_checksum()});
   search->Load(saved, archive);
   return search;
 }

@@ -11,13 +11,19 @@ namespace saltus::internal {
 
 std::uint32_t Identity(const pb::Config& config, const Layout& layout,
                        std::span<const float> start) {
+  const Field* strategy = Chosen(config, "strategy");
   std::string description = fmt::format("{} {} {} {}", config.seed(), config.population(),
                                         pb::Config::Goal_Name(config.goal()),
-                                        PrintValue(config, *Chosen(config, "strategy")));
+                                        strategy == nullptr ? "" : PrintValue(config, *strategy));
   for (const Layout::Tensor& tensor : layout.tensors()) {
     description += fmt::format(" {} {}", tensor.name, fmt::join(tensor.shape, "x"));
   }
   return Crc32(Crc32(0, std::as_bytes(std::span(description))), std::as_bytes(start));
+}
+
+void RequireSameStart(Team& team, std::uint32_t identity, std::uint32_t data_checksum) {
+  team.RequireSame(data_checksum, "their data: the tables are not the same");
+  team.RequireSame(identity, "their start: its shapes or its values");
 }
 
 std::uint64_t Fingerprint(std::uint32_t identity, std::span<const float> mean) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/src/ranks/team.h"
 #include "saltus/layout.h"
 #include "saltus_private/config.pb.h"
 
@@ -13,6 +14,8 @@ namespace saltus::internal {
 // What tells a search from others for all its life: how it samples, its layout and its start.
 std::uint32_t Identity(const pb::Config& config, const Layout& layout,
                        std::span<const float> start);
+
+void RequireSameStart(Team& team, std::uint32_t identity, std::uint32_t data_checksum);
 
 // The identity, and a checksum of one generation's mean. The second half tells apart two searches
 // that went on from one checkpoint with different results.

@@ -9,8 +9,8 @@
 #include "base/src/errors.h"
 #include "core/src/engine/search.h"
 #include "core/src/noise/stream.h"
+#include "proto/src/comparison.h"
 #include "proto/src/complete.h"
-#include "proto/src/resume.h"
 
 namespace saltus::internal {
 namespace {
@@ -47,14 +47,20 @@ SavedSearch ReadSavedSearch(ArchiveReader& archive) {
                   "a counter");
   SavedSearch saved{Complete(Settings::Of(archive.config()), Use::kAsSaved), record,
                     ReadLayout(archive, record.tensors())};
-  // The mean, the best candidate, and a result for each member.
-  archive.RequireRoomFor(2.0 * sizeof(float) * static_cast<double>(saved.layout.size()) +
-                         sizeof(double) * static_cast<double>(saved.settings.message.population()));
+  // A search has its mean, its best candidate, and a result for each member.
+  const pb::Config& config = saved.settings.message;
+  const auto copy = static_cast<double>(sizeof(float) * saved.layout.size());
+  archive.Require(config.has_federation() == (archive.content() != pb::HeaderRecord::SEARCH),
+                  "its config");
+  archive.RequireRoomFor(config.has_federation()
+                             ? copy
+                             : 2 * copy +
+                                   static_cast<double>(sizeof(double) * config.population()));
   return saved;
 }
 
 void RequireSameProblem(const SavedSearch& saved, const Settings& settings, const Layout& layout,
-                        const std::filesystem::path& path) {
+                        std::uint32_t data_checksum, const std::filesystem::path& path) {
   RequireResumable(saved.settings.message, settings, path.string());
   for (std::size_t i = 0; i < std::max(layout.tensors().size(), saved.layout.tensors().size());
        ++i) {
@@ -62,76 +68,77 @@ void RequireSameProblem(const SavedSearch& saved, const Settings& settings, cons
     Refuse("{} is from another problem: tensor {} is {} there, and {} here", path.string(), i,
            Describe(saved.layout, i), Describe(layout, i));
   }
+  if (saved.record.data_checksum() != data_checksum) {
+    Refuse(
+        "{} is from another problem: the table has changed since; to train on the new one, start a "
+        "run with start_weights",
+        path.string());
+  }
+}
+
+void WriteRun(const std::filesystem::path& path, pb::HeaderRecord::Content content,
+              const Settings& settings, const pb::SearchRecord& counters, const Layout& layout,
+              FunctionRef<void(ArchiveWriter&)> write) {
+  WriteArchive(path, content, settings.ToConfig(), [&](ArchiveWriter& archive) {
+    pb::Record record;
+    *record.mutable_search() = counters;
+    record.mutable_search()->set_noise_version(kNoiseVersion);
+    record.mutable_search()->set_tensors(layout.tensors().size());
+    archive.Write(record);
+    for (const Layout::Tensor& tensor : layout.tensors()) {
+      record.Clear();
+      record.mutable_shape()->set_name(tensor.name);
+      record.mutable_shape()->mutable_extent()->Add(tensor.shape.begin(), tensor.shape.end());
+      archive.Write(record);
+    }
+    write(archive);
+  });
+}
+
+void WriteMoments(ArchiveWriter& archive, const Moments& moments) {
+  pb::Record record;
+  record.mutable_moments()->set_count(moments.count);
+  record.mutable_moments()->set_features(moments.mean.size());
+  archive.Write(record);
+  archive.WriteArray(std::span(moments.mean));
+  archive.WriteArray(std::span(moments.squares));
+}
+
+Moments ReadMoments(ArchiveReader& archive) {
+  const pb::MomentsRecord record = archive.Read(pb::Record::kMoments).moments();
+  archive.Require(IsCount(record.count()), "a counter");
+  archive.RequireRoomFor(2.0 * sizeof(double) * static_cast<double>(record.features()));
+  Moments moments{record.count(), std::vector<double>(record.features()),
+                  std::vector<double>(record.features())};
+  archive.ReadArray(std::span(moments.mean));
+  archive.ReadArray(std::span(moments.squares));
+  return moments;
 }
 
 void Search::Save(const std::filesystem::path& path) const {
   const std::lock_guard lock(results_mutex_);
-  pb::Record record;
-  pb::SearchRecord& search = *record.mutable_search();
-  search.set_noise_version(kNoiseVersion);
-  search.set_identity(identity_);
-  search.set_tensors(layout_.tensors().size());
-  search.set_generation(report_.generation);
-  search.set_evaluations(report_.evaluations);
-  search.set_steps(report_.steps);
-  search.set_failures(report_.failures);
-  search.set_too_late(report_.too_late);
-  search.set_seconds(report_.seconds);
-  search.set_best_ever(report_.best_ever);
-  search.set_fitness_mean(report_.fitness_mean);
-  search.set_fitness_best(report_.fitness_best);
-  search.set_sigma(report_.sigma);
-  search.set_failed_streak(streaks_.failed);
-  search.set_flat_streak(streaks_.flat);
-  search.set_diverged(strategy_stop_ == StopReason::kDiverged);
-  search.set_converged(strategy_stop_ == StopReason::kConverged);
-  if (!best_tested_.empty()) search.set_best_test(best_test_);
-
-  WriteArchive(path, pb::HeaderRecord::SEARCH, settings_.ToConfig(), [&](ArchiveWriter& archive) {
-    archive.Write(record);
-    for (const Layout::Tensor& tensor : layout_.tensors()) {
-      pb::Record shape;
-      shape.mutable_shape()->set_name(tensor.name);
-      shape.mutable_shape()->mutable_extent()->Add(tensor.shape.begin(), tensor.shape.end());
-      archive.Write(shape);
-    }
-    strategy_->Save(archive);
-    archive.WriteArray(best_.span());
-    archive.WriteArray(best_tested_.span());
-    results_.Save(archive);
-  });
+  pb::SearchRecord counters;
+  ledger_.Describe(counters);
+  counters.set_identity(identity_);
+  if (options_.data_checksum != 0) counters.set_data_checksum(options_.data_checksum);
+  WriteRun(path, pb::HeaderRecord::SEARCH, settings_, counters, layout_,
+           [&](ArchiveWriter& archive) {
+             strategy_->Save(archive);
+             archive.WriteArray(best_.span());
+             ledger_.SaveBestTested(archive);
+             results_.Save(archive);
+           });
 }
 
 void Search::Load(const SavedSearch& saved, ArchiveReader& archive) {
-  RequireSameProblem(saved, settings_, layout_, archive.path());
-  const pb::SearchRecord& search = saved.record;
-  strategy_->Load(archive, search.generation());
+  RequireSameProblem(saved, settings_, layout_, options_.data_checksum, archive.path());
+  strategy_->Load(archive, saved.record.generation());
   archive.ReadArray(best_.span());
-  archive.ReadInto(best_tested_, search.has_best_test() ? layout_.size() : 0);
-  results_.Load(archive, search.generation());
+  ledger_.Load(saved.record, saved.settings.message, archive, layout_.size());
+  results_.Load(archive, saved.record.generation());
   archive.Finish();
-
-  identity_ = search.identity();
+  identity_ = saved.record.identity();
   fingerprints_.clear();
-  best_test_ = search.has_best_test() ? search.best_test() : kNoValue;
-  report_ = {.generation = search.generation(),
-             .evaluations = search.evaluations(),
-             .steps = search.steps(),
-             .failures = search.failures(),
-             .too_late = search.too_late(),
-             .seconds = search.seconds(),
-             .best_ever = search.best_ever(),
-             .fitness_mean = search.fitness_mean(),
-             .fitness_best = search.fitness_best(),
-             .sigma = search.sigma()};
-  streaks_ = {search.failed_streak(), search.flat_streak()};
-  // Another learning rate gives a search that diverged another chance.
-  const bool same_steps = saved.settings.message.optimizer().SerializeAsString() ==
-                          config().optimizer().SerializeAsString();
-  strategy_stop_ = search.converged() ? StopReason::kConverged : StopReason::kNone;
-  if (search.diverged() && same_steps) strategy_stop_ = StopReason::kDiverged;
-  Judge();
-  StartClock();
 }
 
 }  // namespace saltus::internal

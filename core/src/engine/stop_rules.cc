@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "proto/src/validate.h"
+
 namespace saltus {
 
 std::string_view ToString(StopReason reason) {
@@ -37,9 +39,16 @@ std::string_view ToString(StopReason reason) {
 
 namespace internal {
 
-StopReason CheckStopRules(const pb::Config& config, const Report& report, Streaks streaks) {
+std::int64_t Quorum(const pb::Config& config, std::int64_t asked) {
+  // 0.07 of 100 is 7, although the product of the doubles is a little more.
+  return static_cast<std::int64_t>(
+      std::ceil(config.quorum() * static_cast<double>(asked) * (1 - 1e-12)));
+}
+
+StopReason CheckStopRules(const pb::Config& config, std::int64_t evaluations, const Report& report,
+                          Streaks streaks) {
   const pb::StopConfig& stop = config.stop();
-  const double judged = config.task().has_control() ? report.test_mean : report.best_ever;
+  const double judged = HasTests(config) ? report.test_mean : report.best_ever;
   if (stop.has_target() && GoalSign(config) * judged >= GoalSign(config) * stop.target()) {
     return StopReason::kTarget;
   }
@@ -50,8 +59,7 @@ StopReason CheckStopRules(const pb::Config& config, const Report& report, Streak
     return StopReason::kGenerations;
   }
   // Every ticket that was issued counts, since a missing result may still come.
-  if (stop.has_evaluations() &&
-      report.generation >= stop.evaluations() / (config.population() * config.repeats())) {
+  if (stop.has_evaluations() && report.generation >= stop.evaluations() / evaluations) {
     return StopReason::kEvaluations;
   }
   if (stop.has_steps() && report.steps >= stop.steps()) return StopReason::kSteps;

@@ -19,8 +19,12 @@ inline double GoalSign(const pb::Config& config) {
   return config.goal() == pb::Config::MINIMIZE ? -1 : 1;
 }
 
-// The first stop rule of a complete config that holds, or kNone.
-StopReason CheckStopRules(const pb::Config& config, const Report& report, Streaks streaks);
+// The first stop rule of a complete config that holds, or kNone. A generation costs `evaluations`.
+StopReason CheckStopRules(const pb::Config& config, std::int64_t evaluations, const Report& report,
+                          Streaks streaks);
+
+// The results that the config's quorum stands for, of as many as were asked for.
+std::int64_t Quorum(const pb::Config& config, std::int64_t asked);
 
 // Report::progress.
 double Progress(const pb::StopConfig& stop, const Report& report);

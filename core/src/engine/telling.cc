@@ -49,7 +49,7 @@ bool Search::Tell(Ticket ticket, double fitness) {
   const std::lock_guard lock(results_mutex_);
   const State state = results_.StateOf(ticket);
   if (state == State::kExpired) {
-    ++report_.too_late;
+    ++ledger_.report().too_late;
     return false;
   }
   if (state != State::kOpen) RefuseSecondResult(ticket);
@@ -60,7 +60,7 @@ bool Search::Tell(Ticket ticket, double fitness) {
 void Search::TellAll(std::span<const Outcome> outcomes) {
   for (Ticket ticket{generation(), 0}; ticket.member < std::ssize(outcomes); ++ticket.member) {
     if (results_.StateOf(ticket) == State::kOpen) Record(ticket, outcomes[ticket.member].fitness);
-    report_.steps += outcomes[ticket.member].steps;
+    ledger_.report().steps += outcomes[ticket.member].steps;
   }
 }
 
@@ -102,7 +102,7 @@ std::int64_t Search::TellLog(std::span<const LogEntry> log) {
     if (finite) std::sort(values.begin(), values.end());
     Record(ticket, Mean(values));
   }
-  report_.too_late += std::ssize(log) - used;
+  ledger_.report().too_late += std::ssize(log) - used;
   return used;
 }
 

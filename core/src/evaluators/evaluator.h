@@ -21,8 +21,25 @@ class Evaluator {
   virtual void Score(const Search& search, int worker, std::size_t first,
                      std::span<Outcome> outcomes) = 0;
 
-  // Follows each Update, for an evaluator that tests the mean.
+  // Comes before a generation's first Score, on one thread.
+  virtual void BeforeScoring(const Search& /*search*/) {}
+  // Follows each Update, and a Load.
   virtual void AfterUpdate(Search& /*search*/) {}
+};
+
+// An evaluator that also tests the mean, every `period` generations and after the last.
+class TestingEvaluator : public Evaluator {
+ public:
+  explicit TestingEvaluator(std::int64_t period) : period_(period) {}
+
+  void AfterUpdate(Search& search) final;
+  // The mean that tested best. The current mean takes part, even if its test was not due.
+  std::span<const float> BestMean(Search& search);
+
+  virtual TestScore TestMean(const Search& search) = 0;
+
+ private:
+  std::int64_t period_;
 };
 
 }  // namespace saltus::internal

@@ -22,7 +22,10 @@ std::size_t RowStride(const Network& network) {
 }  // namespace
 
 RolloutEvaluator::RolloutEvaluator(const pb::Config& config, RunnerPool& pool)
-    : pool_(pool), block_size_(pool.LanesToUse(config.population())), scratch_(pool.threads()) {}
+    : TestingEvaluator(config.task().control().test_every()),
+      pool_(pool),
+      block_size_(pool.LanesToUse(config.population())),
+      scratch_(pool.threads()) {}
 
 double RolloutEvaluator::Bytes(const pb::Config& config, const Network& network,
                                std::size_t most_vectors) {
@@ -105,20 +108,6 @@ void RolloutEvaluator::ScoreBlock(const Search& search, int worker, std::size_t 
 TestScore RolloutEvaluator::TestMean(const Search& search) {
   return pool_.Test(search.mean(), search.config().task().control().test_episodes(),
                     {search.config().seed(), Purpose::kValidationSeed});
-}
-
-void RolloutEvaluator::AfterUpdate(Search& search) {
-  const bool due = search.generation() % search.config().task().control().test_every() == 0;
-  if (!due && search.report().stop_reason == StopReason::kNone) return;
-  const TestScore score = TestMean(search);
-  search.RecordTest(score.mean, score.std);
-  // The extra test at the end leaves no trace, so a run that is extended equals a longer one.
-  if (due) search.KeepIfBestTested(score.mean);
-}
-
-std::span<const float> RolloutEvaluator::BestMean(const Search& search) {
-  const double tested = search.report().test_mean;
-  return search.BestTested(std::isnan(tested) ? TestMean(search).mean : tested);
 }
 
 }  // namespace saltus::internal

@@ -12,7 +12,7 @@ namespace saltus::internal {
 
 // Scores a candidate by its mean return, with one member in each SIMD lane, and tests the mean
 // every few generations.
-class RolloutEvaluator final : public Evaluator {
+class RolloutEvaluator final : public TestingEvaluator {
  public:
   RolloutEvaluator(const pb::Config& config, RunnerPool& pool);
 
@@ -21,10 +21,6 @@ class RolloutEvaluator final : public Evaluator {
   std::size_t block_size() const override { return block_size_; }
   void Score(const Search& search, int worker, std::size_t first,
              std::span<Outcome> outcomes) override;
-  void AfterUpdate(Search& search) override;
-
-  // The mean that tested best. The current mean takes part, even if its test was not due.
-  std::span<const float> BestMean(const Search& search);
 
  private:
   struct Scratch {
@@ -35,7 +31,7 @@ class RolloutEvaluator final : public Evaluator {
 
   void Pack(const Search& search, std::size_t first, std::size_t count, Scratch& scratch) const;
   void ScoreBlock(const Search& search, int worker, std::size_t first, std::span<Outcome> outcomes);
-  TestScore TestMean(const Search& search);
+  TestScore TestMean(const Search& search) override;
 
   RunnerPool& pool_;
   std::size_t block_size_;

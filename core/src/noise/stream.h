@@ -21,6 +21,10 @@ enum class Purpose : std::uint8_t {
   kInitialWeights = 2,
   kValidationSeed = 3,  // Test episodes during training.
   kTestSeed = 4,        // Test episodes after it.
+  kSplit = 5,           // The order of a table's rows.
+  kBatch = 6,
+  kClientChoice = 7,
+  kClientSeed = 8,
 };
 
 // The address of a sequence of random values.

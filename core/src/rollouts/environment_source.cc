@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/src/errors.h"
-#include "core/src/rollouts/spaces.h"
+#include "core/src/networks/spaces.h"
 #include "saltus/report.h"
 
 namespace saltus::internal {

@@ -8,8 +8,8 @@
 
 #include "base/src/function_ref.h"
 #include "base/src/memory.h"
+#include "core/src/networks/network.h"
 #include "core/src/rollouts/environment_source.h"
-#include "core/src/rollouts/network.h"
 #include "core/src/rollouts/packed_weights.h"
 
 namespace saltus::internal {

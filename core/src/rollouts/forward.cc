@@ -6,24 +6,13 @@
 #define HWY_TARGET_INCLUDE "core/src/rollouts/forward.cc"
 #include <hwy/foreach_target.h>
 
-#include "base/src/simd-inl.h"
+#include "core/src/networks/activation-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 namespace {
 
 constexpr std::size_t kTile = PackedWeights::kTileOutputs;
-
-// A minimax rational fit, good to 5e-7. Division is exact on every target, unlike a reciprocal.
-HWY_INLINE Floats Tanh(Floats value) {
-  const Floats x = hn::Max(hn::Min(value, Splat(7.6F)), Splat(-7.6F));
-  const Floats square = hn::Mul(x, x);
-  return hn::Div(
-      hn::Mul(x, Polynomial(square, 1.0F, 0.129595578F, 0.00298776454F, 1.18357484e-05F)),
-      Polynomial(square, 1.0F, 0.462928206F, 0.0239649005F, 0.000243918272F, 2.59180041e-07F));
-}
-
-enum class Activation : std::uint8_t { kNone, kTanh, kRelu };
 
 // One layer's weights, with a value for each lane or one for all, and its inputs and outputs.
 template <bool kShared>
@@ -43,8 +32,7 @@ struct LayerPass {
   }
 
   HWY_INLINE void Emit(Floats sum, std::size_t output, std::size_t vector) const {
-    if (activation == Activation::kTanh) sum = Tanh(sum);
-    if (activation == Activation::kRelu) sum = hn::IfThenElseZero(hn::Gt(sum, Splat(0)), sum);
+    sum = Activate(activation, sum);
     hn::Store(sum, kFloats, out + output * out_stride + vector * kLanes);
   }
 
@@ -138,19 +126,15 @@ void ChooseActions(const ActionSpace& space, const float* outputs, std::size_t s
 
 template <bool kShared>
 void RunLayers(const Network& network, const float* weights, const ForwardPass& pass) {
-  const Activation hidden = network.config().activation() == pb::NetworkConfig::TANH
-                                ? Activation::kTanh
-                                : Activation::kRelu;
   const std::size_t slots = pass.vectors * kLanes;
   const float* in = pass.observations;
   std::size_t in_stride = pass.stride;
   float* out = pass.scratch;
   float* spare = pass.scratch + network.widest_layer() * slots;
   for (const Network::Layer& layer : network.layers()) {
-    const bool last = &layer == &network.layers().back();
     LayerPass<kShared>{weights + layer.offset * LayerPass<kShared>::kWeightSize,
                        layer.inputs,
-                       last ? Activation::kNone : hidden,
+                       layer.activation,
                        in,
                        in_stride,
                        out,

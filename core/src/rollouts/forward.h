@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "core/src/rollouts/network.h"
+#include "core/src/networks/network.h"
 #include "core/src/rollouts/packed_weights.h"
 
 namespace saltus::internal {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "base/src/memory.h"
-#include "core/src/rollouts/network.h"
+#include "core/src/networks/network.h"
 
 namespace saltus::internal {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/src/memory.h"
-#include "core/src/rollouts/network.h"
+#include "core/src/networks/network.h"
 #include "core/src/rollouts/packed_weights.h"
 #include "saltus/policy.h"
 

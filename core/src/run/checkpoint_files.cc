@@ -50,8 +50,8 @@ void SaveCheckpoint(const Stepper& stepper, const fs::path& folder, std::int64_t
   for (std::size_t i = keep; i < checkpoints.size(); ++i) fs::remove(checkpoints[i]);
 }
 
-void LoadNewestCheckpoint(Stepper& stepper, const fs::path& folder,
-                          FunctionRef<void(const std::string&)> notify) {
+fs::path LoadNewestCheckpoint(Stepper& stepper, const fs::path& folder,
+                              FunctionRef<void(const std::string&)> notify) {
   const std::vector<fs::path> checkpoints = ListCheckpoints(folder);
   std::vector<std::string> damage;
   for (const fs::path& checkpoint : checkpoints) {
@@ -65,8 +65,9 @@ void LoadNewestCheckpoint(Stepper& stepper, const fs::path& folder,
       fs::rename(checkpoints[i], checkpoints[i].string() + ".damaged");
       notify(damage[i] + "; falling back to an older checkpoint");
     }
-    return notify(fmt::format("resuming after generation {}, from {}", stepper.report().generation,
-                              checkpoint.string()));
+    notify(fmt::format("resuming after generation {}, from {}", stepper.report().generation,
+                       checkpoint.string()));
+    return checkpoint;
   }
   Refuse("no checkpoint in {} can be loaded: {}", folder.string(), fmt::join(damage, "; "));
 }

@@ -17,10 +17,10 @@ std::vector<std::filesystem::path> ListCheckpoints(const std::filesystem::path& 
 // Saves, and only then removes all but the newest `keep`.
 void SaveCheckpoint(const Stepper& stepper, const std::filesystem::path& folder, std::int64_t keep);
 
-// Loads the newest checkpoint that is whole, says which, and sets damaged newer ones aside.
-// Refuses a folder that has only damaged ones, and then leaves it as it is.
-void LoadNewestCheckpoint(Stepper& stepper, const std::filesystem::path& folder,
-                          FunctionRef<void(const std::string&)> notify);
+// Loads the newest checkpoint that is whole, says and returns which, and sets damaged newer ones
+// aside. Refuses a folder that has only damaged ones, and then leaves it as it is.
+std::filesystem::path LoadNewestCheckpoint(Stepper& stepper, const std::filesystem::path& folder,
+                                           FunctionRef<void(const std::string&)> notify);
 
 }  // namespace saltus::internal
 

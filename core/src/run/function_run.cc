@@ -25,18 +25,18 @@ double RequireFunctionFits(const Settings& settings, std::size_t dimension) {
 }
 
 template <class Real>
-Result<Real> RunFunction(const Settings& settings, const Objective<Real>& objective,
-                         std::vector<Real> start, const RunOptions& options) {
+Result<Real> RunFunction(const Launch& launch, const Objective<Real>& objective,
+                         std::vector<Real> start) {
+  const Settings& settings = launch.settings;
   RequireFunctionFits<Real>(settings, start.size());
   Search search(settings, VectorLayout(start.size()), std::span<const Real>(start),
-                WillLoad(options));
+                launch.ForSearch());
   FunctionEvaluator<Real> evaluator(settings.message, objective);
   GenerationStepper stepper(search, evaluator);
-  const RunSummary summary =
-      RunLoop(stepper, settings, options, [&](const std::filesystem::path& folder) {
-        SaveWeights(folder / kWeightsFile, search.layout(), search.mean());
-        SaveWeights(folder / kBestFile, search.layout(), search.best());
-      });
+  const RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
+    SaveWeights(folder / kWeightsFile, search.layout(), search.mean());
+    SaveWeights(folder / kBestFile, search.layout(), search.best());
+  });
   Result<Real> result{summary, std::vector<Real>(search.layout().size()), std::move(start)};
   search.CopyBest(std::span(result.best));
   search.CopyMean(std::span(result.mean));
@@ -46,13 +46,15 @@ Result<Real> RunFunction(const Settings& settings, const Objective<Real>& object
 template <class Real>
 Result<Real> Optimize(bool maximize, const Objective<Real>& objective, std::vector<Real> start,
                       const Config& config, const RunOptions& options) {
-  return RunFunction(Complete(Settings::Of(config), maximize ? Use::kMaximize : Use::kMinimize),
-                     objective, std::move(start), options);
+  return Team::Together(options.ranks, [&](Team& team) {
+    const Use use = maximize ? Use::kMaximize : Use::kMinimize;
+    return RunFunction(Launch(Complete(Settings::Of(config), use), options, team), objective,
+                       std::move(start));
+  });
 }
 
 template double RequireFunctionFits<float>(const Settings&, std::size_t);
-template Result<float> RunFunction(const Settings&, const Objective<float>&, std::vector<float>,
-                                   const RunOptions&);
+template Result<float> RunFunction(const Launch&, const Objective<float>&, std::vector<float>);
 template Result<float> Optimize(bool, const Objective<float>&, std::vector<float>, const Config&,
                                 const RunOptions&);
 template Result<double> Optimize(bool, const Objective<double>&, std::vector<double>, const Config&,

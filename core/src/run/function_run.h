@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "proto/src/settings.h"
+#include "core/src/run/launch.h"
 #include "saltus/minimize.h"
 
 // Minimize and Maximize on a complete config. Real is float or double.
@@ -15,8 +15,8 @@ template <class Real>
 double RequireFunctionFits(const Settings& settings, std::size_t dimension);
 
 template <class Real>
-Result<Real> RunFunction(const Settings& settings, const Objective<Real>& objective,
-                         std::vector<Real> start, const RunOptions& options);
+Result<Real> RunFunction(const Launch& launch, const Objective<Real>& objective,
+                         std::vector<Real> start);
 
 }  // namespace saltus::internal
 

@@ -4,31 +4,47 @@
 #include <chrono>
 
 #include "base/src/arithmetic.h"
+#include "base/src/bytes.h"
 #include "base/src/threads.h"
 
 namespace saltus::internal {
+
+namespace {
+
+// Whole blocks if there are enough for every thread, and few enough tasks to ask for one by one.
+std::size_t DealtSize(const Search& search, const Evaluator& evaluator, std::size_t threads) {
+  constexpr std::size_t kTasksPerThread = 32;
+  const std::vector<std::size_t> blocks = search.team().Share(evaluator.block_size());
+  const std::size_t block = std::min(*std::max_element(blocks.begin(), blocks.end()),
+                                     DivideUp(search.population(), threads));
+  return block * DivideUp(DivideUp(search.population(), block), kTasksPerThread * threads);
+}
+
+}  // namespace
 
 GenerationStepper::GenerationStepper(Search& search, Evaluator& evaluator)
     : search_(search),
       evaluator_(evaluator),
       threads_(ThreadBudget(search.config().threads())),
+      dealer_(search.team(), threads_),
+      dealt_size_(DealtSize(search, evaluator, dealer_.total_threads())),
       outcomes_(search.population()) {}
 
 void GenerationStepper::Load(const std::filesystem::path& path) {
   ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
   search_.Load(ReadSavedSearch(archive), archive);
-  search_.ForgiveFailures();
+  search_.ledger().ForgiveFailures();
 }
 
 void GenerationStepper::Start() {
-  search_.StartClock();
+  search_.ledger().StartClock();
   // A checkpoint holds no test of its own generation: whether one is due depends on the stop rules.
-  if (search_.generation() > 0) evaluator_.AfterUpdate(search_);
+  evaluator_.AfterUpdate(search_);
 }
 
 bool GenerationStepper::Step(const std::atomic<bool>& interrupt) {
-  ScoreAll(interrupt);
-  if (interrupt) return false;
+  evaluator_.BeforeScoring(search_);
+  if (!(search_.team().alone() ? ScoreHere(interrupt) : ScoreOnRanks(interrupt))) return false;
   updating_ = true;
   search_.TellAll(outcomes_);
   search_.Update();
@@ -37,7 +53,7 @@ bool GenerationStepper::Step(const std::atomic<bool>& interrupt) {
   return true;
 }
 
-void GenerationStepper::ScoreAll(const std::atomic<bool>& interrupt) {
+bool GenerationStepper::ScoreHere(const std::atomic<bool>& interrupt) {
   // Waking a thread costs a few microseconds, and handing out a task a tenth of one.
   constexpr double kSecondsWorthAThread = 15e-6;
   constexpr double kSecondsWorthATask = 4e-6;
@@ -57,6 +73,27 @@ void GenerationStepper::ScoreAll(const std::atomic<bool>& interrupt) {
   });
   work_seconds_ =
       threads * std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return !interrupt;
+}
+
+bool GenerationStepper::ScoreOnRanks(const std::atomic<bool>& interrupt) {
+  const auto score = [&](int worker, std::size_t task) {
+    const std::size_t first = task * dealt_size_;
+    const auto outcomes =
+        std::span(outcomes_).subspan(first, std::min(dealt_size_, outcomes_.size() - first));
+    evaluator_.Score(search_, worker, first, outcomes);
+    std::string bytes;
+    for (const Outcome& outcome : outcomes) Append(bytes, outcome);
+    return bytes;
+  };
+  const Dealer::Results results =
+      dealer_.Deal(DivideUp(outcomes_.size(), dealt_size_), interrupt, score);
+  if (!results) return false;
+  auto outcome = outcomes_.begin();
+  for (const std::string& bytes : *results) {
+    for (ByteReader reader(bytes); !reader.empty();) *outcome++ = reader.Take<Outcome>();
+  }
+  return true;
 }
 
 }  // namespace saltus::internal

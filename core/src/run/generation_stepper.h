@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "core/src/evaluators/evaluator.h"
+#include "core/src/ranks/dealer.h"
 #include "core/src/run/stepper.h"
 
 namespace saltus::internal {
 
-// A generation: scores every member on the config's threads, and updates the search.
+// A generation: scores every member on the threads of all ranks, and updates the search.
 // If the evaluator throws, the search is as it was before the step.
 class GenerationStepper final : public Stepper {
  public:
@@ -24,11 +25,15 @@ class GenerationStepper final : public Stepper {
   void Load(const std::filesystem::path& path) override;
 
  private:
-  void ScoreAll(const std::atomic<bool>& interrupt);
+  // Both return false after an interrupt.
+  bool ScoreHere(const std::atomic<bool>& interrupt);
+  bool ScoreOnRanks(const std::atomic<bool>& interrupt);
 
   Search& search_;
   Evaluator& evaluator_;
   int threads_;
+  Dealer dealer_;
+  std::size_t dealt_size_;  // The members in a task, on several ranks.
   bool updating_ = false;
   std::vector<Outcome> outcomes_;
   // The work in the last generation. It shapes the schedule, which no result depends on.

@@ -27,16 +27,18 @@ double RequireRolloutsFit(const Settings& settings, const Network& network,
       RolloutEvaluator::Bytes(settings.message, network, source.most_vectors()) + policies_bytes);
 }
 
-Search StartSearch(const Settings& settings, const Network& network, bool will_load) {
+Search StartSearch(const Settings& settings, const Network& network, const SearchOptions& options) {
   const std::vector<float> start = network.InitialWeights(settings.message.seed());
-  return {settings, network.layout(), std::span(start), will_load};
+  return {settings, network.layout(), std::span(start), options};
 }
 
 template <class Factory>
 TrainResult TrainWith(const Factory& factory, const Config& config, const RunOptions& options) {
-  const Settings settings = Complete(Settings::Of(config), Use::kTrain);
-  EnvironmentSource source(factory);
-  return RunRollouts(settings, source, options);
+  return Team::Together(options.ranks, [&](Team& team) {
+    const Launch launch(Complete(Settings::Of(config), Use::kTrain), options, team);
+    EnvironmentSource source(factory);
+    return RunRollouts(launch, source);
+  });
 }
 
 template <class Factory>
@@ -66,26 +68,25 @@ TestScore TestWith(const Policy& policy, const Factory& factory, const TestOptio
 double CheckRollouts(const Settings& settings, const EnvironmentSource& source) {
   const Network network = NetworkOf(settings, source.spec());
   const double bytes = RequireRolloutsFit(settings, network, source);
-  StartSearch(settings, network, /*will_load=*/false);
+  StartSearch(settings, network, {});
   return bytes;
 }
 
-TrainResult RunRollouts(const Settings& settings, EnvironmentSource& source,
-                        const RunOptions& options) {
+TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source) {
+  const Settings& settings = launch.settings;
   const pb::Config& config = settings.message;
   const Network network = NetworkOf(settings, source.spec());
   RequireRolloutsFit(settings, network, source);
-  Search search = StartSearch(settings, network, WillLoad(options));
+  Search search = StartSearch(settings, network, launch.ForSearch());
   RunnerPool pool(network, source, ThreadBudget(config.threads()));
   RolloutEvaluator evaluator(config, pool);
   GenerationStepper stepper(search, evaluator);
   const auto last = [&] { return PolicyState::MakePolicy(network, search.mean()); };
   const auto best = [&] { return PolicyState::MakePolicy(network, evaluator.BestMean(search)); };
-  const RunSummary summary =
-      RunLoop(stepper, settings, options, [&](const std::filesystem::path& folder) {
-        last().Save(folder / kWeightsFile);
-        best().Save(folder / kBestFile);
-      });
+  const RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
+    last().Save(folder / kWeightsFile);
+    best().Save(folder / kBestFile);
+  });
   if (summary.stop_reason == StopReason::kInterrupted) return {summary, last(), best()};
   const TestScore score =
       pool.Test(search.mean(), TestOptions().episodes, {config.seed(), Purpose::kTestSeed});

@@ -2,7 +2,7 @@
 #define SALTUS_CORE_SRC_RUN_ROLLOUT_RUN_H_
 
 #include "core/src/rollouts/environment_source.h"
-#include "proto/src/settings.h"
+#include "core/src/run/launch.h"
 #include "saltus/train.h"
 
 // Train on a complete config.
@@ -11,8 +11,7 @@ namespace saltus::internal {
 // Makes every check that training would, and returns the memory that it needs.
 double CheckRollouts(const Settings& settings, const EnvironmentSource& source);
 
-TrainResult RunRollouts(const Settings& settings, EnvironmentSource& source,
-                        const RunOptions& options);
+TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source);
 
 }  // namespace saltus::internal
 

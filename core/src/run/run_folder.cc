@@ -8,8 +8,8 @@
 
 #include "base/src/errors.h"
 #include "core/src/run/checkpoint_files.h"
+#include "proto/src/comparison.h"
 #include "proto/src/complete.h"
-#include "proto/src/resume.h"
 #include "proto/src/text_format.h"
 
 namespace saltus::internal {
@@ -38,33 +38,25 @@ void KeepIfTyped(const fs::path& config) {
 
 }  // namespace
 
-bool WillLoad(const RunOptions& options) {
-  return options.resume && !ListCheckpoints(options.folder).empty();
-}
-
-void Notify(const RunOptions& options, const std::string& message) {
-  VLOG(1) << message;
-  if (options.notices) options.notices(message);
-}
-
-RunFolder::RunFolder(const Settings& settings, const RunOptions& options, Stepper& stepper)
-    : lock_(Created(options.folder), O_RDONLY | O_DIRECTORY),
-      config_(settings.message.checkpoint()),
+RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
+    : lock_(Created(launch.options.folder), O_RDONLY | O_DIRECTORY),
+      config_(launch.config().checkpoint()),
       stepper_(stepper) {
   if (!lock_.TryLock()) Refuse("the run folder {} is in use by another run", path().string());
-  if (WillLoad(options)) {
-    LoadNewestCheckpoint(stepper, path(),
-                         [&](const std::string& message) { Notify(options, message); });
+  // A stepper that expects a checkpoint has no start. One that does not may find that another run
+  // has saved one since.
+  if (launch.will_load || (launch.options.resume && !ListCheckpoints(path()).empty())) {
+    loaded_ = LoadNewestCheckpoint(stepper, path(),
+                                   [&](const std::string& message) { launch.Notify(message); });
     saved_generation_ = stepper.report().generation;
     saved_seconds_ = stepper.report().seconds;
-  } else if (options.resume && fs::exists(path() / kConfigFile)) {
-    RequireRestartable(settings);
+  } else if (launch.options.resume && fs::exists(path() / kConfigFile)) {
+    RequireRestartable(launch.settings);
   } else {
     RefuseAnyRun();
   }
   KeepIfTyped(path() / kConfigFile);
-  WriteAtomically(path() / kConfigFile,
-                  [&](File& file) { file.Write(PrintText(settings.message)); });
+  WriteAtomically(path() / kConfigFile, [&](File& file) { file.Write(launch.config_text); });
   // The checkpoint's own row is written anew, since only a run's last generation is always tested.
   metrics_.emplace(path() / kMetricsFile, stepper.report().generation);
   recorded_generation_ = std::max<std::int64_t>(stepper.report().generation - 1, 0);

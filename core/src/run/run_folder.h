@@ -6,11 +6,10 @@
 #include <string_view>
 
 #include "base/src/files.h"
+#include "core/src/run/launch.h"
 #include "core/src/run/metrics_file.h"
 #include "core/src/run/stepper.h"
 #include "core/src/weights/safetensors.h"
-#include "proto/src/settings.h"
-#include "saltus/run.h"
 
 namespace saltus::internal {
 
@@ -18,28 +17,23 @@ inline constexpr std::string_view kConfigFile = "config.txtpb";
 inline constexpr std::string_view kMetricsFile = "metrics.csv";
 inline constexpr std::string_view kBestFile = "best.safetensors";
 
-// Whether a run with these options goes on from a checkpoint.
-bool WillLoad(const RunOptions& options);
-
-// Logs a message, and passes it to the options' listener.
-void Notify(const RunOptions& options, const std::string& message);
-
 // The folder of a run, locked for as long as this object lives.
 class RunFolder {
  public:
   // Loads the stepper, if the run resumes. Refuses a folder that another run is using, or that
   // holds a run which may not or cannot be resumed. Make it only after every other check, so that
   // bad input leaves nothing behind.
-  RunFolder(const Settings& settings, const RunOptions& options, Stepper& stepper);
+  RunFolder(const Launch& launch, Stepper& stepper);
 
   // Adds the stepper's report to the metrics, if they lack it, and saves a checkpoint if one is
-  // due.
-  // Returns whether one was.
+  // due. Returns whether one was.
   bool Record();
   // Saves a checkpoint, unless the newest is of this state already.
   void Checkpoint();
 
   const std::filesystem::path& path() const { return lock_.path(); }
+  // The checkpoint that the run resumed from, or an empty path.
+  const std::filesystem::path& loaded() const { return loaded_; }
 
  private:
   void RefuseAnyRun() const;
@@ -47,6 +41,7 @@ class RunFolder {
   void AddMetrics();
 
   File lock_;
+  std::filesystem::path loaded_;
   pb::CheckpointConfig config_;
   Stepper& stepper_;
   std::optional<MetricsFile> metrics_;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/src/errors.h"
+#include "core/src/ranks/shared_file.h"
 #include "core/src/run/run_folder.h"
 
 namespace saltus::internal {
@@ -12,13 +12,13 @@ using WriteWeights = FunctionRef<void(const std::filesystem::path&)>;
 
 class Loop {
  public:
-  Loop(Stepper& stepper, const RunOptions& options, RunFolder* folder, WriteWeights write_weights)
-      : stepper_(stepper), options_(options), folder_(folder), write_weights_(write_weights) {}
+  Loop(Stepper& stepper, const Launch& launch, RunFolder* folder, WriteWeights write_weights)
+      : stepper_(stepper), launch_(launch), folder_(folder), write_weights_(write_weights) {}
 
   StopReason Run() {
     const std::atomic<bool> never = false;
     const std::atomic<bool>& interrupt =
-        options_.interrupt != nullptr ? *options_.interrupt : never;
+        launch_.options.interrupt != nullptr ? *launch_.options.interrupt : never;
     const Report& report = stepper_.report();
     Guarded([&] { stepper_.Start(); });
     Record();
@@ -28,8 +28,9 @@ class Loop {
       if (!go_on) return StopReason::kInterrupted;
       Record();
       Guarded([&] {
-        for (const Observer& observer : options_.observers)
+        for (const Observer& observer : launch_.options.observers)
           go_on &= observer(report) == Verdict::kContinue;
+        go_on = !launch_.team.Any(!go_on);
       });
     }
     return report.stop_reason;
@@ -50,30 +51,27 @@ class Loop {
       try {
         if (folder_ != nullptr && stepper_.CanSave()) folder_->Checkpoint();
       } catch (const std::exception& error) {
-        Notify(options_, error.what());
+        launch_.Notify(error.what());
       }
       throw;
     }
   }
 
   Stepper& stepper_;
-  const RunOptions& options_;
+  const Launch& launch_;
   RunFolder* folder_;
   WriteWeights write_weights_;
 };
 
 }  // namespace
 
-RunSummary RunLoop(Stepper& stepper, const Settings& settings, const RunOptions& options,
+RunSummary RunLoop(Stepper& stepper, const Launch& launch,
                    FunctionRef<void(const std::filesystem::path&)> write_weights) {
-  for (const Observer& observer : options.observers) {
-    if (!observer) Refuse("RunOptions::observers holds an empty function");
-  }
-  if (options.resume && options.folder.empty()) Refuse("RunOptions::resume needs a folder");
   std::optional<RunFolder> folder;
-  if (!options.folder.empty()) folder.emplace(settings, options, stepper);
-  const StopReason reason =
-      Loop(stepper, options, folder ? &*folder : nullptr, write_weights).Run();
+  if (launch.team.leads() && !launch.options.folder.empty()) folder.emplace(launch, stepper);
+  ShareFile(launch.team, folder ? folder->loaded() : "",
+            [&](const std::filesystem::path& checkpoint) { stepper.Load(checkpoint); });
+  const StopReason reason = Loop(stepper, launch, folder ? &*folder : nullptr, write_weights).Run();
   if (folder) {
     folder->Checkpoint();
     write_weights(folder->path());

@@ -4,15 +4,15 @@
 #include <filesystem>
 
 #include "base/src/function_ref.h"
+#include "core/src/run/launch.h"
 #include "core/src/run/stepper.h"
-#include "proto/src/settings.h"
-#include "saltus/run.h"
 
 namespace saltus::internal {
 
 // The one loop behind every front door: steps until a stop rule or an observer ends the run.
-// Keeps the run folder, if there is one, and calls write_weights(folder) after a checkpoint.
-RunSummary RunLoop(Stepper& stepper, const Settings& settings, const RunOptions& options,
+// On rank 0 it keeps the run folder, if there is one, and calls write_weights(folder) after a
+// checkpoint.
+RunSummary RunLoop(Stepper& stepper, const Launch& launch,
                    FunctionRef<void(const std::filesystem::path&)> write_weights);
 
 }  // namespace saltus::internal

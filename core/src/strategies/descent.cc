@@ -24,6 +24,8 @@ std::string Locate(const Layout& layout, std::size_t position) {
   return fmt::format("{}[{}]", Quoted(tensor->name), position - tensor->offset);
 }
 
+}  // namespace
+
 void RequireUsableStart(const Layout& layout, ConstValues start) {
   std::visit(
       [&](auto values) {
@@ -36,11 +38,10 @@ void RequireUsableStart(const Layout& layout, ConstValues start) {
       start);
 }
 
-}  // namespace
-
 Descent::Descent(const Settings& settings, const Layout& layout, ConstValues start,
-                 std::int64_t history)
+                 std::int64_t history, Team& team)
     : layout_(layout),
+      team_(team),
       threads_(ThreadBudget(settings.message.threads())),
       optimizer_(settings),
       mean_(layout.size()),
@@ -79,15 +80,23 @@ void Descent::RequireEffective(const Settings& settings, std::string_view path,
 
 bool Descent::TryStep(double draws, double sigma, FormGradient form) {
   constexpr double kDrawsWorthAThread = 16384;
+  const std::vector<std::size_t> bounds = team_.Divide(mean_.size(), kNoiseBlock);
+  const std::size_t first = bounds[team_.rank()];
+  const std::size_t last = bounds[team_.rank() + 1];
   std::atomic<bool> usable = true;
-  ParallelShares(ThreadsWorthWaking(threads_, draws, kDrawsWorthAThread), mean_.size(), kNoiseBlock,
-                 [&](std::size_t begin, std::size_t end) {
-                   const std::span<float> share = gradient_.span().subspan(begin, end - begin);
-                   form(begin, share);
-                   if (!AllWithin(share, optimizer_.largest_gradient())) usable = false;
-                   std::copy(mean_.data() + begin, mean_.data() + end, next_mean_.data() + begin);
-                 });
-  if (!usable) return false;
+  ParallelShares(
+      ThreadsWorthWaking(threads_, draws / static_cast<double>(team_.size()), kDrawsWorthAThread),
+      last - first, kNoiseBlock, [&](std::size_t begin, std::size_t end) {
+        const std::span<float> share = gradient_.span().subspan(first + begin, end - begin);
+        if (share.empty()) return;
+        form(first + begin, share);
+        if (!AllWithin(share, optimizer_.largest_gradient())) usable = false;
+        std::copy_n(&mean_[first + begin], share.size(), &next_mean_[first + begin]);
+      });
+  if (team_.Any(!usable)) return false;
+  team_.Gather(gradient_.span(), bounds);
+  std::copy_n(mean_.begin(), first, next_mean_.begin());
+  std::copy(mean_.begin() + last, mean_.end(), next_mean_.begin() + last);
 
   updates_.clear();
   for (const Layout::Tensor& tensor : layout_.tensors()) {

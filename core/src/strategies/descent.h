@@ -7,11 +7,15 @@
 
 #include "base/src/function_ref.h"
 #include "base/src/memory.h"
+#include "core/src/ranks/team.h"
 #include "core/src/strategies/values.h"
 #include "optimizers/src/optimizer_core.h"
 #include "saltus/layout.h"
 
 namespace saltus::internal {
+
+// Refuses a value that is not finite, or too large to add noise to.
+void RequireUsableStart(const Layout& layout, ConstValues start);
 
 // What gradient strategies share: the mean, and the optimizer that moves it.
 class Descent {
@@ -20,13 +24,15 @@ class Descent {
   using FormGradient = FunctionRef<void(std::size_t begin, std::span<float> gradient)>;
 
   // It keeps the means of the last `history` generations too.
-  Descent(const Settings& settings, const Layout& layout, ConstValues start, std::int64_t history);
+  Descent(const Settings& settings, const Layout& layout, ConstValues start, std::int64_t history,
+          Team& team);
 
   static double Bytes(const Settings& settings, const Layout& layout, std::int64_t history);
 
-  // Forms the gradient, on threads if its `draws` of noise are worth it, and works out the next
-  // mean. Returns false if the gradient is too large to work with, or the mean too large for
-  // `sigma` to change. In the second case the optimizer, whose state led there, starts afresh.
+  // Forms the gradient, a range on each rank and on threads if its `draws` of noise are worth it,
+  // and works out the next mean. Returns false if the gradient is too large to work with, or the
+  // mean too large for `sigma` to change. In the second case the optimizer, whose state led there,
+  // starts afresh.
   bool TryStep(double draws, double sigma, FormGradient form);
   // Takes the mean of a step that succeeded, or keeps the old one.
   void EndGeneration(bool moved);
@@ -39,12 +45,14 @@ class Descent {
   // Refuses a sigma that is lost in rounding when it is added to some value of the mean.
   void RequireEffective(const Settings& settings, std::string_view path, double sigma) const;
 
+  std::span<const float> mean() const { return mean_.span(); }
   std::span<const float> MeanAt(std::int64_t generation) const {
     return generation == generation_ ? mean_.span() : earlier_[generation_ - generation - 1].span();
   }
 
  private:
   const Layout& layout_;
+  Team& team_;
   int threads_;
   OptimizerCore optimizer_;
   AlignedArray<float> mean_;

@@ -41,10 +41,10 @@ OpenEsDistribution::OpenEsDistribution(const pb::Config& config, const Layout& l
   Descent::ReadMean(archive, layout, mean_);
 }
 
-OpenEs::OpenEs(const Settings& settings, const Layout& layout, ConstValues start)
+OpenEs::OpenEs(const Settings& settings, const Layout& layout, ConstValues start, Team& team)
     : shaping_(settings.message.open_es().shaping()),
       perturbation_(PerturbationOf(settings.message)),
-      descent_(settings, layout, start, MaxStaleness(settings.message)) {
+      descent_(settings, layout, start, MaxStaleness(settings.message), team) {
   descent_.RequireEffective(settings, "open_es.sigma", perturbation_.unscheduled_sigma());
 }
 

@@ -16,7 +16,7 @@ class OpenEs final : public Strategy {
  public:
   static constexpr double kBytesPerResult = 40;
 
-  OpenEs(const Settings& settings, const Layout& layout, ConstValues start);
+  OpenEs(const Settings& settings, const Layout& layout, ConstValues start, Team& team);
 
   void Sample(Ticket first, std::span<const Values> candidates) const override {
     perturbation_.Sample(MeanAt(first.generation), first, candidates);

@@ -6,8 +6,8 @@
 namespace saltus::internal {
 
 std::unique_ptr<Strategy> MakeStrategy(const Settings& settings, const Layout& layout,
-                                       ConstValues start) {
-  return std::make_unique<OpenEs>(settings, layout, start);
+                                       ConstValues start, Team& team) {
+  return std::make_unique<OpenEs>(settings, layout, start, team);
 }
 
 std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Layout& layout,

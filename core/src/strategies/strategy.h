@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "core/src/ranks/team.h"
 #include "core/src/strategies/values.h"
 #include "proto/src/archive.h"
 #include "proto/src/settings.h"
@@ -44,9 +45,10 @@ class Strategy : public Distribution {
   virtual void Load(ArchiveReader& archive, std::int64_t generation) = 0;
 };
 
-// `settings` is complete. The layout outlives the strategy. An empty start is all zeros.
+// `settings` is complete. The layout outlives the strategy. An empty start is all zeros. The
+// team shares the work of an update.
 std::unique_ptr<Strategy> MakeStrategy(const Settings& settings, const Layout& layout,
-                                       ConstValues start);
+                                       ConstValues start, Team& team);
 
 // For the saved generation only.
 std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Layout& layout,

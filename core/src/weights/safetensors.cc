@@ -68,18 +68,29 @@ std::filesystem::path WeightsPath(const std::filesystem::path& path) {
   return std::filesystem::is_directory(path) ? path / kWeightsFile : path;
 }
 
+ExactTensors NormalizerTensors(const Moments& moments) {
+  if (moments.count == 0) return {};
+  return {{kNormalizerMean, moments.mean}, {kNormalizerScale, moments.Scale()}};
+}
+
 void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
-                      std::span<const float> weights, const Metadata& metadata) {
+                      std::span<const float> weights, const Metadata& metadata,
+                      const ExactTensors& exact) {
   layout.RequireSize(weights.size());
   Json tensors = Json::object();
-  for (const Layout::Tensor& tensor : layout.tensors()) {
-    if (tensor.name == kMetadataKey) Refuse("safetensors reserves the name {}", kMetadataKey);
-    tensors[tensor.name] = {
-        {"dtype", "F32"},
-        {"shape", tensor.shape},
-        {"data_offsets",
-         {tensor.offset * sizeof(float), (tensor.offset + tensor.size) * sizeof(float)}}};
-  }
+  std::size_t end = 0;
+  const auto describe = [&](const std::string& name, const char* type,
+                            const std::vector<std::int64_t>& shape, std::size_t bytes) {
+    if (name == kMetadataKey || tensors.contains(name))
+      Refuse("cannot write {}: the name {} is reserved", path.string(), name);
+    tensors[name] = {{"dtype", type}, {"shape", shape}, {"data_offsets", {end, end + bytes}}};
+    end += bytes;
+  };
+  // The doubles come first, so that they are aligned.
+  for (const auto& [name, values] : exact)
+    describe(name, "F64", {std::ssize(values)}, values.size() * sizeof(double));
+  for (const Layout::Tensor& tensor : layout.tensors())
+    describe(tensor.name, "F32", tensor.shape, tensor.size * sizeof(float));
   if (!metadata.empty()) tensors[kMetadataKey] = metadata;
   std::string header;
   try {
@@ -95,6 +106,7 @@ void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
   WriteAtomically(path, [&](File& file) {
     file.Write(std::as_bytes(std::span(&length, 1)));
     file.Write(header);
+    for (const auto& entry : exact) file.Write(std::as_bytes(std::span(entry.second)));
     file.Write(std::as_bytes(weights));
   });
 }
@@ -142,6 +154,18 @@ void SafetensorsReader::Reject(std::string_view problem) const {
   Refuse("{}: {}", file_.path().string(), problem);
 }
 
+const std::string& SafetensorsReader::Text(const std::string& key) const {
+  const auto found = metadata_.find(key);
+  if (found == metadata_.end()) Reject(fmt::format("its metadata has no \"{}\"", key));
+  return found->second;
+}
+
+void SafetensorsReader::RequireFormat(const std::string& key, std::string_view version) const {
+  if (Text(key) == version) return;
+  Reject(fmt::format("its {} format is {}, but this version of Saltus reads format {}", key,
+                     Quoted(Text(key)), version));
+}
+
 const SafetensorsReader::Entry& SafetensorsReader::Match(const Layout::Tensor& tensor) const {
   const std::string name = Quoted(tensor.name);
   const auto found = entries_.find(tensor.name);
@@ -185,6 +209,19 @@ void SafetensorsReader::ReadTensor(const Entry& entry, std::span<float> values) 
     fill(stored);
     for (std::size_t i = 0; i < count; ++i) values[done + i] = type.decode(&stored[i * type.bytes]);
   }
+}
+
+std::vector<double> SafetensorsReader::ReadExact(const std::string& name, std::size_t size) {
+  const Entry& entry = Match({name, {static_cast<std::int64_t>(size)}, 0, size});
+  if (entry.type != "F64")
+    Reject(fmt::format("tensor {} has type {}, not F64", Quoted(name), entry.type));
+  std::vector<double> values(size);
+  file_.Seek(entry.begin);
+  if (file_.Read(std::as_writable_bytes(std::span(values))) != size * sizeof(double))
+    Reject("it is cut short");
+  if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }))
+    Reject(fmt::format("tensor {} is not finite", Quoted(name)));
+  return values;
 }
 
 std::vector<float> SafetensorsReader::Read(const Layout& layout) {

@@ -10,6 +10,7 @@
 
 #include "base/src/files.h"
 #include "saltus/layout.h"
+#include "saltus/moments.h"
 
 // The safetensors format: the length of a JSON header, the header, and the tensors' bytes.
 namespace saltus::internal {
@@ -21,8 +22,17 @@ std::filesystem::path WeightsPath(const std::filesystem::path& path);
 
 using Metadata = std::map<std::string, std::string>;
 
+// Vectors that are stored as F64, beside the weights.
+using ExactTensors = std::map<std::string, std::vector<double>>;
+
+inline constexpr const char* kNormalizerMean = "normalizer.mean";
+inline constexpr const char* kNormalizerScale = "normalizer.std";
+// Those two, or none for moments of no samples.
+ExactTensors NormalizerTensors(const Moments& moments);
+
 void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
-                      std::span<const float> weights, const Metadata& metadata = {});
+                      std::span<const float> weights, const Metadata& metadata = {},
+                      const ExactTensors& exact = {});
 
 // Refuses a damaged file by name, and allocates nothing on the word of its header alone.
 class SafetensorsReader {
@@ -37,11 +47,17 @@ class SafetensorsReader {
   explicit SafetensorsReader(const std::filesystem::path& path);
 
   const Metadata& metadata() const { return metadata_; }
+  // A value of the metadata, which must be there.
+  const std::string& Text(const std::string& key) const;
+  // Refuses a file whose value for `key` is another version.
+  void RequireFormat(const std::string& key, std::string_view version) const;
   const std::map<std::string, Entry>& entries() const { return entries_; }
 
   // The layout's tensors, matched by name and shape. The file may hold others too.
   // F16, BF16 and F64 are converted.
   std::vector<float> Read(const Layout& layout);
+  // An F64 vector of finite values.
+  std::vector<double> ReadExact(const std::string& name, std::size_t size);
 
   // Throws std::invalid_argument, with the file's name.
   [[noreturn]] void Reject(std::string_view problem) const;

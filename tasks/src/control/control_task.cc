@@ -26,9 +26,9 @@ class ControlTask final : public Task {
 
   double Check() const override { return CheckRollouts(settings_, EnvironmentSource(factory_)); }
 
-  TaskResult Run(const RunOptions& options) const override {
+  TaskResult Run(const Launch& launch) const override {
     EnvironmentSource source(factory_);
-    const TrainResult result = RunRollouts(settings_, source, options);
+    const TrainResult result = RunRollouts(launch, source);
     return {result, result.test_fitness};
   }
 

@@ -32,13 +32,12 @@ class FunctionTask final : public Task {
     return bytes;
   }
 
-  TaskResult Run(const RunOptions& options) const override {
+  TaskResult Run(const Launch& launch) const override {
     RequireFunctionFits<float>(settings_, dimension_);
     const Function function = make_function_(dimension_);
     const Result<float> result = RunFunction<float>(
-        settings_,
-        [&](std::span<const float> x, const Context& /*context*/) { return function(x); }, Start(),
-        options);
+        launch, [&](std::span<const float> x, const Context& /*context*/) { return function(x); },
+        Start());
     return {result, function(result.mean)};
   }
 

@@ -1,4 +1,4 @@
-#include "core/src/rollouts/spaces.h"
+#include "core/src/networks/spaces.h"
 
 #include <limits>
 #include <utility>

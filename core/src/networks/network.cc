@@ -1,4 +1,4 @@
-#include "core/src/rollouts/network.h"
+#include "core/src/networks/network.h"
 
 #include <fmt/core.h>
 
@@ -19,10 +19,13 @@ std::vector<Network::Layer> MakeLayers(std::int64_t observations, const pb::Netw
   std::size_t inputs = observations;
   std::size_t offset = 0;
   for (const std::size_t outputs : widths) {
-    layers.push_back({inputs, outputs, offset});
+    layers.push_back(
+        {inputs, outputs, offset,
+         config.activation() == pb::NetworkConfig::TANH ? Activation::kTanh : Activation::kRelu});
     offset += (inputs + 1) * outputs;
     inputs = outputs;
   }
+  layers.back().activation = Activation::kNone;
   return layers;
 }
 

@@ -1,5 +1,5 @@
-#ifndef SALTUS_CORE_SRC_ROLLOUTS_NETWORK_H_
-#define SALTUS_CORE_SRC_ROLLOUTS_NETWORK_H_
+#ifndef SALTUS_CORE_SRC_NETWORKS_NETWORK_H_
+#define SALTUS_CORE_SRC_NETWORKS_NETWORK_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -11,13 +11,16 @@
 
 namespace saltus::internal {
 
-// The shape of a fully connected policy network, without its weights.
+enum class Activation : std::uint8_t { kNone, kTanh, kRelu };
+
+// The shape of a fully connected network, without its weights.
 class Network {
  public:
   struct Layer {
     std::size_t inputs;
     std::size_t outputs;
     std::size_t offset;  // Of its weights, which its biases follow.
+    Activation activation;
   };
 
   Network(std::int64_t observations, const pb::NetworkConfig& config, ActionSpace actions);
@@ -42,4 +45,4 @@ class Network {
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_CORE_SRC_ROLLOUTS_NETWORK_H_
+#endif  // SALTUS_CORE_SRC_NETWORKS_NETWORK_H_

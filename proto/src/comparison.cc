@@ -1,4 +1,4 @@
-#include "proto/src/resume.h"
+#include "proto/src/comparison.h"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,8 @@ namespace {
 
 struct Comparison {
   const Settings& settings;
-  std::string_view source;
+  std::string source;  // Where the other config is, and why they must agree.
+  bool (*may_differ)(const Field&);
 
   static int Count(const Message& message, const Field& field) {
     const auto& reflection = *message.GetReflection();
@@ -30,16 +31,13 @@ struct Comparison {
     const Descriptor& type = *saved.GetDescriptor();
     for (int f = 0; f < type.field_count(); ++f) {
       const Field& field = *type.field(f);
-      if (SpecOf(field).resumable()) continue;
+      if (may_differ(field)) continue;
       for (int item = 0; item < std::max(Count(saved, field), Count(given, field)); ++item) {
         const int index = field.is_repeated() ? item : -1;
         const std::string path = FieldPath(parent, field, index);
         const std::string before = Describe(saved, field, item);
         if (const std::string now = Describe(given, field, item); now != before) {
-          settings.Reject(
-              path, "",
-              fmt::format("is {} now, but {} in {}; it cannot change when a run resumes", now,
-                          before, source));
+          settings.Reject(path, "", fmt::format("is {} now, but {} {}", now, before, source));
         }
         if (field.message_type() != nullptr)
           Compare(ChildOf(saved, field, index), ChildOf(given, field, index), path);
@@ -51,7 +49,15 @@ struct Comparison {
 }  // namespace
 
 void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source) {
-  Comparison{settings, source}.Compare(saved, settings.message, "");
+  Comparison{settings, fmt::format("in {}; it cannot change when a run resumes", source),
+             [](const Field& field) { return SpecOf(field).resumable(); }}
+      .Compare(saved, settings.message, "");
+}
+
+void RequireSameOnRanks(const pb::Config& leaders, const Settings& settings) {
+  Comparison{settings, "on rank 0; ranks may differ only in threads and paths",
+             [](const Field& field) { return SpecOf(field).path() || field.name() == "threads"; }}
+      .Compare(leaders, settings.message, "");
 }
 
 }  // namespace saltus::internal

@@ -1,5 +1,5 @@
-#ifndef SALTUS_CORE_SRC_ROLLOUTS_SPACES_H_
-#define SALTUS_CORE_SRC_ROLLOUTS_SPACES_H_
+#ifndef SALTUS_CORE_SRC_NETWORKS_SPACES_H_
+#define SALTUS_CORE_SRC_NETWORKS_SPACES_H_
 
 #include "saltus/environment.h"
 
@@ -13,4 +13,4 @@ void RequireValid(const EnvironmentSpec& spec);
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_CORE_SRC_ROLLOUTS_SPACES_H_
+#endif  // SALTUS_CORE_SRC_NETWORKS_SPACES_H_

@@ -1,5 +1,5 @@
-#ifndef SALTUS_PROTO_SRC_RESUME_H_
-#define SALTUS_PROTO_SRC_RESUME_H_
+#ifndef SALTUS_PROTO_SRC_COMPARISON_H_
+#define SALTUS_PROTO_SRC_COMPARISON_H_
 
 #include <string_view>
 
@@ -11,6 +11,9 @@ namespace saltus::internal {
 // mark as resumable. `source` says where the saved one is.
 void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source);
 
+// The same against rank 0's config, from which only `threads` and paths may differ.
+void RequireSameOnRanks(const pb::Config& leaders, const Settings& settings);
+
 }  // namespace saltus::internal
 
-#endif  // SALTUS_PROTO_SRC_RESUME_H_
+#endif  // SALTUS_PROTO_SRC_COMPARISON_H_

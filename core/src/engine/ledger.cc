@@ -1,0 +1,132 @@
+#include "core/src/engine/ledger.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/src/records.h"
+
+namespace saltus::internal {
+
+Ledger::Ledger(const pb::Config& config, std::int64_t evaluations, Team& team)
+    : config_(config), evaluations_(evaluations), team_(team) {
+  Judge();
+  StartClock();
+}
+
+void Ledger::StartClock() {
+  started_ = Clock::now() - std::chrono::duration_cast<Clock::duration>(
+                                std::chrono::duration<double>(report_.seconds));
+}
+
+void Ledger::ReadClock(std::span<const float> weights) {
+  report_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
+  if (team_.alone()) return;
+  struct Reading {
+    double seconds;
+    std::uint64_t checksum;
+  };
+  const std::vector<Reading> readings =
+      team_.Share(Reading{report_.seconds, Crc32(0, std::as_bytes(weights))});
+  report_.seconds = readings[0].seconds;
+  for (std::size_t rank = 1; rank < readings.size(); ++rank) {
+    if (readings[rank].checksum == readings[0].checksum) continue;
+    throw std::runtime_error(fmt::format(
+        "ranks 0 and {} differ in their state after generation {}; a custom rule must give the "
+        "same bits on every rank",
+        rank, report_.generation));
+  }
+}
+
+void Ledger::Judge() {
+  report_.progress = Progress(config_.stop(), report_);
+  report_.stop_reason = own_reason_ != StopReason::kNone
+                            ? own_reason_
+                            : CheckStopRules(config_, evaluations_, report_, streaks_);
+}
+
+void Ledger::EndGeneration(StopReason own_reason, std::span<const float> weights) {
+  own_reason_ = own_reason;
+  ++report_.generation;
+  report_.test_mean = report_.test_std = kNoValue;
+  ReadClock(weights);
+  Judge();
+}
+
+void Ledger::ForgiveFailures() {
+  if (report_.stop_reason != StopReason::kFailed) return;
+  streaks_.failed = 0;
+  Judge();
+}
+
+void Ledger::TestIfDue(std::int64_t period, std::span<const float> weights,
+                       FunctionRef<TestScore()> test) {
+  const bool due = report_.generation % period == 0;
+  if (report_.generation == 0 || (!due && report_.stop_reason == StopReason::kNone)) return;
+  TestScore score = test();
+  // Ranks must stop together, even if an environment does not repeat itself.
+  score.mean = team_.Share(score.mean).front();
+  report_.test_mean = score.mean;
+  report_.test_std = score.std;
+  ReadClock({});
+  Judge();
+  // The extra test at the end leaves no trace, so a run that is extended equals a longer one.
+  if (!due || BestTested(weights, score.mean).data() != weights.data()) return;
+  if (best_tested_.empty()) best_tested_ = AlignedArray<float>(weights.size());
+  std::copy(weights.begin(), weights.end(), best_tested_.begin());
+  best_test_ = score.mean;
+}
+
+// Of equal scores the later wins: it has had more training.
+std::span<const float> Ledger::BestTested(std::span<const float> weights, double score) const {
+  const double sign = GoalSign(config_);
+  return std::isnan(best_test_) || sign * score >= sign * best_test_ ? weights
+                                                                     : best_tested_.span();
+}
+
+void Ledger::Describe(pb::SearchRecord& record) const {
+  record.set_generation(report_.generation);
+  record.set_evaluations(report_.evaluations);
+  record.set_steps(report_.steps);
+  record.set_failures(report_.failures);
+  record.set_too_late(report_.too_late);
+  record.set_seconds(report_.seconds);
+  record.set_best_ever(report_.best_ever);
+  record.set_fitness_mean(report_.fitness_mean);
+  record.set_fitness_best(report_.fitness_best);
+  record.set_sigma(report_.sigma);
+  record.set_failed_streak(streaks_.failed);
+  record.set_flat_streak(streaks_.flat);
+  record.set_diverged(own_reason_ == StopReason::kDiverged);
+  record.set_converged(own_reason_ == StopReason::kConverged);
+  if (!best_tested_.empty()) record.set_best_test(best_test_);
+}
+
+void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config,
+                  ArchiveReader& archive, std::size_t weights) {
+  archive.ReadInto(best_tested_, record.has_best_test() ? weights : 0);
+  best_test_ = record.has_best_test() ? record.best_test() : kNoValue;
+  report_ = {.generation = record.generation(),
+             .evaluations = record.evaluations(),
+             .steps = record.steps(),
+             .failures = record.failures(),
+             .too_late = record.too_late(),
+             .seconds = record.seconds(),
+             .best_ever = record.best_ever(),
+             .fitness_mean = record.fitness_mean(),
+             .fitness_best = record.fitness_best(),
+             .sigma = record.sigma()};
+  streaks_ = {record.failed_streak(), record.flat_streak()};
+  // Another learning rate gives a run that diverged another chance.
+  const auto steps = [](const pb::Config& config) {
+    return config.optimizer().SerializeAsString() +
+           config.federation().client_optimizer().SerializeAsString();
+  };
+  own_reason_ = record.converged() ? StopReason::kConverged : StopReason::kNone;
+  if (record.diverged() && steps(saved_config) == steps(config_))
+    own_reason_ = StopReason::kDiverged;
+  Judge();
+  StartClock();
+}
+
+}  // namespace saltus::internal

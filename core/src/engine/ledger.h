@@ -1,0 +1,67 @@
+#ifndef SALTUS_CORE_SRC_ENGINE_LEDGER_H_
+#define SALTUS_CORE_SRC_ENGINE_LEDGER_H_
+
+#include <chrono>
+#include <span>
+
+#include "base/src/function_ref.h"
+#include "base/src/memory.h"
+#include "core/src/engine/stop_rules.h"
+#include "core/src/ranks/team.h"
+#include "proto/src/archive.h"
+#include "saltus/train.h"
+
+namespace saltus::internal {
+
+// The bookkeeping that a search and a federation share: the report, the clock, the stop rules, and
+// the weights that tested best. It is the same on all ranks, which keep rank 0's time.
+class Ledger {
+ public:
+  // `config` is complete, and outlives the ledger. A generation costs `evaluations`.
+  Ledger(const pb::Config& config, std::int64_t evaluations, Team& team);
+
+  // Its owner fills in a generation's figures, and then ends it with its own reason to stop, if it
+  // has one. Throws if the ranks' weights have come apart.
+  Report& report() { return report_; }
+  const Report& report() const { return report_; }
+  Streaks& streaks() { return streaks_; }
+  void EndGeneration(StopReason own_reason, std::span<const float> weights);
+
+  // Time counts on from here.
+  void StartClock();
+  // Lets a run that stopped as failed try again, since the cause may have been mended.
+  void ForgiveFailures();
+
+  // Adds test() of `weights` to the report, in every `period`th generation and in the last.
+  void TestIfDue(std::int64_t period, std::span<const float> weights,
+                 FunctionRef<TestScore()> test);
+  // `weights`, which scored `score`, or earlier ones that were kept for scoring better.
+  std::span<const float> BestTested(std::span<const float> weights, double score) const;
+
+  // The counters go into a record, and the best tested weights follow wherever their owner likes.
+  void Describe(pb::SearchRecord& record) const;
+  void SaveBestTested(ArchiveWriter& archive) const { archive.WriteArray(best_tested_.span()); }
+  // `saved_config` is the one that the record was saved with.
+  void Load(const pb::SearchRecord& record, const pb::Config& saved_config, ArchiveReader& archive,
+            std::size_t weights);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void ReadClock(std::span<const float> weights);
+  void Judge();
+
+  const pb::Config& config_;
+  std::int64_t evaluations_;
+  Team& team_;
+  Report report_;
+  Streaks streaks_;
+  StopReason own_reason_ = StopReason::kNone;
+  Clock::time_point started_;
+  AlignedArray<float> best_tested_;  // Empty until a test.
+  double best_test_ = kNoValue;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_ENGINE_LEDGER_H_

@@ -1,0 +1,80 @@
+#include "core/src/networks/product.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/src/networks/product.cc"
+#include <hwy/foreach_target.h>
+
+#include "core/src/networks/activation-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace saltus::internal::HWY_NAMESPACE {
+namespace {
+
+// Six rows of this many vectors fill most of the registers: 32 with AVX-512, and otherwise 16.
+constexpr std::size_t kTileVectors = kLanes == 16 ? 4 : 2;
+
+template <std::size_t kRows, std::size_t kVectors>
+HWY_INLINE void Tile(const Product& p, std::size_t row, std::size_t column) {
+  constexpr std::size_t kSums = kRows * kVectors;
+  float* const out = p.out + row * p.stride + column;
+  const auto place = [&](std::size_t s) {
+    return out + s / kVectors * p.stride + s % kVectors * kLanes;
+  };
+  Floats sums[kSums];
+  HWY_UNROLL(24)
+  for (std::size_t s = 0; s < kSums; ++s) {
+    sums[s] = p.accumulate ? hn::Load(kFloats, place(s))
+                           : Splat(p.bias != nullptr ? p.bias[row + s / kVectors] : 0);
+  }
+  const float* left = p.left + row * p.left_row;
+  const float* right = p.right + column;
+  for (std::size_t k = 0; k < p.depth; ++k, left += p.left_depth, right += p.stride) {
+    HWY_UNROLL(24)
+    for (std::size_t s = 0; s < kSums; ++s) {
+      sums[s] = hn::MulAdd(Splat(left[s / kVectors * p.left_row]),
+                           hn::Load(kFloats, right + s % kVectors * kLanes), sums[s]);
+    }
+  }
+  HWY_UNROLL(24)
+  for (std::size_t s = 0; s < kSums; ++s) hn::Store(sums[s], kFloats, place(s));
+}
+
+template <std::size_t kRows>
+HWY_NOINLINE void Band(const Product& shared, std::size_t row) {
+  const Product p = shared;  // A copy, which no store can alias.
+  constexpr std::size_t kVectors = kRows < 4 ? 4 : kTileVectors;
+  std::size_t column = 0;
+  for (; column + kVectors * kLanes <= p.columns; column += kVectors * kLanes)
+    Tile<kRows, kVectors>(p, row, column);
+  for (; column < p.columns; column += kLanes) Tile<kRows, 1>(p, row, column);
+}
+
+}  // namespace
+
+void MultiplyKernel(const Product& p) {
+  std::size_t row = 0;
+  // Eight rows go faster as four and four than as six and two.
+  for (; row + 6 <= p.rows && p.rows - row != 8; row += 6) Band<6>(p, row);
+  for (; row + 4 <= p.rows; row += 4) Band<4>(p, row);
+  for (; row + 2 <= p.rows; row += 2) Band<2>(p, row);
+  if (row < p.rows) Band<1>(p, row);
+  if (p.activation == Activation::kNone) return;
+  for (row = 0; row < p.rows; ++row) {
+    float* const out = p.out + row * p.stride;
+    for (std::size_t i = 0; i < p.columns; i += kLanes)
+      hn::Store(Activate(p.activation, hn::Load(kFloats, out + i)), kFloats, out + i);
+  }
+}
+
+}  // namespace saltus::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saltus::internal {
+
+HWY_EXPORT(MultiplyKernel);
+
+void Multiply(const Product& product) { HWY_DYNAMIC_DISPATCH(MultiplyKernel)(product); }
+
+}  // namespace saltus::internal
+#endif

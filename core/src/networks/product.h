@@ -1,0 +1,36 @@
+#ifndef SALTUS_CORE_SRC_NETWORKS_PRODUCT_H_
+#define SALTUS_CORE_SRC_NETWORKS_PRODUCT_H_
+
+#include <cstddef>
+
+#include "core/src/networks/network.h"
+
+namespace saltus::internal {
+
+// out = activation(start + left right), for `rows` rows of `columns` floats. Each sum runs in the
+// order of `depth`, so no SIMD target changes it.
+struct Product {
+  // Element (row, k) is at left[row * left_row + k * left_depth].
+  const float* left;
+  std::size_t left_row;
+  std::size_t left_depth;
+  // These two have aligned rows, `stride` floats apart. `columns` is a multiple of the lanes.
+  const float* right;
+  float* out;
+  std::size_t stride;
+
+  std::size_t rows;
+  std::size_t depth;
+  std::size_t columns;
+
+  // The start is a value for each row, or else what `out` holds if `accumulate`, or else zero.
+  const float* bias = nullptr;
+  bool accumulate = false;
+  Activation activation = Activation::kNone;
+};
+
+void Multiply(const Product& product);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_NETWORKS_PRODUCT_H_

@@ -1,0 +1,57 @@
+#include "core/src/run/launch.h"
+
+#include <glog/logging.h>
+
+#include <algorithm>
+
+#include "base/src/errors.h"
+#include "base/src/simd.h"
+#include "base/src/threads.h"
+#include "core/src/run/checkpoint_files.h"
+#include "proto/src/comparison.h"
+#include "proto/src/text_format.h"
+
+namespace saltus::internal {
+namespace {
+
+void RequireAgreement(const Settings& settings, const std::string& text, Team& team) {
+  team.RequireSame(std::hash<std::string_view>()(SALTUS_VERSION), "their versions of Saltus");
+  team.RequireSame(static_cast<std::uint64_t>(SimdHasFma()),
+                   "their arithmetic: one SIMD target has fused multiply-add and the other has "
+                   "not; set SALTUS_SIMD=sse4 on all, or leave the older processor out");
+  const Config leaders = ParseConfig(team.ShareBytes(team.leads() ? text : "").front());
+  RequireSameOnRanks(Settings::Of(leaders).message, settings);
+}
+
+void DivideCores(pb::Config& config, Team& team) {
+  const std::vector<std::uint64_t> places = team.Share(CoreSetId());
+  const auto neighbours = std::count(places.begin(), places.end(), places[team.rank()]);
+  if (config.threads() == 0 && neighbours > 1)
+    config.set_threads(std::max<std::int64_t>(ThreadBudget(0) / neighbours, 1));
+}
+
+}  // namespace
+
+Launch::Launch(Settings complete, const RunOptions& run_options, Team& run_team)
+    : settings(std::move(complete)),
+      config_text(PrintText(settings.message)),
+      options(run_options),
+      team(run_team) {
+  for (const Observer& observer : options.observers) {
+    if (!observer) Refuse("RunOptions::observers holds an empty function");
+  }
+  if (team.leads() && options.resume && options.folder.empty())
+    Refuse("RunOptions::resume needs a folder");
+  if (!team.alone()) {
+    RequireAgreement(settings, config_text, team);
+    DivideCores(settings.message, team);
+  }
+  will_load = team.Any(team.leads() && options.resume && !ListCheckpoints(options.folder).empty());
+}
+
+void Launch::Notify(const std::string& message) const {
+  VLOG(1) << message;
+  if (options.notices) options.notices(message);
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,37 @@
+#ifndef SALTUS_CORE_SRC_RUN_LAUNCH_H_
+#define SALTUS_CORE_SRC_RUN_LAUNCH_H_
+
+#include <string>
+
+#include "core/src/engine/search.h"
+#include "core/src/ranks/team.h"
+#include "proto/src/settings.h"
+#include "saltus/run.h"
+
+namespace saltus::internal {
+
+// What every run settles first, on all its ranks together.
+struct Launch {
+  // Refuses bad options, and ranks whose configs differ. `complete` is complete.
+  Launch(Settings complete, const RunOptions& run_options, Team& run_team);
+
+  SearchOptions ForSearch(std::uint32_t data_checksum = 0) const {
+    return {will_load, &team, data_checksum};
+  }
+  // Logs a message, and passes it to the options' listener.
+  void Notify(const std::string& message) const;
+  const pb::Config& config() const { return settings.message; }
+
+  // Ranks that were left to choose their threads, and may use the same cores, divide them.
+  Settings settings;
+  // The config as the run folder records it.
+  std::string config_text;
+  const RunOptions& options;
+  Team& team;
+  // The run goes on from a checkpoint, so its start is not read.
+  bool will_load = false;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_RUN_LAUNCH_H_

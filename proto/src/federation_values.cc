@@ -1,0 +1,87 @@
+#include "proto/src/federation_values.h"
+
+#include "proto/src/complete.h"
+#include "proto/src/optimizer_values.h"
+#include "proto/src/validate.h"
+
+namespace saltus::internal {
+namespace {
+
+constexpr std::int64_t kTableClients = 10;
+constexpr double kClientRate = 0.1;
+
+void DefaultToSgd(pb::OptimizerConfig& optimizer, double rate) {
+  if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_sgd();
+  if (optimizer.has_sgd() && !optimizer.has_learning_rate()) optimizer.set_learning_rate(rate);
+}
+
+bool SendsGradients(const pb::Config& config) {
+  return config.federation().aggregation() == pb::FederationConfig::GRADIENT;
+}
+
+}  // namespace
+
+void ValidateFederation(const Settings& settings) {
+  const pb::Config& config = settings.message;
+  if (!config.has_federation()) return;
+  const pb::FederationConfig& federation = config.federation();
+  const auto refuse_if = [&](bool wrong, std::string_view path, std::string_view rule) {
+    if (wrong) settings.Reject(path, "", rule);
+  };
+  refuse_if(config.has_task() && !config.task().has_dataset(), "federation",
+            "needs task.dataset; for other work, call saltus::Federate with clients of your own");
+  refuse_if(config.task().dataset().has_test_every(), "task.dataset.test_every",
+            "has no effect in a federation; use federation.test_every");
+  refuse_if(config.has_population() && !HasStrategy(config), "population",
+            "has no effect: without a strategy, clients train by exact gradients");
+  refuse_if(config.stop().flat_generations() != 0, "stop.flat_generations",
+            "has no effect in a federation");
+  if (federation.has_clients() && federation.per_round() > federation.clients()) {
+    settings.Reject("federation.per_round", std::to_string(federation.per_round()),
+                    "must be at most the " + std::to_string(federation.clients()) + " clients");
+  }
+  if (SendsGradients(config)) {
+    constexpr std::string_view kNoSteps =
+        "has no effect with GRADIENT, in which only the server steps; leave it out, or use FED_AVG";
+    refuse_if(federation.local_steps() != 1, "federation.local_steps", kNoSteps);
+    refuse_if(federation.has_client_optimizer(), "federation.client_optimizer", kNoSteps);
+    refuse_if(!federation.private_tensors().empty(), "federation.private_tensors", kNoSteps);
+  }
+  ValidateOptimizer(WithClientOptimizer(settings));
+}
+
+void CompleteFederation(pb::Config& config) {
+  pb::FederationConfig& federation = *config.mutable_federation();
+  DefaultToSgd(*config.mutable_optimizer(), 1);
+  if (!config.has_quorum()) config.set_quorum(0);
+  if (config.task().has_dataset() && !federation.has_clients() && !federation.has_client_column())
+    federation.set_clients(std::max(kTableClients, federation.per_round()));
+  if (SendsGradients(config)) return;
+  pb::OptimizerConfig& client = *federation.mutable_client_optimizer();
+  if (!HasStrategy(config)) DefaultToSgd(client, kClientRate);
+  CompleteOptimizer(client);
+}
+
+Settings WithClientOptimizer(const Settings& settings) {
+  Settings client = settings;
+  *client.message.mutable_optimizer() = settings.message.federation().client_optimizer();
+  client.optimizer_path = "federation.client_optimizer";
+  return client;
+}
+
+Settings ClientSettings(const Settings& settings) {
+  Settings client = WithClientOptimizer(settings);
+  pb::Config& config = client.message;
+  // A step of this optimizer is the gradient itself.
+  if (SendsGradients(config)) DefaultToSgd(*config.mutable_optimizer(), 1);
+  config.clear_stop();
+  config.mutable_stop()->set_generations(config.federation().local_steps());
+  config.set_threads(1);
+  config.clear_federation();
+  config.clear_task();
+  config.clear_quorum();
+  config.clear_start_weights();
+  return Complete(std::move(client), Use::kOptimizer);
+}
+
+}  // namespace saltus::internal

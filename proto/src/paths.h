@@ -1,0 +1,15 @@
+#ifndef SALTUS_PROTO_SRC_PATHS_H_
+#define SALTUS_PROTO_SRC_PATHS_H_
+
+#include <filesystem>
+
+#include "proto/src/schema.h"
+
+namespace saltus::internal {
+
+// Makes each field that the schema marks as a path absolute, from `folder`, and clears empty ones.
+void ResolvePaths(Message& message, const std::filesystem::path& folder);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_PROTO_SRC_PATHS_H_

@@ -1,0 +1,110 @@
+#include "tasks/src/table/csv.h"
+
+#include <algorithm>
+
+#include "tasks/src/table/numbers.h"
+
+namespace saltus::internal {
+namespace {
+
+constexpr std::size_t kLongestRow = std::size_t{16} << 20;
+
+std::string_view Trimmed(std::string_view cell) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t'; };
+  while (!cell.empty() && blank(cell.front())) cell.remove_prefix(1);
+  while (!cell.empty() && blank(cell.back())) cell.remove_suffix(1);
+  return cell;
+}
+
+}  // namespace
+
+std::string_view SkipLines(std::string_view text, std::int64_t count) {
+  for (; count > 0; --count) {
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  }
+  return text;
+}
+
+CsvParser::CsvParser(char separator, bool strict, std::int64_t first_line,
+                     std::function<void(const CsvRow&)> take)
+    : take_(std::move(take)), line_(first_line) {
+  csv_init(&parser_, CSV_REPALL_NL | (strict ? CSV_STRICT | CSV_STRICT_FINI : 0));
+  csv_set_delim(&parser_, separator);
+  csv_set_blk_size(&parser_, 1 << 16);
+}
+
+CsvParser::~CsvParser() { csv_free(&parser_); }
+
+void CsvParser::OnCell(void* text, std::size_t size, void* self) noexcept {
+  CsvParser& parser = *static_cast<CsvParser*>(self);
+  try {
+    parser.text_.append(static_cast<const char*>(text), size);
+    parser.ends_.push_back(parser.text_.size());
+  } catch (...) {
+    parser.error_ = std::current_exception();
+  }
+}
+
+void CsvParser::OnRowEnd(int terminator, void* self) noexcept {
+  CsvParser& parser = *static_cast<CsvParser*>(self);
+  try {
+    if (!parser.error_) parser.EndRow(terminator);
+  } catch (...) {
+    parser.error_ = std::current_exception();
+  }
+}
+
+void CsvParser::EndRow(int terminator) {
+  const bool second_half = after_return_ && terminator == '\n' && ends_.empty();
+  after_return_ = terminator == '\r';
+  if (second_half) return;
+  cells_.clear();
+  bool blank = true;
+  for (std::size_t begin = 0; const std::size_t end : ends_) {
+    cells_.push_back(Trimmed(std::string_view(text_).substr(begin, end - begin)));
+    blank &= cells_.back().empty();
+    begin = end;
+  }
+  if (!blank) take_({line_, cells_});
+  ++line_;
+  if (text_.find('\n') != std::string::npos || text_.find('\r') != std::string::npos) {
+    text_ += ' ';
+    for (std::string_view rest = text_; !(rest = SkipLines(rest, 1)).empty();) ++line_;
+  }
+  text_.clear();
+  ends_.clear();
+}
+
+std::string_view CsvParser::Problem(bool failed) {
+  if (error_) std::rethrow_exception(error_);
+  if (failed && csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
+  if (failed) {
+    return "a quote is misplaced or never closed; a cell with a quote in it must be in quotes, and "
+           "have that quote doubled";
+  }
+  if (csv_get_buffer_size(&parser_) + text_.size() + ends_.size() > kLongestRow)
+    return "the row is longer than 16 MiB, or has a quote that is never closed";
+  return "";
+}
+
+std::string_view CsvParser::Feed(std::string_view text) {
+  return Problem(csv_parse(&parser_, text.data(), text.size(), OnCell, OnRowEnd, this) !=
+                 text.size());
+}
+
+std::string_view CsvParser::Finish() {
+  return Problem(csv_fini(&parser_, OnCell, OnRowEnd, this) != 0);
+}
+
+std::string InertCell(std::string_view text) {
+  std::string cell(text);
+  if (cell.find_first_of("=+-@\t\r") == 0 && !ParseNumber(text, DecimalMark::kOpen))
+    cell.insert(cell.begin(), '\'');
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
+  std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
+  csv_write(quoted.data(), quoted.size(), cell.data(), cell.size());
+  return quoted;
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,124 @@
+#include <cmath>
+
+#include "base/src/errors.h"
+#include "base/src/threads.h"
+#include "core/src/federation/federated_run.h"
+#include "core/src/run/generation_stepper.h"
+#include "core/src/run/run_folder.h"
+#include "core/src/run/run_loop.h"
+#include "tasks/src/table/table_client.h"
+#include "tasks/src/table/table_evaluator.h"
+#include "tasks/src/table/trained_model.h"
+#include "tasks/src/task.h"
+
+namespace saltus::internal {
+namespace {
+
+class DatasetTask final : public Task {
+ public:
+  explicit DatasetTask(const Settings& settings)
+      : settings_(settings), dataset_(Dataset::Load(settings)) {
+    // The names go into the header of the file of private tensors.
+    constexpr std::size_t kLongestNames = std::size_t{8} << 20;
+    if (!config().federation().private_tensors().empty() &&
+        JoinNames(dataset_.clients).size() > kLongestNames)
+      settings.Reject("federation.private_tensors", "",
+                      "allow clients whose names take at most 8 MiB together");
+  }
+
+  double Check() const override {
+    const RunOptions options;
+    const Launch launch(settings_, options, Team::Alone());
+    const double bytes = RequireFits() + dataset_.Bytes();
+    if (config().has_federation()) {
+      const Federation federation(launch, MakeClients(), layout(), Start(), 0);
+    } else {
+      const std::vector<float> start = Start();
+      const Search search(settings_, layout(), std::span(start));
+    }
+    return bytes;
+  }
+
+  TaskResult Run(const Launch& launch) const override {
+    RequireFits();
+    for (const std::string& notice : dataset_.notices) launch.Notify(notice);
+    return config().has_federation() ? Federate(launch) : Evolve(launch);
+  }
+
+  TestScore Test(const std::filesystem::path& weights,
+                 const TestOptions& /*options*/) const override {
+    const TrainedModel trained(settings_, weights);
+    const TableModel& model = trained.model();
+    if (model.mean != dataset_.model.mean || model.classes != dataset_.model.classes)
+      Refuse("{} has changed since the run, so its held-out rows are not known",
+             config().task().dataset().path());
+    Scorer scorer(model, config().task().dataset().metric());
+    TestScore score{.mean = 0};
+    for (std::size_t shard = 0; shard < dataset_.shards.size(); ++shard) {
+      const Rows& rows = dataset_.TestRows(shard);
+      if (rows.size() == 0) continue;
+      score.episodes += static_cast<std::int64_t>(rows.size());
+      score.mean += static_cast<double>(rows.size()) * scorer.Score(trained.WeightsOf(shard), rows);
+    }
+    score.mean /= static_cast<double>(score.episodes);
+    return score;
+  }
+
+ private:
+  const pb::Config& config() const { return settings_.message; }
+  const Layout& layout() const { return dataset_.model.network.layout(); }
+  std::vector<float> Start() const {
+    return dataset_.model.network.InitialWeights(config().seed());
+  }
+
+  double RequireFits() const {
+    if (!config().has_federation())
+      return Search::RequireFits(settings_, layout(),
+                                 TableEvaluator::Bytes(config(), dataset_.model.network));
+    Server::RequireFits(settings_, layout(), 0);  // Before a start is made.
+    const double training =
+        ThreadBudget(config().threads()) * TableClient::Check(settings_, dataset_, Start());
+    return Federation::RequireFits(settings_, layout(), dataset_.shards.size(), training);
+  }
+
+  std::vector<std::shared_ptr<Client>> MakeClients() const {
+    std::vector<std::shared_ptr<Client>> clients;
+    for (std::size_t shard = 0; shard < dataset_.shards.size(); ++shard)
+      clients.push_back(std::make_shared<TableClient>(config(), dataset_, shard));
+    return clients;
+  }
+
+  TaskResult Evolve(const Launch& launch) const {
+    const std::vector<float> start = Start();
+    Search search(settings_, layout(), std::span(start), launch.ForSearch(dataset_.checksum));
+    TableEvaluator evaluator(config(), config().task().dataset(), dataset_.model,
+                             dataset_.shards[0].training, &dataset_.TestRows(0));
+    GenerationStepper stepper(search, evaluator);
+    const RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
+      dataset_.model.Save(folder / kWeightsFile, search.mean());
+      dataset_.model.Save(folder / kBestFile, evaluator.BestMean(search));
+    });
+    return {summary, evaluator.TestMean(search).mean};
+  }
+
+  TaskResult Federate(const Launch& launch) const {
+    Federation federation(launch, MakeClients(), layout(), Start(), dataset_.checksum);
+    const FederationResult result =
+        RunFederation(federation, launch, DescribeClients(dataset_.clients),
+                      [&](const std::filesystem::path& path, std::span<const float> weights) {
+                        dataset_.model.Save(path, weights);
+                      });
+    return {result, result.test_fitness};
+  }
+
+  const Settings& settings_;
+  Dataset dataset_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> MakeDatasetTask(const Settings& settings) {
+  return std::make_unique<DatasetTask>(settings);
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,33 @@
+#ifndef SALTUS_TASKS_SRC_TABLE_DIALECT_H_
+#define SALTUS_TASKS_SRC_TABLE_DIALECT_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tasks/src/table/numbers.h"
+
+namespace saltus::internal {
+
+// How a table was saved, as its first lines show.
+struct Dialect {
+  char separator = ',';
+  std::int64_t header_line = 0;  // 0 if no row has any text.
+  std::vector<std::string> header;
+};
+
+// The lines within which the header must be.
+inline constexpr std::int64_t kHeadLines = 100;
+
+// The header is the fullest row among those with the most of `names`, in any letter case. If none
+// has any, it is the first that is as wide as the rows below it. `head` is whole lines.
+Dialect FindDialect(std::string_view head, std::span<const std::string> names);
+
+// The mark that most of the numbers in these columns need, if any needs one.
+DecimalMark FindDecimalMark(std::string_view head, const Dialect& dialect,
+                            std::span<const std::size_t> columns);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_TASKS_SRC_TABLE_DIALECT_H_

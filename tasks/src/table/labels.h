@@ -1,0 +1,41 @@
+#ifndef SALTUS_TASKS_SRC_TABLE_LABELS_H_
+#define SALTUS_TASKS_SRC_TABLE_LABELS_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tasks/src/table/numbers.h"
+
+namespace saltus::internal {
+
+// A column of names, such as classes or clients. Spellings of one number, as 1 and 1.0, are one
+// name.
+class Labels {
+ public:
+  // Adds a row. Returns whether its spelling is new.
+  bool Add(std::string_view text, DecimalMark mark);
+  // Puts the names in an order that the rows' order does not change: numbers first, then text.
+  void Sort();
+
+  const std::vector<std::string>& names() const { return names_; }
+  std::uint32_t of_row(std::size_t row) const { return rows_[row]; }
+  const std::vector<std::uint32_t>& rows() const { return rows_; }
+
+ private:
+  std::map<std::string, std::uint32_t, std::less<>> spellings_;
+  std::map<double, std::uint32_t> numbers_;
+  std::vector<std::string> names_;
+  std::vector<std::uint32_t> rows_;
+};
+
+// Whether a cell says that its value is missing, as "NA" and "#N/A" do.
+bool MarksMissing(std::string_view text);
+
+bool IsUtf8(std::string_view text);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_TASKS_SRC_TABLE_LABELS_H_

@@ -1,0 +1,99 @@
+#include "tasks/src/table/predict.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/src/errors.h"
+#include "tasks/src/table/csv.h"
+#include "tasks/src/table/dataset.h"
+#include "tasks/src/table/scorer.h"
+#include "tasks/src/table/trained_model.h"
+
+namespace saltus::internal {
+namespace {
+
+using Indices = std::vector<std::uint32_t>;
+
+// For each client of the table its place among the run's, or one past them.
+Indices MatchClients(const TrainedModel& trained, const Table& table,
+                     const PredictRequest& request) {
+  std::map<std::string_view, std::uint32_t> known;
+  for (const std::string& name : trained.client_names()) known.emplace(name, known.size());
+  Indices places;
+  for (const std::string& name : table.clients.names()) {
+    const auto found = known.find(name);
+    places.push_back(found == known.end() ? trained.clients() : found->second);
+  }
+  if (trained.clients() > 0 &&
+      (places.empty() || std::count(places.begin(), places.end(), trained.clients()) > 0))
+    request.notices("rows that name none of the run's clients get its private tensors untrained");
+  return places;
+}
+
+std::string Describe(const TableModel& model, const float* outputs, std::size_t stride,
+                     bool probabilities) {
+  if (model.classes.empty()) {
+    const double value = model.target_mean + model.target_scale * outputs[0];
+    // Enough digits for the float's own, however far the mean is from zero.
+    const double extra = std::log10(std::abs(model.target_mean) / model.target_scale + 1);
+    return fmt::format("{:.{}g}", value, 8 + static_cast<int>(std::fmin(extra, 9)));
+  }
+  std::vector<double> chances(model.classes.size());
+  for (std::size_t i = 0; i < chances.size(); ++i) chances[i] = outputs[i * stride];
+  const auto best = std::max_element(chances.begin(), chances.end());
+  std::string line = InertCell(model.classes[best - chances.begin()]);
+  if (!probabilities) return line;
+  const double largest = *best;
+  double sum = 0;
+  for (double& chance : chances) sum += chance = std::exp(chance - largest);
+  for (const double chance : chances) line += fmt::format(",{:.7g}", chance / sum);
+  return line;
+}
+
+}  // namespace
+
+void Predict(const Settings& settings, const PredictRequest& request, std::FILE* out) {
+  const TrainedModel trained(settings, request.weights);
+  const TableModel& model = trained.model();
+  const pb::DatasetConfig& config = settings.message.task().dataset();
+  if (request.probabilities && model.classes.empty())
+    Refuse("--probabilities: the model predicts a number, not a class");
+  const Table table = ReadTable(
+      {.path = request.table,
+       .features = model.features,
+       .client = trained.clients() > 0 ? settings.message.federation().client_column() : "",
+       .mark = DecimalMarkOf(config)});
+  const Indices places = MatchClients(trained, table, request);
+
+  const std::string& target = config.target().empty() ? model.target : config.target();
+  std::string header = InertCell(target);
+  for (std::size_t i = 0; request.probabilities && i < model.classes.size(); ++i)
+    header.append(",").append(InertCell(fmt::format("p({})", model.classes[i])));
+  fmt::print(out, "{}\n", header);
+
+  constexpr std::size_t kRowsAtOnce = 4096;
+  Scorer scorer(model, config.metric());
+  for (std::size_t first = 0; first < table.size; first += kRowsAtOnce) {
+    std::vector<std::string> lines(std::min(kRowsAtOnce, table.size - first));
+    std::map<std::size_t, Indices> by_client;
+    for (std::size_t row = first; row < first + lines.size(); ++row)
+      by_client[places.empty() ? trained.clients() : places[table.clients.of_row(row)]].push_back(
+          row);
+    for (const auto& [client, indices] : by_client) {
+      const std::vector<float> weights = trained.WeightsOf(client);
+      const Rows rows = model.Prepare(table, indices);
+      for (std::size_t index = 0; index < rows.blocks(); ++index) {
+        const Rows::Block block = rows.block(index);
+        const float* const outputs = scorer.Forward(weights, block);
+        for (std::size_t i = 0; i < block.size; ++i) {
+          lines[indices[index * Rows::kBlockRows + i] - first] =
+              Describe(model, outputs + i, block.stride, request.probabilities);
+        }
+      }
+    }
+    fmt::print(out, "{}\n", fmt::join(lines, "\n"));
+  }
+}
+
+}  // namespace saltus::internal

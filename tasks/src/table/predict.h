@@ -1,0 +1,25 @@
+#ifndef SALTUS_TASKS_SRC_TABLE_PREDICT_H_
+#define SALTUS_TASKS_SRC_TABLE_PREDICT_H_
+
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "proto/src/settings.h"
+
+namespace saltus::internal {
+
+struct PredictRequest {
+  std::filesystem::path weights;
+  std::filesystem::path table;
+  bool probabilities = false;  // Adds a column for each class.
+  std::function<void(const std::string&)> notices;
+};
+
+// Writes a header and a prediction for each of the table's rows, as CSV. `settings` are the run's.
+void Predict(const Settings& settings, const PredictRequest& request, std::FILE* out);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_TASKS_SRC_TABLE_PREDICT_H_

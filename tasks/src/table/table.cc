@@ -1,0 +1,248 @@
+#include "tasks/src/table/table.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/src/errors.h"
+#include "base/src/files.h"
+#include "base/src/memory.h"
+#include "base/src/records.h"
+#include "proto/src/spelling.h"
+#include "tasks/src/table/csv.h"
+
+namespace saltus::internal {
+namespace {
+
+constexpr std::size_t kChunkBytes = 1 << 20;
+constexpr std::size_t kMostRows = (std::size_t{1} << 31) - 1;
+constexpr double kLargestNumber = 1e30;
+
+// Adds a chunk of the file to `text`. False at the file's end.
+bool ReadMore(File& file, std::string& text) {
+  const std::size_t before = text.size();
+  text.resize(before + kChunkBytes);
+  text.resize(before + file.Read(std::as_writable_bytes(std::span(text).subspan(before))));
+  return text.size() == before + kChunkBytes;
+}
+
+class TableBuilder {
+ public:
+  TableBuilder(const TableRequest& request, const Dialect& dialect, std::string_view head)
+      : request_(request), dialect_(dialect), columns_(request, dialect) {
+    std::vector<std::size_t> numeric = columns_.features;
+    if (request.kind == TableRequest::Target::kNumbers) numeric.push_back(*columns_.target);
+    mark_ = FindDecimalMark(head, dialect, numeric);
+    if (mark_ == DecimalMark::kOpen) mark_ = request.mark;
+    for (const std::size_t column : columns_.features)
+      table_.features.push_back(columns_.stored_names[column]);
+    if (columns_.target) table_.target = columns_.stored_names[*columns_.target];
+    table_.chunk_rows = std::max<std::size_t>(kChunkBytes / sizeof(float) / numeric.size(), 1);
+  }
+
+  void Add(const CsvRow& row) {
+    RequireNamed(row);
+    if (table_.size % table_.chunk_rows == 0) {
+      RequireRoom(static_cast<double>(table_.size));
+      table_.chunks.emplace_back().reserve(table_.chunk_rows * columns_.features.size());
+    }
+    for (std::size_t i = 0; i < columns_.features.size(); ++i) {
+      const double value = Number(row, columns_.features[i]);
+      if (table_.size == 0) table_.origins.push_back(value);
+      table_.chunks.back().push_back(static_cast<float>(value - table_.origins[i]));
+    }
+    if (request_.kind == TableRequest::Target::kNumbers)
+      table_.numbers.push_back(Number(row, *columns_.target));
+    if (request_.kind == TableRequest::Target::kClasses) {
+      AddLabel(row, *columns_.target, table_.classes);
+      if (table_.classes.names().size() > kMostClasses) {
+        Reject(row, *columns_.target,
+               fmt::format("there are over {} classes; to predict a number, set metric: MSE",
+                           kMostClasses));
+      }
+    }
+    if (columns_.client) AddLabel(row, *columns_.client, table_.clients);
+    ++table_.size;
+  }
+
+  // The rows are held twice for a moment, as they are read and as they are shuffled.
+  void RequireRoom(double rows) const {
+    if (rows > kMostRows) Refuse("{}: a table may have {} rows", request_.path.string(), kMostRows);
+    const auto row_bytes = static_cast<double>(sizeof(float) * (columns_.features.size() + 2));
+    RequireMemory(2 * rows * row_bytes, "the table " + request_.path.string(),
+                  "use fewer rows or columns", static_cast<double>(table_.size) * row_bytes);
+  }
+
+  std::size_t size() const { return table_.size; }
+
+  Table Finish() && {
+    if (table_.size == 0)
+      Refuse("{}: no row follows the header on line {}", request_.path.string(),
+             dialect_.header_line);
+    table_.classes.Sort();
+    table_.clients.Sort();
+    if (index_seen_ && columns_.target)
+      table_.notices.emplace_back(
+          "the first column has no name, so it is taken for an index and left out");
+    NoticeLetterCase(table_.classes, "classes");
+    NoticeLetterCase(table_.clients, "clients");
+    return std::move(table_);
+  }
+
+ private:
+  [[noreturn]] void Reject(const CsvRow& row, std::size_t column, std::string_view problem) const {
+    const bool named = column < dialect_.header.size() && !dialect_.header[column].empty();
+    Refuse("{}: line {}, column {}{}: {}", request_.path.string(), row.line, column + 1,
+           named ? " (" + Quoted(dialect_.header[column]) + ")" : "", problem);
+  }
+
+  // A cell with no name above it means that the row is split wrongly.
+  void RequireNamed(const CsvRow& row) {
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      if (row.cells[column].empty()) continue;
+      if (column < dialect_.header.size() && !dialect_.header[column].empty()) continue;
+      if (column != columns_.index) {
+        Reject(row, column,
+               fmt::format("{} has no name above it in the header on line {}; a cell that holds "
+                           "the separator {} needs quotes",
+                           Quoted(row.cells[column]), dialect_.header_line,
+                           Quoted({&dialect_.separator, 1})));
+      }
+      index_seen_ = true;
+    }
+  }
+
+  static std::string_view Cell(const CsvRow& row, std::size_t column) {
+    return column < row.cells.size() ? row.cells[column] : "";
+  }
+
+  double Number(const CsvRow& row, std::size_t column) const {
+    const std::string_view text = Cell(row, column);
+    const std::optional<double> value = ParseNumber(text, mark_);
+    if (value && std::abs(*value) <= kLargestNumber) return *value;
+    if (value) Reject(row, column, fmt::format("{} is beyond {}", Quoted(text), kLargestNumber));
+    if (MarksMissing(text)) RejectMissing(row, column, "");
+    Reject(row, column, fmt::format("{} is not a number{}", Quoted(text), Advice(text, column)));
+  }
+
+  std::string_view Advice(std::string_view text, std::size_t column) const {
+    if (ParseNumber(text, DecimalMark::kPoint) || ParseNumber(text, DecimalMark::kComma)) {
+      if (mark_ == DecimalMark::kOpen)
+        return " for certain: its comma may mark decimals or thousands; set task.dataset.decimal "
+               "to COMMA or POINT";
+      return mark_ == DecimalMark::kPoint ? " with the table's decimal mark, the point"
+                                          : " with the table's decimal mark, the comma";
+    }
+    if (column == columns_.target) return "; to predict classes, set metric: ACCURACY or LOG_LOSS";
+    return columns_.target && table_.size == 0
+               ? "; to leave the column out, list it in task.dataset.ignore"
+               : "";
+  }
+
+  [[noreturn]] void RejectMissing(const CsvRow& row, std::size_t column,
+                                  std::string_view advice) const {
+    const std::string_view text = Cell(row, column);
+    if (text.empty()) Reject(row, column, "the cell is missing or empty");
+    Reject(row, column, fmt::format("{} marks a missing value{}", Quoted(text), advice));
+  }
+
+  void AddLabel(const CsvRow& row, std::size_t column, Labels& labels) const {
+    const std::string_view text = Cell(row, column);
+    if (!labels.Add(text, mark_)) return;
+    if (MarksMissing(text)) RejectMissing(row, column, "; if it is a name, spell it another way");
+    if (!IsUtf8(text)) Reject(row, column, "the cell is not UTF-8; save the table as CSV UTF-8");
+  }
+
+  void NoticeLetterCase(const Labels& labels, std::string_view kind) {
+    std::map<std::string, std::string_view> seen;
+    for (const std::string& name : labels.names()) {
+      const auto [other, added] = seen.emplace(LowerCase(name), name);
+      if (added) continue;
+      table_.notices.push_back(
+          fmt::format("{} and {} differ only in letter case, and count as two {}",
+                      Quoted(other->second), Quoted(name), kind));
+      return;
+    }
+  }
+
+  const TableRequest& request_;
+  const Dialect& dialect_;
+  Columns columns_;
+  DecimalMark mark_;
+  bool index_seen_ = false;
+  Table table_;
+};
+
+Dialect DialectOf(const TableRequest& request, std::string_view head) {
+  if (head.find('\0') != std::string_view::npos) {
+    Refuse("{}: it is not UTF-8 text, but perhaps UTF-16 or a workbook; save it as CSV UTF-8",
+           request.path.string());
+  }
+  std::vector<std::string> names = request.features;
+  names.insert(names.end(), request.ignore.begin(), request.ignore.end());
+  if (!request.target.empty()) names.push_back(request.target);
+  if (!request.client.empty()) names.push_back(request.client);
+  Dialect dialect = FindDialect(head, names);
+  if (dialect.header_line == 0)
+    Refuse("{}: there is no header in its first {} lines, or 16 MiB", request.path.string(),
+           kHeadLines);
+  return dialect;
+}
+
+}  // namespace
+
+Table ReadTable(const TableRequest& request) {
+  constexpr std::size_t kLongestHead = 16 * kChunkBytes;
+  File file(request.path, O_RDONLY);
+  std::string text;
+  bool more = true;
+  while (more && text.size() < kLongestHead && SkipLines(text, kHeadLines).empty())
+    more = ReadMore(file, text);
+  if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark))
+    text.erase(0, kByteOrderMark.size());
+  const auto head =
+      std::string_view(text).substr(0, more ? text.find_last_of("\r\n") + 1 : text.size());
+  const Dialect dialect = DialectOf(request, head);
+
+  TableBuilder builder(request, dialect, head);
+  CsvParser parser(dialect.separator, /*strict=*/true, dialect.header_line, [&](const CsvRow& row) {
+    if (row.line > dialect.header_line) builder.Add(row);
+  });
+  const auto require = [&](std::string_view problem) {
+    if (!problem.empty()) Refuse("{}: line {}: {}", request.path.string(), parser.line(), problem);
+  };
+  require(parser.Feed(SkipLines(text, dialect.header_line - 1)));
+  // Rows further down may be longer, so this guess errs toward reading on.
+  if (more)
+    builder.RequireRoom(static_cast<double>(builder.size()) * static_cast<double>(file.Size()) /
+                        static_cast<double>(2 * text.size()));
+  while (more) {
+    text.clear();
+    more = ReadMore(file, text);
+    require(parser.Feed(text));
+  }
+  require(parser.Finish());
+  return std::move(builder).Finish();
+}
+
+void Table::Row(std::size_t row, std::span<double> values) const {
+  const float* const offsets = &chunks[row / chunk_rows][row % chunk_rows * values.size()];
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = origins[i] + offsets[i];
+}
+
+std::uint32_t Table::Checksum() const {
+  std::uint32_t checksum = 0;
+  const auto add = [&](const auto& values) {
+    if (!values.empty()) checksum = Crc32(checksum, std::as_bytes(std::span(values)));
+  };
+  add(origins);
+  for (const std::vector<float>& chunk : chunks) add(chunk);
+  add(numbers);
+  add(classes.rows());
+  add(clients.rows());
+  return checksum;
+}
+
+}  // namespace saltus::internal

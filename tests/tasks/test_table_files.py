@@ -1,0 +1,186 @@
+"""Tables as people and spreadsheets save them."""
+
+import csv
+import io
+import json
+import random
+from pathlib import Path
+
+import pytest
+from conftest import saltus, sets
+
+HEADER = ["width", "mass", "kind"]
+GENERATOR = random.Random(1)
+ROWS = [
+    [f"{GENERATOR.uniform(0, 9):.2f}", f"{GENERATOR.uniform(900, 3000):.1f}", "ab"[i % 2]]
+    for i in range(30)
+]
+
+
+def text(header=HEADER, rows=ROWS, separator=",", end="\n", cell=str):
+    lines = [separator.join(header), *(separator.join(map(cell, row)) for row in rows)]
+    return "".join(line + end for line in lines)
+
+
+def grouped(cell):
+    return f"{float(cell):,}" if cell[0].isdigit() else cell
+
+
+def continental(cell):
+    return grouped(cell).translate(str.maketrans(",.", ".,"))
+
+
+CLEAN = text()
+VARIANTS = {
+    "bom_crlf": "\ufeff" + text(end="\r\n"),
+    "cr": text(end="\r"),
+    "no_last_newline": CLEAN[:-1],
+    "semicolons": text(separator=";"),
+    "decimal_commas": text(separator=";", cell=lambda cell: cell.replace(".", ",")),
+    "quoted_decimal_commas": text(cell=lambda cell: f'"{cell.replace(".", ",")}"'),
+    "thousands": text(cell=lambda cell: f'"{grouped(cell)}"'),
+    "continental_thousands": text(separator=";", cell=continental),
+    "tabs": text(separator="\t"),
+    "bars": text(separator="|"),
+    "sep_line": "sep=;\r\n" + text(separator=";", end="\r\n"),
+    "spaces": text(separator=" , "),
+    "upper_header": text(header=["WIDTH", "Mass", "KIND"]),
+    "blank_rows": "\n\n" + text(end="\n,,\n\n"),
+    "title": 'Samples of 5" disks\n\n' + CLEAN,
+    "padded_title": "Kind,,\nExported,2026,\n,,\n" + CLEAN,
+    "wide_title": "Lab 3, spring, by kind\n" + CLEAN,
+    "title_over_semicolons": "Disks, by mass, in grams, 2026\n" + text(separator=";"),
+    "empty_columns": text(["", *HEADER, "", ""], [["", *row, "", ""] for row in ROWS]),
+    "index": text(["", *HEADER], [[str(i), *row] for i, row in enumerate(ROWS)]),
+}
+
+
+def train(table, *changes, out="run", status=0):
+    data = table if isinstance(table, bytes) else table.encode()
+    Path("données.csv").write_bytes(data)
+    Path("c.txtpb").write_text("stop { generations: 3 } task { dataset { path: 'données.csv' } }")
+    options = sets(*(f"task.dataset.{change}" for change in changes))
+    return saltus("train", "c.txtpb", "--out", out, "--json", *options, status=status)
+
+
+def weights(out):
+    return Path(out, "weights.safetensors").read_bytes()
+
+
+def predict(table, *options, status=0):
+    Path("new.csv").write_bytes(table.encode())
+    return saltus("predict", "run", "new.csv", *options, status=status)
+
+
+@pytest.mark.parametrize("changes", [[], ["target=Kind"]], ids=["last_column", "named"])
+def test_every_variant_trains_and_predicts_as_the_clean_table(changes):
+    train(CLEAN, *changes)
+    expected = predict(CLEAN, "--probabilities").stdout
+    for name, table in VARIANTS.items():
+        train(table, *changes, out=name)
+        assert weights(name) == weights("run"), name
+        assert predict(table, "--probabilities").stdout == expected, name
+
+
+def changed(row, column, cell):
+    rows = [list(cells) for cells in ROWS]
+    rows[row][column] = cell
+    return text(rows=rows)
+
+
+@pytest.mark.parametrize(
+    ("table", "changes", "message"),
+    [
+        (changed(3, 1, ""), [], 'line 5, column 2 ("mass"): the cell is missing'),
+        (changed(3, 1, "NA"), [], 'line 5, column 2 ("mass"): "NA" marks a missing'),
+        (changed(3, 0, "wide"), [], 'line 5, column 1 ("width"): "wide" is not a number'),
+        (changed(3, 0, "inf"), [], '"inf" is not a number'),
+        (changed(3, 0, "1e31"), [], "is beyond"),
+        (changed(3, 0, '"1,5"'), [], "decimal mark, the point"),
+        (changed(3, 0, "1,5"), [], "line 5, column 4: "),
+        (changed(3, 2, ""), [], 'line 5, column 3 ("kind"): the cell is missing'),
+        (changed(3, 2, "#N/A"), [], "marks a missing value"),
+        (changed(3, 2, '"a'), [], "line 5: a quote is misplaced or never closed"),
+        (changed(3, 2, "é").encode("latin-1"), [], "line 5, column 3"),
+        ("Title\r\n\r\n" + changed(0, 2, '"two\r\nlines"') + "1,x,a", [], "line 35, column 2"),
+        (CLEAN + "1,2", [], 'line 32, column 3 ("kind"): the cell is missing'),
+        ("x;y\n1,234;a\n5,678;b\n", [], "set task.dataset.decimal"),
+        (CLEAN.encode("utf-16"), [], "UTF-16"),
+        ("", [], "no header"),
+        (text(rows=[]), [], "no row follows the header"),
+        (text(ROWS[0]), [], "the first row holds numbers"),
+        (text(["x", "x", "y"]), [], 'columns 1 and 2 are both named "x"'),
+        (text(separator=" "), [], "no column is left as a feature"),
+        (CLEAN, ["target=size"], 'no column is named "size", the target; the header has "width"'),
+        (CLEAN, ["ignore=id"], 'no column is named "id"'),
+        (CLEAN, ["metric=MSE"], "to predict classes, set metric"),
+        (CLEAN, ["target=mass"], "list it in task.dataset.ignore"),
+        (CLEAN, ["target=mass", "ignore=kind"], "to predict a number, use MSE"),
+        (CLEAN.replace(",b", ",a"), [], "needs two classes"),
+        (CLEAN, ["test_fraction=0.99"], "leaves none"),
+        (CLEAN, ["path=absent.csv"], "No such file"),
+    ],
+    ids=range(28),
+)
+def test_what_cannot_be_read_is_refused_with_its_place(table, changes, message):
+    assert message in train(table, *changes, status=2).stderr
+    assert not Path("run").exists()
+
+
+def test_the_config_settles_an_ambiguous_comma():
+    for mark, plain in [("COMMA", "1.234"), ("POINT", "1234")]:
+        train("x;y\n1,234;a\n5;b\n7;b\n", f"decimal={mark}", out=mark)
+        train(f"x,y\n{plain},a\n5,b\n7,b\n", out=f"plain_{mark}")
+        assert weights(mark) == weights(f"plain_{mark}")
+
+
+def test_spellings_of_a_number_are_one_class_and_letter_case_is_noticed():
+    train("x,y\n1,10\n2,2.0\n3,2\n4,+2\n")
+    assert predict("x\n1\n", "--probabilities").stdout.startswith("y,p(2),p(10)\n")
+    assert '"A" and "a" differ only in letter case' in train(changed(0, 2, "A"), out="case").stderr
+
+
+def test_predict_matches_columns_by_name():
+    train(CLEAN)
+    shuffled = text(["note", "MASS", "width"], [["text", row[1], row[0]] for row in ROWS])
+    assert predict(shuffled).stdout == predict(CLEAN).stdout
+    assert len(predict(CLEAN).stdout.splitlines()) == 31
+    assert 'no column is named "mass"' in predict("width\n1\n", status=2).stderr
+
+
+def test_class_names_stay_text():
+    names = ["=1+1", 'a,"b"', "<b>", "$(date)"]
+    table = io.StringIO()
+    csv.writer(table).writerows([["x", "@y"], *([i % 4, names[i % 4]] for i in range(40))])
+    train(table.getvalue(), "metric=LOG_LOSS")
+    longer = sets("stop.generations=600", "task.dataset.metric=LOG_LOSS")
+    saltus("train", "c.txtpb", "--out", "run", "--resume", *longer)
+    rows = csv.reader(io.StringIO(predict("x\n0\n1\n2\n3\n").stdout))
+    assert [cell for (cell,) in rows] == ["'@y", "'=1+1", *names[1:]]
+
+
+def test_a_column_far_from_zero_keeps_its_detail():
+    table = "time,y\n" + "".join(
+        f"{1_800_000_000 + i},{5_000_000_000 + 2 * i}\n" for i in range(50)
+    )
+    Path("t.csv").write_text(table)
+    Path("c.txtpb").write_text(
+        "federation { aggregation: GRADIENT } optimizer { learning_rate: 0.4 }"
+        "stop { generations: 40 } task { dataset { path: 't.csv' metric: MSE } }"
+    )
+    assert (
+        json.loads(saltus("train", "c.txtpb", "--out", "run", "--json").stdout)["test_fitness"]
+        < 1e-6
+    )
+    assert float(predict("time\n1800000100.5\n").stdout.split()[1]) == pytest.approx(
+        5_000_000_201, abs=1e-3
+    )
+
+
+def test_a_resume_follows_a_table_that_moved_and_refuses_one_that_changed():
+    train(CLEAN)
+    Path("moved.csv").write_text(VARIANTS["semicolons"])
+    resume = ["train", "c.txtpb", "--out", "run", "--resume", *sets("task.dataset.path=moved.csv")]
+    saltus(*resume)
+    Path("moved.csv").write_text(changed(3, 0, "1.5"))
+    assert "the table has changed" in saltus(*resume, status=2).stderr
