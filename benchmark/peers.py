@@ -13,6 +13,7 @@ from typing import Any
 POPULATION = 256
 WIDE_DIMENSION = 1_000_000
 ADAM_WEIGHTS = 10_000_000
+COLUMNS, BATCH, HIDDEN = 20, 8192, 32  # Of the table and its network.
 
 Step = Callable[[], object]
 Timed = tuple[Step, float]  # One step, and the units of work in it.
@@ -96,7 +97,25 @@ def torch_adam() -> Timed:
     return torch.optim.Adam([weights], fused=True).step, ADAM_WEIGHTS
 
 
+def numpy_table() -> Timed:
+    """Only the forward pass and the error."""
+    import numpy as np
+
+    generator = np.random.default_rng(1)
+    x = generator.normal(size=(COLUMNS, BATCH)).astype(np.float32)
+    first = generator.normal(size=(POPULATION, HIDDEN, COLUMNS - 1)).astype(np.float32) / 5
+    second = generator.normal(size=(POPULATION, HIDDEN)).astype(np.float32)
+
+    def step() -> None:
+        for member in range(POPULATION):
+            hidden = first[member] @ x[1:]
+            np.square(second[member] @ np.tanh(hidden, out=hidden) - x[0]).mean()
+
+    return step, POPULATION * BATCH
+
+
 PEERS: dict[str, Callable[[], Timed]] = {
+    "numpy_table": numpy_table,
     "torch_adam": torch_adam,
     "evosax_wide": evosax_wide,
     "evotorch_wide": evotorch_wide,

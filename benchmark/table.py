@@ -10,9 +10,10 @@ from pathlib import Path
 import measure
 import numpy as np
 from measure import Measurement
+from peers import BATCH, COLUMNS, HIDDEN, POPULATION
 from turns import alternate, header, peak, rate, ratio, row
 
-ROWS, COLUMNS, BATCH, POPULATION, HIDDEN = 1_000_000, 20, 8192, 128, 32
+ROWS = 1_000_000
 
 
 def timed(run: Callable[[], tuple[object, float]]) -> Measurement:
@@ -26,21 +27,6 @@ def scoring(config: Path) -> Measurement:
     return Measurement(result["evaluations"] * BATCH / result["seconds"], memory)
 
 
-def numpy_scoring() -> Measurement:
-    """Only the forward pass and the error, with the first layer of all members in one product."""
-    generator = np.random.default_rng(1)
-    x = generator.normal(size=(COLUMNS, BATCH)).astype(np.float32)
-    first = generator.normal(size=(POPULATION * HIDDEN, COLUMNS - 1)).astype(np.float32)
-    second = generator.normal(size=(POPULATION, 1, HIDDEN)).astype(np.float32)
-    start, generations = time.perf_counter(), 0
-    while time.perf_counter() - start < 1:
-        hidden = first @ x[1:]
-        np.tanh(hidden, out=hidden)
-        np.square(second @ hidden.reshape(POPULATION, HIDDEN, BATCH) - x[0]).mean(axis=2)
-        generations += 1
-    return Measurement(generations * POPULATION * BATCH / (time.perf_counter() - start), 0)
-
-
 def table(rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path, config = Path(folder, "table.csv"), Path(folder, "table.txtpb")
@@ -48,7 +34,7 @@ def table(rounds: int) -> None:
         names = ",".join(f"x{i}" for i in range(COLUMNS))
         np.savetxt(path, numbers, fmt="%.6f", delimiter=",", header=names, comments="")
         config.write_text(
-            f"population: {POPULATION} stop {{ generations: 100 }} task {{ dataset {{"
+            f"population: {POPULATION} stop {{ generations: 50 }} task {{ dataset {{"
             f"path: 'table.csv' metric: MSE batch_size: {BATCH} test_every: 1000 "
             f"network {{ hidden: {HIDDEN} }} }} }}"
         )
@@ -58,10 +44,10 @@ def table(rounds: int) -> None:
             partial(timed, partial(measure.train, config, "stop.generations=0")),
             partial(timed, partial(measure.run, sys.executable, "-c", load)),
             partial(scoring, config),
-            numpy_scoring,
+            partial(measure.peer, "numpy_table"),
         )
     header("A table", "Contestant", "Rows a second", "Saltus's ratio", "Peak memory")
     row("Loading", "Saltus", rate(ours), "", peak(ours))
     row("", f"NumPy {np.__version__}", rate(theirs), ratio(ours, theirs), peak(theirs))
     row("Scoring", "Saltus", rate(scored), "", peak(scored))
-    row("", f"NumPy {np.__version__}", rate(by_numpy), ratio(scored, by_numpy), "")
+    row("", f"NumPy {np.__version__}", rate(by_numpy), ratio(scored, by_numpy), peak(by_numpy))

@@ -3,7 +3,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, ROOT, build_consumer, run, saltus
+from conftest import BUILD, MPIRUN, PROGRAM, ROOT, build_consumer, run, saltus
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -26,6 +26,7 @@ def test_links_lead_somewhere(page):
 
 def test_config_samples_are_valid():
     assert samples("txtpb")
+    Path("demo").symlink_to(ROOT / "demo")
     for sample in samples("txtpb"):
         task = "" if "task" in sample else "task { control { environment: 'cartpole' } }"
         Path("sample.txtpb").write_text(sample + task)
@@ -39,6 +40,9 @@ def test_command_samples_run():
     assert commands
     for command in commands:
         saltus(*shlex.split(command, comments=True)[1:])
+    for line in lines:
+        if job := re.fullmatch(r"mpirun (-n \d+) .*build/bin/saltus (.*)", line):
+            run(*MPIRUN, *job[1].split(), PROGRAM, *shlex.split(job[2]))
 
 
 def test_cpp_samples_build_and_run(prefix):

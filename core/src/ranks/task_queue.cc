@@ -12,6 +12,17 @@ constexpr std::int64_t kAsk = 1;
 constexpr std::int64_t kQuit = 0;
 constexpr std::int64_t kNoTask = -1;
 
+// Polls until done(). It spins briefly and then naps: on a busy core a thread that yields loses a
+// whole time slice, while one that sleeps is woken first.
+template <class Done>
+void Await(Done done) {
+  const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+  while (!done()) {
+    if (std::chrono::steady_clock::now() > patience)
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+  }
+}
+
 }  // namespace
 
 TaskQueue::TaskQueue(Transport& transport, const Plan& plan)
@@ -47,7 +58,7 @@ std::optional<std::size_t> TaskQueue::AskForTask() {
   if (open_ == 0) return std::nullopt;
   transport_.Send(0, kAsk);
   std::optional<Transport::Message> answer;
-  while (!(answer = transport_.TryReceive())) std::this_thread::yield();
+  Await([&] { return (answer = transport_.TryReceive()).has_value(); });
   if (answer->value != kNoTask) return answer->value;
   open_ = 0;
   return std::nullopt;
@@ -100,9 +111,7 @@ void TaskQueue::Close() {
     server_.join();
   }
   if (server_error_) std::rethrow_exception(server_error_);
-  while (open_ > 0) {
-    if (!Serve()) std::this_thread::yield();
-  }
+  while (open_ > 0) Await([&] { return Serve(); });
 }
 
 }  // namespace saltus::internal
