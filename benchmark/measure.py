@@ -39,7 +39,15 @@ def train(
     """The JSON result of `saltus train`, and its peak memory. A launcher starts MPI ranks."""
     options = [word for assignment in assignments for word in ("--set", assignment)]
     with tempfile.TemporaryDirectory() as folder:
-        command = [PROGRAMS / "saltus", "train", config, "--json", "--out", folder, *options]
+        command: list[str | Path] = [
+            PROGRAMS / "saltus",
+            "train",
+            config,
+            "--json",
+            "--out",
+            folder,
+            *options,
+        ]
         output, peak = run(*launcher, *command, *(["--mpi"] if launcher else []))
     return json.loads(output), peak
 
@@ -71,5 +79,9 @@ def adam() -> Measurement:
 
 
 def peer(name: str) -> Measurement:
-    output, peak = run(sys.executable, "-B", ROOT / "benchmark" / "peers.py", name)
+    return script("peers.py", name)
+
+
+def script(name: str, *arguments: str) -> Measurement:
+    output, peak = run(sys.executable, "-B", ROOT / "benchmark" / name, *arguments)
     return Measurement(json.loads(output.splitlines()[-1])["rate"], peak)

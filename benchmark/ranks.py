@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
@@ -45,6 +46,13 @@ def on_cores(workload: str, cores: Sequence[int]) -> Measurement:
     return measure.saltus(workload, unit, "threads=1", *changes, launcher=launcher)
 
 
+def apart(workload: str, cores: Sequence[int]) -> Measurement:
+    """Separate runs at the same time, which shows what the cores can give together."""
+    with ThreadPoolExecutor(len(cores)) as pool:
+        runs = list(pool.map(lambda core: on_cores(workload, [core]), cores))
+    return Measurement(sum(run.rate for run in runs), 0)
+
+
 @contextmanager
 def slowed(core: int) -> Iterator[None]:
     """Two busy processes leave a rank a third of its core."""
@@ -70,6 +78,7 @@ def ranks(rounds: int) -> None:
         jobs = {
             "one": partial(on_cores, workload, [first]),
             "two": partial(on_cores, workload, cores),
+            "two separate runs": partial(apart, workload, cores),
             "one, slowed": partial(with_slow, workload, [second], second),
             "two, rank 1 slowed": partial(with_slow, workload, cores, second),
             "two, rank 0 slowed": partial(with_slow, workload, cores, first),

@@ -19,7 +19,9 @@ def against(rounds: int, workload: str, unit: str, ours: Contestant, peers: Iter
     packages = list(peers)
     rivals = [partial(measure.peer, f"{package}_{workload}") for package in packages]
     mine, *others = alternate(rounds, ours, *rivals)
-    header(f"`{workload}`", f"{unit.capitalize()} a second", "Saltus's ratio", "Peak memory")
+    header(
+        f"`{workload}`", f"{unit[0].upper() + unit[1:]} a second", "Saltus's ratio", "Peak memory"
+    )
     row("Saltus", rate(mine), "", peak(mine))
     for package, theirs in zip(packages, others, strict=True):
         row(f"{package} {version(package)}", rate(theirs), ratio(mine, theirs), peak(theirs))
@@ -32,6 +34,14 @@ def wide(rounds: int) -> None:
 
 def pendulum(rounds: int) -> None:
     against(rounds, "pendulum", "steps", partial(measure.saltus, "pendulum", "steps"), ["evosax"])
+
+
+def python(rounds: int) -> None:
+    timed = partial(measure.script, "from_python.py")
+    against(rounds, "wide", "generations from Python", partial(timed, "wide"), ["evosax"])
+    one, two = alternate(rounds, partial(timed, "sleep", "1"), partial(timed, "sleep", "2"))
+    header("An objective that sleeps 20 ms", "Evaluations a second", "Against one worker")
+    row("Two workers", rate(two), ratio(two, one))
 
 
 def adam(rounds: int) -> None:
@@ -83,7 +93,18 @@ def learning(_rounds: int) -> None:
 
 SECTIONS = {
     section.__name__: section
-    for section in (wide, pendulum, ranks, table, scaling, adam, rules, checkpoint, learning)
+    for section in (
+        wide,
+        pendulum,
+        ranks,
+        table,
+        python,
+        scaling,
+        adam,
+        rules,
+        checkpoint,
+        learning,
+    )
 }
 
 

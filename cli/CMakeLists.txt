@@ -1,12 +1,28 @@
 find_package(CLI11 2.1 REQUIRED)
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 saltus_add_part(cli saltus_tasks nlohmann_json::nlohmann_json)
-if(TARGET saltus::mpi)
-  target_link_libraries(saltus_cli PRIVATE MPI::MPI_CXX)
-  target_compile_definitions(saltus_cli PRIVATE SALTUS_HAS_MPI)
-endif()
+target_link_libraries(saltus_cli PRIVATE CLI11::CLI11)
 
-# The program holds its own copy of the library, so it runs wherever it is put.
-add_executable(saltus_program main.cc)
-set_target_properties(saltus_program PROPERTIES OUTPUT_NAME saltus)
-target_link_libraries(saltus_program PRIVATE saltus_cli CLI11::CLI11)
+# The report page and all that it needs become one string in the program.
+set(report ${CMAKE_CURRENT_SOURCE_DIR}/src/report)
+file(READ ${report}/page.html page)
+foreach(part IN ITEMS ${report}/page.css ${report}/charts.js ${report}/page.js ${CHART_JS})
+  get_filename_component(name ${part} NAME)
+  file(READ ${part} text)
+  string(REPLACE "{{${name}}}" "${text}" page "${page}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part} ${report}/page.html)
+endforeach()
+configure_file(${report}/page_template.cc.in page_template.cc @ONLY)
+target_sources(saltus_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_template.cc)
+
+if(SALTUS_BUILD_PROGRAM OR SALTUS_BUILD_TESTS)
+  # The program holds its own copy of the library, so it runs wherever it is put.
+  add_executable(saltus_program main.cc)
+  set_target_properties(saltus_program PROPERTIES OUTPUT_NAME saltus)
+  target_link_libraries(saltus_program PRIVATE saltus_cli)
+  if(TARGET saltus::mpi)
+    target_link_libraries(saltus_program PRIVATE MPI::MPI_CXX)
+    target_compile_definitions(saltus_program PRIVATE SALTUS_HAS_MPI)
+  endif()
+endif()

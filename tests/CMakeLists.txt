@@ -2,7 +2,6 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-set(SALTUS_PYTHON "" CACHE FILEPATH "A Python with tests/requirements.txt; scripts/test makes one")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX /tests/fuzz/)
@@ -22,14 +21,16 @@ gtest_discover_tests(saltus_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 N
   PROPERTIES TIMEOUT 600)
 
 # The program, the examples, the docs and the package are tested from outside, in Python.
+# That takes a Python_EXECUTABLE with tests/requirements.txt, which scripts/test makes.
 # Label `plain` marks what cannot run under the sanitizers.
 function(saltus_add_pytest file)
-  add_test(NAME ${file} COMMAND ${SALTUS_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  add_test(NAME ${file} COMMAND ${Python_EXECUTABLE} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   set_tests_properties(${file} PROPERTIES
-    ENVIRONMENT SALTUS_BUILD_DIR=${PROJECT_BINARY_DIR} LABELS "${ARGN}" TIMEOUT 1800)
+    ENVIRONMENT "SALTUS_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python"
+    LABELS "${ARGN}" TIMEOUT 1800)
 endfunction()
 
-if(SALTUS_PYTHON)
+if(Python_EXECUTABLE)
   saltus_add_pytest(cli/test_train.py)
   saltus_add_pytest(cli/test_bad_input.py)
   saltus_add_pytest(cli/test_limits.py plain)
@@ -45,4 +46,12 @@ if(SALTUS_PYTHON)
   saltus_add_pytest(package/test_docs.py plain)
   saltus_add_pytest(package/test_install.py plain)
   saltus_add_pytest(package/test_fetch_content.py slow)
+  saltus_add_pytest(package/test_packages.py slow)
+  saltus_add_pytest(cli/test_report.py)
+  saltus_add_pytest(cli/test_report_in_browser.py slow)
+endif()
+if(TARGET saltus_python)
+  foreach(name IN ITEMS engine functions processes train)
+    saltus_add_pytest(python/test_${name}.py plain)
+  endforeach()
 endif()

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -75,3 +76,17 @@ def build_consumer(how_to_find, sources, *options):
     Path("CMakeLists.txt").write_text("\n".join(lines))
     run("cmake", "-S", ".", "-B", "out", "-G", "Ninja", *options)
     run("cmake", "--build", "out", "--parallel", len(os.sched_getaffinity(0)))
+
+
+def snapshot():
+    """The address of a repository of the working tree, with changes that are not yet committed."""
+    listing = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT).stdout
+    for name in listing.split("\0"):
+        if (ROOT / name).is_file():
+            Path("origin", name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, Path("origin", name))
+    git = ["git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    run(*git, "init", "--initial-branch=main")
+    run(*git, "add", ".")
+    run(*git, "commit", "--message=Snapshot")
+    return Path("origin").resolve().as_uri()

@@ -9,7 +9,6 @@
 #include "base/src/simd.h"
 #include "cli/src/exit_status.h"
 #include "cli/src/json_output.h"
-#include "cli/src/mpi_session.h"
 #include "core/src/noise/stream.h"
 #include "core/src/run/run_folder.h"
 #include "proto/src/complete.h"
@@ -21,8 +20,31 @@
 
 namespace saltus::internal {
 
+namespace {
+
+namespace fs = std::filesystem;
+
+// The path itself, or if there is no such file the installed config of that name.
+fs::path FindConfig(const fs::path& path) {
+  if (fs::exists(path) || path.has_parent_path()) return path;
+  std::error_code no_proc;
+  const fs::path prefix = fs::read_symlink("/proc/self/exe", no_proc).parent_path().parent_path();
+  const fs::path shipped = (prefix / "share/saltus/configs" / path).replace_extension(".txtpb");
+  return !path.has_extension() && fs::exists(shipped) ? shipped : path;
+}
+
+Settings LoadRunSettings(const fs::path& folder) {
+  return Complete(Settings::Of(LoadRunConfig(folder)), Use::kTask);
+}
+
+fs::path WeightsOf(const RunArguments& run) {
+  return fs::path(run.folder) / (run.weights == "best" ? kBestFile : kWeightsFile);
+}
+
+}  // namespace
+
 Settings LoadSettings(const ConfigArguments& arguments) {
-  Config config = LoadConfig(arguments.path);
+  Config config = LoadConfig(FindConfig(arguments.path));
   for (const std::string& assignment : arguments.assignments) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string::npos) {
@@ -32,22 +54,6 @@ Settings LoadSettings(const ConfigArguments& arguments) {
   }
   return Complete(Settings::Of(config), Use::kTask);
 }
-
-namespace {
-
-namespace fs = std::filesystem;
-
-Settings LoadRunSettings(const fs::path& folder) {
-  if (!fs::exists(folder / kConfigFile))
-    Refuse("{} is not a run folder: it has no {}", folder.string(), kConfigFile);
-  return LoadSettings({(folder / kConfigFile).string(), {}});
-}
-
-fs::path WeightsOf(const RunArguments& run) {
-  return fs::path(run.folder) / (run.weights == "best" ? kBestFile : kWeightsFile);
-}
-
-}  // namespace
 
 void EvalCommand(const EvalArguments& arguments) {
   const Settings settings = LoadRunSettings(arguments.run.folder);
@@ -81,9 +87,9 @@ void ImportEvoKitCommand(const std::string& path) {
   fmt::print("{}", ImportEvoKit(ReadConfigFile(path), path));
 }
 
-std::string VersionText() {
+std::string VersionText(bool has_mpi) {
   return fmt::format("saltus {}\nSIMD target: {}\nnoise stream: version {}\noptional parts: {}",
-                     SALTUS_VERSION, SimdTargetName(), kNoiseVersion, HasMpi() ? "MPI" : "none");
+                     SALTUS_VERSION, SimdTargetName(), kNoiseVersion, has_mpi ? "MPI" : "none");
 }
 
 }  // namespace saltus::internal

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/src/command_line.h"
 #include "proto/src/settings.h"
 
 // The program's commands. Bad input throws std::invalid_argument.
@@ -46,12 +47,12 @@ struct PredictArguments {
 Settings LoadSettings(const ConfigArguments& arguments);
 
 // Returns the exit status: 1 if the run ended as failed or diverged, or 128 plus a signal.
-int TrainCommand(const TrainArguments& arguments);
+int TrainCommand(const TrainArguments& arguments, StartMpi start_mpi);
 void EvalCommand(const EvalArguments& arguments);
 void PredictCommand(const PredictArguments& arguments);
 void CheckCommand(const ConfigArguments& arguments);
 void ImportEvoKitCommand(const std::string& path);
-std::string VersionText();
+std::string VersionText(bool has_mpi);
 
 }  // namespace saltus::internal
 

@@ -9,10 +9,12 @@ namespace saltus::internal {
 
 using Json = nlohmann::ordered_json;
 
-inline void PrintJson(const Json& object) {
-  // A folder's name need not be UTF-8.
-  fmt::print("{}\n", object.dump(-1, ' ', false, Json::error_handler_t::replace));
+// A folder's name need not be UTF-8.
+inline std::string Dump(const Json& object) {
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
+
+inline void PrintJson(const Json& object) { fmt::print("{}\n", Dump(object)); }
 
 }  // namespace saltus::internal
 

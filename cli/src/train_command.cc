@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/src/errors.h"
 #include "cli/src/commands.h"
 #include "cli/src/exit_status.h"
 #include "cli/src/json_output.h"
-#include "cli/src/mpi_session.h"
 #include "cli/src/progress.h"
 #include "cli/src/signals.h"
 #include "tasks/src/task.h"
@@ -86,12 +86,16 @@ int TrainOn(Team& team, const TrainArguments& arguments) {
 
 }  // namespace
 
-int TrainCommand(const TrainArguments& arguments) {
+int TrainCommand(const TrainArguments& arguments, StartMpi start_mpi) {
   const auto train = [&](Team& team) { return TrainOn(team, arguments); };
   if (!arguments.mpi) return train(Team::Alone());
-  const MpiSession session;
-  return ExitStatus([&] { return Team::Together(session.ranks(), train); },
-                    session.ranks()->rank() == 0);
+  if (start_mpi == nullptr) {
+    Refuse(
+        "--mpi: this program was built without MPI; install libopenmpi-dev and run scripts/build, "
+        "or use the Debian package");
+  }
+  const Ranks ranks = start_mpi();
+  return ExitStatus([&] { return Team::Together(ranks, train); }, ranks->rank() == 0);
 }
 
 }  // namespace saltus::internal

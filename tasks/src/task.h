@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "core/src/run/launch.h"
 #include "saltus/train.h"
@@ -11,7 +12,15 @@ namespace saltus::internal {
 
 struct TaskResult : RunSummary {
   double test_fitness = kNoValue;  // Of the final mean.
+  double test_std = kNoValue;
+  // Only from a task that trains one.
+  std::optional<Policy> policy{};
+  std::optional<Policy> best_policy{};
 };
+
+inline TaskResult ResultOf(const TrainResult& result) {
+  return {result, result.test_fitness, result.test_std, result.policy, result.best_policy};
+}
 
 // What a config's `task` names.
 class Task {

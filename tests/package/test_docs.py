@@ -1,5 +1,6 @@
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,12 @@ def test_command_samples_run():
     for line in lines:
         if job := re.fullmatch(r"mpirun (-n \d+) .*build/bin/saltus (.*)", line):
             run(*MPIRUN, *job[1].split(), PROGRAM, *shlex.split(job[2]))
+
+
+def test_python_samples_run():
+    assert samples("python")
+    for sample in samples("python"):
+        run(sys.executable, "-c", sample)
 
 
 def test_cpp_samples_build_and_run(prefix):

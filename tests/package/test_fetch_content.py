@@ -1,7 +1,6 @@
-import shutil
 from pathlib import Path
 
-from conftest import BUILD, ROOT, build_consumer, run
+from conftest import BUILD, ROOT, build_consumer, run, snapshot
 
 PROGRAM = """
 #include <saltus/saltus.h>
@@ -14,20 +13,9 @@ int main(int, char** arguments) {
 
 
 def test_fetch_content_with_native_flags_gives_the_portable_builds_bytes():
-    # A repository of the working tree, so that the test sees changes before they are committed.
-    listing = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT).stdout
-    for name in listing.split("\0"):
-        if (ROOT / name).is_file():
-            Path("origin", name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, Path("origin", name))
-    git = ["git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    run(*git, "init", "--initial-branch=main")
-    run(*git, "add", ".")
-    run(*git, "commit", "--message=Snapshot")
-
     Path("user.cc").write_text(PROGRAM)
     setup = f"""include(FetchContent)
-                FetchContent_Declare(saltus GIT_REPOSITORY file://{Path.cwd()}/origin GIT_TAG main)
+                FetchContent_Declare(saltus GIT_REPOSITORY {snapshot()} GIT_TAG main)
                 FetchContent_MakeAvailable(saltus)"""
     sources = ["user.cc", ROOT / "demo" / "corridor.cc"]
     build_consumer(setup, sources, "-DCMAKE_CXX_FLAGS=-march=native")

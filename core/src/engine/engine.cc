@@ -1,7 +1,6 @@
 #include "saltus/engine.h"
 
 #include "core/src/engine/search.h"
-#include "proto/src/comparison.h"
 #include "proto/src/complete.h"
 
 namespace saltus {
@@ -11,26 +10,6 @@ std::unique_ptr<internal::Search> MakeSearch(const Config& config, const Layout&
                                              internal::ConstValues start) {
   return std::make_unique<internal::Search>(
       Complete(internal::Settings::Of(config), internal::Use::kAskTell), layout, start);
-}
-
-std::unique_ptr<internal::Search> LoadSearch(const std::filesystem::path& path,
-                                             const Config* config) {
-  internal::ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
-  const internal::SavedSearch saved = ReadSavedSearch(archive);
-  internal::Settings settings =
-      config == nullptr ? saved.settings : internal::Settings::Of(*config);
-  // The run that saved it may have set the goal, and left out the task.
-  if (!settings.message.has_goal()) settings.message.set_goal(saved.settings.message.goal());
-  if (!saved.settings.message.has_task()) settings.message.clear_task();
-  settings = Complete(std::move(settings), internal::Use::kAsSaved);
-  // The file is known to have room for its own config's search, and not for another.
-  internal::RequireResumable(saved.settings.message, settings, path.string());
-
-  auto search = std::make_unique<internal::Search>(
-      settings, saved.layout, internal::ConstValues(),
-      internal::SearchOptions{.will_load = true, .data_checksum = saved.record.data_checksum()});
-  search->Load(saved, archive);
-  return search;
 }
 
 }  // namespace
@@ -64,9 +43,11 @@ bool Engine::ready() const { return search_->Ready(); }
 Report Engine::Update() { return search_->Update(); }
 
 void Engine::Save(const std::filesystem::path& path) const { search_->Save(path); }
-Engine Engine::Load(const std::filesystem::path& path) { return Engine(LoadSearch(path, nullptr)); }
+Engine Engine::Load(const std::filesystem::path& path) {
+  return Engine(internal::LoadSearch(path, nullptr));
+}
 Engine Engine::Load(const std::filesystem::path& path, const Config& config) {
-  return Engine(LoadSearch(path, &config));
+  return Engine(internal::LoadSearch(path, &config));
 }
 
 const Report& Engine::report() const { return search_->report(); }

@@ -115,11 +115,30 @@ Moments ReadMoments(ArchiveReader& archive) {
   return moments;
 }
 
+std::unique_ptr<Search> LoadSearch(const std::filesystem::path& path, const Config* config) {
+  ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
+  const SavedSearch saved = ReadSavedSearch(archive);
+  Settings settings = config == nullptr ? saved.settings : Settings::Of(*config);
+  // The run that saved it may have set the goal, and left out the task.
+  if (!settings.message.has_goal()) settings.message.set_goal(saved.settings.message.goal());
+  if (!saved.settings.message.has_task()) settings.message.clear_task();
+  settings = Complete(std::move(settings), Use::kAsSaved);
+  // The file is known to have room for its own config's search, and not for another.
+  RequireResumable(saved.settings.message, settings, path.string());
+
+  auto search = std::make_unique<Search>(
+      settings, saved.layout, ConstValues(),
+      SearchOptions{.will_load = true, .data_checksum = saved.record.data_checksum()});
+  search->Load(saved, archive);
+  return search;
+}
+
 void Search::Save(const std::filesystem::path& path) const {
   const std::lock_guard lock(results_mutex_);
   pb::SearchRecord counters;
   ledger_.Describe(counters);
   counters.set_identity(identity_);
+  if (started_in_double_) counters.set_started_in_double(true);
   if (options_.data_checksum != 0) counters.set_data_checksum(options_.data_checksum);
   WriteRun(path, pb::HeaderRecord::SEARCH, settings_, counters, layout_,
            [&](ArchiveWriter& archive) {
@@ -138,6 +157,7 @@ void Search::Load(const SavedSearch& saved, ArchiveReader& archive) {
   results_.Load(archive, saved.record.generation());
   archive.Finish();
   identity_ = saved.record.identity();
+  started_in_double_ = saved.record.started_in_double();
   fingerprints_.clear();
 }
 

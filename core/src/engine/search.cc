@@ -35,6 +35,7 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
       results_(FittingPopulation(settings_, layout_), MaxStaleness(config())),
       ledger_(config(), config().population() * config().repeats(), team()) {
   if (!options.will_load) layout_.RequireSize(SizeOf(start));
+  started_in_double_ = std::holds_alternative<std::span<const double>>(start);
   std::vector<float> saved_start;
   if (options.will_load) {
     start = {};

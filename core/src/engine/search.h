@@ -71,6 +71,11 @@ class Search {
   std::size_t population() const { return config().population(); }
   std::span<const float> mean() const { return strategy_->MeanAt(generation()); }
   std::span<const float> best() const { return best_.span(); }
+  // Of the means that were tested, or the current one while none was.
+  std::span<const float> best_tested() const {
+    return ledger_.BestTested(mean(), report().test_mean);
+  }
+  bool started_in_double() const { return started_in_double_; }
 
  private:
   void RequireIssued(Ticket ticket) const;
@@ -87,6 +92,7 @@ class Search {
   double sign_;
   std::unique_ptr<Strategy> strategy_;
   std::uint32_t identity_ = 0;
+  bool started_in_double_ = false;
 
   mutable std::mutex results_mutex_;
   Results results_;                                             // Times sign_.
@@ -97,6 +103,9 @@ class Search {
   AlignedArray<float> best_;
   Ledger ledger_;
 };
+
+// Engine::Load. A `config`, if not null, replaces the saved one.
+std::unique_ptr<Search> LoadSearch(const std::filesystem::path& path, const Config* config);
 
 }  // namespace saltus::internal
 

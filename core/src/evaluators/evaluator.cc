@@ -1,6 +1,6 @@
 #include "core/src/evaluators/evaluator.h"
 
-#include <cmath>
+#include "core/src/noise/stream.h"
 
 namespace saltus::internal {
 
@@ -8,10 +8,10 @@ void TestingEvaluator::AfterUpdate(Search& search) {
   search.ledger().TestIfDue(period_, search.mean(), [&] { return TestMean(search); });
 }
 
-std::span<const float> TestingEvaluator::BestMean(Search& search) {
-  const double tested = search.report().test_mean;
-  return search.ledger().BestTested(search.mean(),
-                                    std::isnan(tested) ? TestMean(search).mean : tested);
+std::uint64_t EvaluationSeed(const Search& search, std::size_t member, std::size_t repeat) {
+  return Stream{search.config().seed(), Purpose::kEvaluationSeed,
+                static_cast<std::uint64_t>(search.generation()), Low(member)}
+      .Bits(Low(repeat));
 }
 
 }  // namespace saltus::internal

@@ -27,15 +27,15 @@ class Evaluator {
   virtual void AfterUpdate(Search& /*search*/) {}
 };
 
+// The seed of one repeat or episode of a member of this generation.
+std::uint64_t EvaluationSeed(const Search& search, std::size_t member, std::size_t repeat);
+
 // An evaluator that also tests the mean, every `period` generations and after the last.
 class TestingEvaluator : public Evaluator {
  public:
   explicit TestingEvaluator(std::int64_t period) : period_(period) {}
 
   void AfterUpdate(Search& search) final;
-  // The mean that tested best. The current mean takes part, even if its test was not due.
-  std::span<const float> BestMean(Search& search);
-
   virtual TestScore TestMean(const Search& search) = 0;
 
  private:

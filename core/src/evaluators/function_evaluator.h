@@ -10,7 +10,6 @@
 #include "base/src/threads.h"
 #include "core/src/engine/statistics.h"
 #include "core/src/evaluators/evaluator.h"
-#include "core/src/noise/stream.h"
 #include "saltus/minimize.h"
 
 namespace saltus::internal {
@@ -51,10 +50,9 @@ class FunctionEvaluator final : public Evaluator {
       search.SampleMembers(first + done, std::span(rows).first(count));
       for (std::size_t i = 0; i < count; ++i) {
         const Ticket ticket{search.generation(), static_cast<std::int64_t>(first + done + i)};
-        const Stream seeds{search.config().seed(), Purpose::kEvaluationSeed,
-                           static_cast<std::uint64_t>(ticket.generation), Low(ticket.member)};
         for (std::uint32_t repeat = 0; repeat < scratch.repeats.size(); ++repeat) {
-          scratch.repeats[repeat] = objective_(row(i), {worker, seeds.Bits(repeat), ticket});
+          scratch.repeats[repeat] = objective_(
+              row(i), {worker, EvaluationSeed(search, first + done + i, repeat), ticket});
         }
         outcomes[done + i] = {.fitness = Mean(scratch.repeats.span())};
       }

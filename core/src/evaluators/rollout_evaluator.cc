@@ -22,7 +22,7 @@ std::size_t RowStride(const Network& network) {
 }  // namespace
 
 RolloutEvaluator::RolloutEvaluator(const pb::Config& config, RunnerPool& pool)
-    : TestingEvaluator(config.task().control().test_every()),
+    : PolicyEvaluator(config),
       pool_(pool),
       block_size_(pool.LanesToUse(config.population())),
       scratch_(pool.threads()) {}
@@ -81,10 +81,7 @@ void RolloutEvaluator::ScoreBlock(const Search& search, int worker, std::size_t 
     const std::size_t vectors = std::min(pool_.most_vectors(), episodes - played);
     runner.Play(scratch.weights, Mode::kTrain, vectors, members,
                 [&](std::size_t vector, std::size_t lane) {
-                  return Stream{search.config().seed(), Purpose::kEvaluationSeed,
-                                static_cast<std::uint64_t>(search.generation()),
-                                control.shared_seeds() ? 0 : Low(first + lane)}
-                      .Bits(Low(played + vector));
+                  return EpisodeSeed(search, first + lane, played + vector);
                 });
     for (std::size_t lane = 0; lane < members; ++lane) {
       for (std::size_t vector = 0; vector < vectors && lane < members; ++vector) {
@@ -102,12 +99,6 @@ void RolloutEvaluator::ScoreBlock(const Search& search, int worker, std::size_t 
   for (std::size_t lane = 0; lane < members; ++lane) {
     outcomes[lane].fitness = Mean(scratch.returns.span().subspan(lane * episodes, episodes));
   }
-}
-
-// Every test plays the same episodes, so that scores can be compared.
-TestScore RolloutEvaluator::TestMean(const Search& search) {
-  return pool_.Test(search.mean(), search.config().task().control().test_episodes(),
-                    {search.config().seed(), Purpose::kValidationSeed});
 }
 
 }  // namespace saltus::internal

@@ -5,14 +5,14 @@
 #include <span>
 #include <vector>
 
-#include "core/src/evaluators/evaluator.h"
+#include "core/src/evaluators/policy_evaluator.h"
 #include "core/src/rollouts/runner_pool.h"
 
 namespace saltus::internal {
 
 // Scores a candidate by its mean return, with one member in each SIMD lane, and tests the mean
 // every few generations.
-class RolloutEvaluator final : public TestingEvaluator {
+class RolloutEvaluator final : public PolicyEvaluator {
  public:
   RolloutEvaluator(const pb::Config& config, RunnerPool& pool);
 
@@ -21,6 +21,10 @@ class RolloutEvaluator final : public TestingEvaluator {
   std::size_t block_size() const override { return block_size_; }
   void Score(const Search& search, int worker, std::size_t first,
              std::span<Outcome> outcomes) override;
+  TestScore Test(std::span<const float> weights, std::int64_t episodes,
+                 const Stream& seeds) override {
+    return pool_.Test(weights, episodes, seeds);
+  }
 
  private:
   struct Scratch {
@@ -31,7 +35,6 @@ class RolloutEvaluator final : public TestingEvaluator {
 
   void Pack(const Search& search, std::size_t first, std::size_t count, Scratch& scratch) const;
   void ScoreBlock(const Search& search, int worker, std::size_t first, std::span<Outcome> outcomes);
-  TestScore TestMean(const Search& search) override;
 
   RunnerPool& pool_;
   std::size_t block_size_;

@@ -13,9 +13,10 @@ namespace saltus {
 using internal::kMaxLanes;
 using internal::PolicyState;
 
-PolicyState::PolicyState(Network shape, std::span<const float> values)
+PolicyState::PolicyState(Network shape, std::span<const float> values, std::string own_spaces)
     : network(std::move(shape)),
       weights(values.begin(), values.end()),
+      spaces(std::move(own_spaces)),
       packed(network, values),
       rows((network.observations() + network.actions().size() + 2 * network.widest_layer()) *
            kMaxLanes) {
@@ -24,7 +25,8 @@ PolicyState::PolicyState(Network shape, std::span<const float> values)
 
 Policy::Policy(std::unique_ptr<PolicyState> state) : state_(std::move(state)) {}
 Policy::Policy(const Policy& other)
-    : state_(std::make_unique<PolicyState>(other.state_->network, other.weights())) {}
+    : state_(std::make_unique<PolicyState>(other.state_->network, other.weights(),
+                                           other.state_->spaces)) {}
 Policy::~Policy() = default;
 
 Policy& Policy::operator=(const Policy& other) {

@@ -8,12 +8,14 @@ namespace {
 
 constexpr const char* kFormatKey = "saltus_policy";
 constexpr const char* kFormat = "1";
+constexpr const char* kSpacesKey = "spaces";
 
 }  // namespace
 
 void Policy::Save(const std::filesystem::path& path) const {
   internal::Metadata metadata = DescribeNetwork(state_->network);
-  metadata[kFormatKey] = kFormat;
+  metadata.emplace(kFormatKey, kFormat);
+  if (!state_->spaces.empty()) metadata[kSpacesKey] = state_->spaces;
   internal::WriteSafetensors(path, layout(), weights(), metadata);
 }
 
@@ -22,7 +24,9 @@ Policy Policy::Load(const std::filesystem::path& path) {
   if (!file.metadata().contains(kFormatKey)) file.Reject("it holds no Saltus policy");
   file.RequireFormat(kFormatKey, kFormat);
   const internal::Network network = ReadNetwork(file);
-  return internal::PolicyState::MakePolicy(network, ReadFiniteWeights(file, network));
+  return internal::PolicyState::MakePolicy(
+      network, ReadFiniteWeights(file, network),
+      file.metadata().contains(kSpacesKey) ? file.Text(kSpacesKey) : "");
 }
 
 }  // namespace saltus

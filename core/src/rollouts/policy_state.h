@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/src/memory.h"
@@ -15,14 +16,17 @@ namespace saltus::internal {
 // What is inside a Policy.
 struct PolicyState {
   static const PolicyState& Of(const Policy& policy) { return *policy.state_; }
-  static Policy MakePolicy(const Network& network, std::span<const float> weights) {
-    return Policy(std::make_unique<PolicyState>(network, weights));
+  static Policy MakePolicy(const Network& network, std::span<const float> weights,
+                           std::string spaces = "") {
+    return Policy(std::make_unique<PolicyState>(network, weights, std::move(spaces)));
   }
 
-  PolicyState(Network shape, std::span<const float> values);
+  PolicyState(Network shape, std::span<const float> values, std::string own_spaces);
 
   Network network;
   std::vector<float> weights;
+  // Python's notes on its environment's spaces, which are only kept here.
+  std::string spaces;
   PackedWeights packed;
   AlignedArray<float> rows;  // The observation, the action and the scratch of a forward pass.
 };

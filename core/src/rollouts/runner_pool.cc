@@ -42,8 +42,12 @@ TestScore RunnerPool::Test(std::span<const float> weights, std::int64_t episodes
                   returns[first + lane] = episode.reward;
                 }
               });
+  return ScoreOf(returns);
+}
+
+TestScore ScoreOf(std::span<const double> returns) {
   const auto failed = [](double value) { return std::isnan(value); };
-  return {episodes, std::count_if(returns.begin(), returns.end(), failed), Mean(returns),
+  return {std::ssize(returns), std::count_if(returns.begin(), returns.end(), failed), Mean(returns),
           StandardDeviation(returns)};
 }
 

@@ -12,6 +12,9 @@
 
 namespace saltus::internal {
 
+// A failed episode's return is NaN.
+TestScore ScoreOf(std::span<const double> returns);
+
 // An EpisodeRunner for each worker, made by that worker when it first needs one.
 class RunnerPool {
  public:

@@ -16,6 +16,14 @@ int ThreadCount(const Config& config) {
 
 namespace internal {
 
+RunSummary RunPointSearch(Search& search, Evaluator& evaluator, const Launch& launch) {
+  GenerationStepper stepper(search, evaluator);
+  return RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
+    SaveWeights(folder / kWeightsFile, search.layout(), search.mean());
+    SaveWeights(folder / kBestFile, search.layout(), search.best());
+  });
+}
+
 template <class Real>
 double RequireFunctionFits(const Settings& settings, std::size_t dimension) {
   const double result_bytes = 2.0 * sizeof(Real) * static_cast<double>(dimension);
@@ -32,11 +40,7 @@ Result<Real> RunFunction(const Launch& launch, const Objective<Real>& objective,
   Search search(settings, VectorLayout(start.size()), std::span<const Real>(start),
                 launch.ForSearch());
   FunctionEvaluator<Real> evaluator(settings.message, objective);
-  GenerationStepper stepper(search, evaluator);
-  const RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
-    SaveWeights(folder / kWeightsFile, search.layout(), search.mean());
-    SaveWeights(folder / kBestFile, search.layout(), search.best());
-  });
+  const RunSummary summary = RunPointSearch(search, evaluator, launch);
   Result<Real> result{summary, std::vector<Real>(search.layout().size()), std::move(start)};
   search.CopyBest(std::span(result.best));
   search.CopyMean(std::span(result.mean));

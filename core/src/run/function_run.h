@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "core/src/evaluators/evaluator.h"
 #include "core/src/run/launch.h"
 #include "saltus/minimize.h"
 
@@ -17,6 +18,9 @@ double RequireFunctionFits(const Settings& settings, std::size_t dimension);
 template <class Real>
 Result<Real> RunFunction(const Launch& launch, const Objective<Real>& objective,
                          std::vector<Real> start);
+
+// The same with any evaluator. The result stays in the search.
+RunSummary RunPointSearch(Search& search, Evaluator& evaluator, const Launch& launch);
 
 }  // namespace saltus::internal
 

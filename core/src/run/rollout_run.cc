@@ -28,6 +28,7 @@ double RequireRolloutsFit(const Settings& settings, const Network& network,
 }
 
 Search StartSearch(const Settings& settings, const Network& network, const SearchOptions& options) {
+  Search::RequireFits(settings, network.layout(), 0);  // Before a start is made.
   const std::vector<float> start = network.InitialWeights(settings.message.seed());
   return {settings, network.layout(), std::span(start), options};
 }
@@ -74,22 +75,26 @@ double CheckRollouts(const Settings& settings, const EnvironmentSource& source) 
 
 TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source) {
   const Settings& settings = launch.settings;
-  const pb::Config& config = settings.message;
   const Network network = NetworkOf(settings, source.spec());
   RequireRolloutsFit(settings, network, source);
-  Search search = StartSearch(settings, network, launch.ForSearch());
-  RunnerPool pool(network, source, ThreadBudget(config.threads()));
-  RolloutEvaluator evaluator(config, pool);
+  RunnerPool pool(network, source, ThreadBudget(launch.config().threads()));
+  RolloutEvaluator evaluator(launch.config(), pool);
+  return RunPolicySearch(launch, network, evaluator, "");
+}
+
+TrainResult RunPolicySearch(const Launch& launch, const Network& network,
+                            PolicyEvaluator& evaluator, const std::string& spaces) {
+  Search search = StartSearch(launch.settings, network, launch.ForSearch());
   GenerationStepper stepper(search, evaluator);
-  const auto last = [&] { return PolicyState::MakePolicy(network, search.mean()); };
-  const auto best = [&] { return PolicyState::MakePolicy(network, evaluator.BestMean(search)); };
+  const auto last = [&] { return PolicyState::MakePolicy(network, search.mean(), spaces); };
+  const auto best = [&] { return PolicyState::MakePolicy(network, search.best_tested(), spaces); };
   const RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
     last().Save(folder / kWeightsFile);
     best().Save(folder / kBestFile);
   });
   if (summary.stop_reason == StopReason::kInterrupted) return {summary, last(), best()};
-  const TestScore score =
-      pool.Test(search.mean(), TestOptions().episodes, {config.seed(), Purpose::kTestSeed});
+  const TestScore score = evaluator.Test(search.mean(), TestOptions().episodes,
+                                         {launch.config().seed(), Purpose::kTestSeed});
   return {summary, last(), best(), score.mean, score.std};
 }
 

@@ -1,6 +1,8 @@
 #ifndef SALTUS_CORE_SRC_RUN_ROLLOUT_RUN_H_
 #define SALTUS_CORE_SRC_RUN_ROLLOUT_RUN_H_
 
+#include "core/src/evaluators/policy_evaluator.h"
+#include "core/src/networks/network.h"
 #include "core/src/rollouts/environment_source.h"
 #include "core/src/run/launch.h"
 #include "saltus/train.h"
@@ -12,6 +14,10 @@ namespace saltus::internal {
 double CheckRollouts(const Settings& settings, const EnvironmentSource& source);
 
 TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source);
+
+// The same with any evaluator. The policies keep `spaces`.
+TrainResult RunPolicySearch(const Launch& launch, const Network& network,
+                            PolicyEvaluator& evaluator, const std::string& spaces);
 
 }  // namespace saltus::internal
 

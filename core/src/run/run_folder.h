@@ -17,6 +17,9 @@ inline constexpr std::string_view kConfigFile = "config.txtpb";
 inline constexpr std::string_view kMetricsFile = "metrics.csv";
 inline constexpr std::string_view kBestFile = "best.safetensors";
 
+// The config in a run folder. Refuses a folder that has none.
+Config LoadRunConfig(const std::filesystem::path& folder);
+
 // The folder of a run, locked for as long as this object lives.
 class RunFolder {
  public:

@@ -49,7 +49,10 @@ class Loop {
       action();
     } catch (...) {
       try {
-        if (folder_ != nullptr && stepper_.CanSave()) folder_->Checkpoint();
+        if (folder_ != nullptr && stepper_.CanSave()) {
+          folder_->Checkpoint();
+          write_weights_(folder_->path());
+        }
       } catch (const std::exception& error) {
         launch_.Notify(error.what());
       }

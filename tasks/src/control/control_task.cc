@@ -28,8 +28,7 @@ class ControlTask final : public Task {
 
   TaskResult Run(const Launch& launch) const override {
     EnvironmentSource source(factory_);
-    const TrainResult result = RunRollouts(launch, source);
-    return {result, result.test_fitness};
+    return ResultOf(RunRollouts(launch, source));
   }
 
   TestScore Test(const std::filesystem::path& weights, const TestOptions& options) const override {

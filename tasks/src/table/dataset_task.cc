@@ -96,7 +96,7 @@ class DatasetTask final : public Task {
     GenerationStepper stepper(search, evaluator);
     const RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
       dataset_.model.Save(folder / kWeightsFile, search.mean());
-      dataset_.model.Save(folder / kBestFile, evaluator.BestMean(search));
+      dataset_.model.Save(folder / kBestFile, search.best_tested());
     });
     return {summary, evaluator.TestMean(search).mean};
   }

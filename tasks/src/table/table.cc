@@ -1,17 +1,14 @@
 #include "tasks/src/table/table.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "base/src/errors.h"
-#include "base/src/files.h"
 #include "base/src/memory.h"
 #include "base/src/records.h"
 #include "proto/src/spelling.h"
-#include "tasks/src/table/csv.h"
+#include "tasks/src/table/csv_file.h"
 
 namespace saltus::internal {
 namespace {
@@ -20,21 +17,13 @@ constexpr std::size_t kChunkBytes = 1 << 20;
 constexpr std::size_t kMostRows = (std::size_t{1} << 31) - 1;
 constexpr double kLargestNumber = 1e30;
 
-// Adds a chunk of the file to `text`. False at the file's end.
-bool ReadMore(File& file, std::string& text) {
-  const std::size_t before = text.size();
-  text.resize(before + kChunkBytes);
-  text.resize(before + file.Read(std::as_writable_bytes(std::span(text).subspan(before))));
-  return text.size() == before + kChunkBytes;
-}
-
 class TableBuilder {
  public:
-  TableBuilder(const TableRequest& request, const Dialect& dialect, std::string_view head)
-      : request_(request), dialect_(dialect), columns_(request, dialect) {
+  TableBuilder(const TableRequest& request, const CsvFile& file)
+      : request_(request), dialect_(file.dialect()), columns_(request, dialect_) {
     std::vector<std::size_t> numeric = columns_.features;
     if (request.kind == TableRequest::Target::kNumbers) numeric.push_back(*columns_.target);
-    mark_ = FindDecimalMark(head, dialect, numeric);
+    mark_ = file.MarkOf(numeric);
     if (mark_ == DecimalMark::kOpen) mark_ = request.mark;
     for (const std::size_t column : columns_.features)
       table_.features.push_back(columns_.stored_names[column]);
@@ -74,8 +63,6 @@ class TableBuilder {
     RequireMemory(2 * rows * row_bytes, "the table " + request_.path.string(),
                   "use fewer rows or columns", static_cast<double>(table_.size) * row_bytes);
   }
-
-  std::size_t size() const { return table_.size; }
 
   Table Finish() && {
     if (table_.size == 0)
@@ -175,55 +162,17 @@ class TableBuilder {
   Table table_;
 };
 
-Dialect DialectOf(const TableRequest& request, std::string_view head) {
-  if (head.find('\0') != std::string_view::npos) {
-    Refuse("{}: it is not UTF-8 text, but perhaps UTF-16 or a workbook; save it as CSV UTF-8",
-           request.path.string());
-  }
+}  // namespace
+
+Table ReadTable(const TableRequest& request) {
   std::vector<std::string> names = request.features;
   names.insert(names.end(), request.ignore.begin(), request.ignore.end());
   if (!request.target.empty()) names.push_back(request.target);
   if (!request.client.empty()) names.push_back(request.client);
-  Dialect dialect = FindDialect(head, names);
-  if (dialect.header_line == 0)
-    Refuse("{}: there is no header in its first {} lines, or 16 MiB", request.path.string(),
-           kHeadLines);
-  return dialect;
-}
-
-}  // namespace
-
-Table ReadTable(const TableRequest& request) {
-  constexpr std::size_t kLongestHead = 16 * kChunkBytes;
-  File file(request.path, O_RDONLY);
-  std::string text;
-  bool more = true;
-  while (more && text.size() < kLongestHead && SkipLines(text, kHeadLines).empty())
-    more = ReadMore(file, text);
-  if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark))
-    text.erase(0, kByteOrderMark.size());
-  const auto head =
-      std::string_view(text).substr(0, more ? text.find_last_of("\r\n") + 1 : text.size());
-  const Dialect dialect = DialectOf(request, head);
-
-  TableBuilder builder(request, dialect, head);
-  CsvParser parser(dialect.separator, /*strict=*/true, dialect.header_line, [&](const CsvRow& row) {
-    if (row.line > dialect.header_line) builder.Add(row);
-  });
-  const auto require = [&](std::string_view problem) {
-    if (!problem.empty()) Refuse("{}: line {}: {}", request.path.string(), parser.line(), problem);
-  };
-  require(parser.Feed(SkipLines(text, dialect.header_line - 1)));
-  // Rows further down may be longer, so this guess errs toward reading on.
-  if (more)
-    builder.RequireRoom(static_cast<double>(builder.size()) * static_cast<double>(file.Size()) /
-                        static_cast<double>(2 * text.size()));
-  while (more) {
-    text.clear();
-    more = ReadMore(file, text);
-    require(parser.Feed(text));
-  }
-  require(parser.Finish());
+  CsvFile file(request.path, names);
+  TableBuilder builder(request, file);
+  builder.RequireRoom(file.GuessRows());
+  file.ReadRows([&](const CsvRow& row) { builder.Add(row); });
   return std::move(builder).Finish();
 }
 

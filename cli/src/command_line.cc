@@ -1,0 +1,117 @@
+#include "cli/src/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <new>
+#include <stdexcept>
+
+#include "cli/src/commands.h"
+#include "cli/src/exit_status.h"
+#include "cli/src/report/page.h"
+
+namespace saltus::internal {
+namespace {
+
+void AddConfigOptions(CLI::App& command, ConfigArguments& arguments) {
+  command
+      .add_option("CONFIG", arguments.path,
+                  "A config in Protobuf text format, or the name of a shipped one")
+      ->required();
+  command
+      .add_option("--set", arguments.assignments,
+                  "Replace a field, as in --set stop.generations=50")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+}
+
+void AddRunOptions(CLI::App& command, RunArguments& arguments) {
+  command.add_option("DIR", arguments.folder, "A run folder")->required();
+  command.add_option("--weights", arguments.weights, "The final mean, or the one that tested best")
+      ->transform(CLI::IsMember({"last", "best"}, CLI::ignore_case));
+}
+
+int Run(const std::vector<std::string>& arguments, StartMpi start_mpi) {
+  CLI::App app("Saltus trains agents and optimizes functions by evolution strategies.", "saltus");
+  app.set_version_flag(
+      "--version", [&] { return VersionText(start_mpi != nullptr); },
+      "Print the version and the SIMD target in use");
+  app.require_subcommand(0, 1);
+
+  TrainArguments train;
+  CLI::App& train_command = *app.add_subcommand("train", "Run a config's task");
+  AddConfigOptions(train_command, train.config);
+  CLI::Option* out =
+      train_command
+          .add_option("--out", train.out, "The run folder; by default a new one under runs/")
+          ->type_name("DIR");
+  train_command
+      .add_flag("--resume", train.resume, "Go on with the run in that folder, or start it")
+      ->needs(out);
+  train_command.add_flag("--mpi", train.mpi, "Share the run among the ranks that mpirun started");
+  train_command.add_flag("--json", train.json, "Print the result as one JSON object");
+
+  EvalArguments eval;
+  CLI::App& eval_command = *app.add_subcommand("eval", "Test the weights in a run folder");
+  AddRunOptions(eval_command, eval.run);
+  eval_command.add_option("--episodes", eval.episodes, "Test episodes; 100 by default")
+      ->type_name("N");
+  eval_command.add_option("--seed", eval.seed, "Chooses the episodes; the run's seed by default")
+      ->type_name("N");
+  eval_command.add_flag("--json", eval.json, "Print the result as one JSON object");
+
+  PredictArguments predict;
+  CLI::App& predict_command =
+      *app.add_subcommand("predict", "Print a table model's predictions, as CSV");
+  AddRunOptions(predict_command, predict.run);
+  predict_command.add_option("TABLE", predict.table, "A CSV file with the model's features")
+      ->required();
+  predict_command.add_flag("--probabilities", predict.probabilities, "Add a column for each class");
+
+  std::vector<std::string> runs;
+  std::string page;
+  CLI::App& report_command = *app.add_subcommand("report", "Write an HTML page about some runs");
+  report_command.add_option("DIR", runs, "Run folders")->required();
+  report_command.add_option("--out", page, "The page")->type_name("FILE")->required();
+
+  ConfigArguments check;
+  CLI::App& check_command =
+      *app.add_subcommand("check", "Print a config with every default filled in");
+  AddConfigOptions(check_command, check);
+
+  std::string evokit;
+  CLI::App& import_command =
+      *app.add_subcommand("import-evokit", "Print the equivalent of an EvoKit config");
+  import_command.add_option("FILE", evokit, "An EvoKit config")->required();
+
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EXIT_SUCCESS : kBadInput;
+  }
+  if (train_command.parsed()) return TrainCommand(train, start_mpi);
+  if (eval_command.parsed()) {
+    EvalCommand(eval);
+  } else if (predict_command.parsed()) {
+    PredictCommand(predict);
+  } else if (report_command.parsed()) {
+    WriteReport(std::vector<std::filesystem::path>(runs.begin(), runs.end()), page);
+  } else if (check_command.parsed()) {
+    CheckCommand(check);
+  } else if (import_command.parsed()) {
+    ImportEvoKitCommand(evokit);
+  } else {
+    std::cerr << app.help();
+    return kBadInput;
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+int RunCommandLine(const std::vector<std::string>& arguments, StartMpi start_mpi) {
+  return ExitStatus([&] { return Run(arguments, start_mpi); });
+}
+
+}  // namespace saltus::internal

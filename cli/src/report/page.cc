@@ -1,0 +1,95 @@
+#include "cli/src/report/page.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/src/errors.h"
+#include "cli/src/json_output.h"
+#include "cli/src/report/history.h"
+#include "core/src/run/run_folder.h"
+#include "proto/src/schema.h"
+#include "tasks/src/table/numbers.h"
+
+namespace saltus::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostRuns = 200;
+
+// Every value by its path. A list of values is one.
+void Flatten(const Message& message, const std::string& parent, Json& fields) {
+  if (!parent.empty() && SetFields(message).empty()) fields[parent] = "{}";
+  ForEachValue(message, [&](const Field& field, int index) {
+    if (field.message_type() != nullptr)
+      return Flatten(ChildOf(message, field, index), FieldPath(parent, field, index), fields);
+    Json& value = fields[FieldPath(parent, field)];
+    value = (index > 0 ? value.get<std::string>() + ", " : "") + PrintValue(message, field, index);
+  });
+}
+
+// Six digits are more than a chart shows, and keep the page small.
+double Rounded(double value) {
+  return ParseNumber(fmt::format("{:.6g}", value), DecimalMark::kOpen).value_or(value);
+}
+
+Json Series(const std::vector<Stretch>& history) {
+  Json training = Json::array();
+  Json tests = Json::array();
+  for (const Stretch& s : history) {
+    training.push_back({s.generation, s.evaluations, s.steps, s.seconds, Rounded(s.fitness_mean),
+                        Rounded(s.fitness_best), Rounded(s.lowest), Rounded(s.highest),
+                        Rounded(s.sigma), s.failures});
+    if (std::isnan(s.test_mean)) continue;
+    tests.push_back({s.test_at[0], s.test_at[1], s.test_at[2], s.test_at[3], Rounded(s.test_mean),
+                     Rounded(s.test_std)});
+  }
+  return {{"training", training}, {"tests", tests}};
+}
+
+std::string LastPart(const fs::path& folder) {
+  return (fs::absolute(folder) / "").lexically_normal().parent_path().filename().string();
+}
+
+Json DescribeRun(const fs::path& folder, std::span<const fs::path> all) {
+  const Config config = LoadRunConfig(folder);
+  const auto namesakes = std::count_if(all.begin(), all.end(), [&](const fs::path& other) {
+    return LastPart(other) == LastPart(folder);
+  });
+  Json run = Series(ReadHistory(folder / kMetricsFile));
+  run["name"] = namesakes > 1 ? folder.string() : LastPart(folder);
+  run["config"] = config.ToText();
+  Flatten(Settings::Of(config).message, "", run["fields"] = Json::object());
+  return run;
+}
+
+}  // namespace
+
+void WriteReport(std::span<const fs::path> folders, const fs::path& out) {
+  if (folders.empty() || folders.size() > kMostRuns)
+    Refuse("a report takes 1 to {} run folders, not {}", kMostRuns, folders.size());
+  if (fs::exists(out) && out.extension() != ".html" && out.extension() != ".htm")
+    Refuse("{} exists, and is not replaced because its name does not end in .html", out.string());
+  Json data = {{"version", SALTUS_VERSION}, {"runs", Json::array()}};
+  for (const fs::path& folder : folders) data["runs"].push_back(DescribeRun(folder, folders));
+
+  // Without a "<", nothing in it can end its element.
+  std::string text;
+  for (const char c : Dump(data)) {
+    if (c == '<') {
+      text += "\\u003c";
+    } else {
+      text += c;
+    }
+  }
+  constexpr std::string_view kSlot = "{{data}}";
+  const std::string_view page = PageTemplate();
+  const std::size_t slot = page.find(kSlot);
+  WriteAtomically(out, [&](File& file) {
+    file.Write(page.substr(0, slot));
+    file.Write(text);
+    file.Write(page.substr(slot + kSlot.size()));
+  });
+}
+
+}  // namespace saltus::internal

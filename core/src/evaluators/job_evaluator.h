@@ -1,0 +1,56 @@
+#ifndef SALTUS_CORE_SRC_EVALUATORS_JOB_EVALUATOR_H_
+#define SALTUS_CORE_SRC_EVALUATORS_JOB_EVALUATOR_H_
+
+#include <functional>
+#include <string>
+
+#include "core/src/evaluators/policy_evaluator.h"
+#include "core/src/rollouts/episode_runner.h"
+
+namespace saltus::internal {
+
+// Episodes to play, as bytes that another process can be sent.
+struct Jobs {
+  std::size_t count;
+  std::size_t bytes_each;
+  // Some consecutive jobs, for JobPlayer::Play.
+  FunctionRef<std::string(std::size_t first, std::size_t count)> pack;
+};
+
+// Leaves the playing to someone else, such as a pool of Python processes. It scores a generation in
+// one call, on the thread that runs the search, and to the bits of a RolloutEvaluator.
+class JobEvaluator final : public PolicyEvaluator {
+ public:
+  // Gives the results of all the jobs, end to end and in their order.
+  using Run = std::function<std::string(const Jobs&)>;
+
+  JobEvaluator(const pb::Config& config, Run run)
+      : PolicyEvaluator(config), population_(config.population()), run_(std::move(run)) {}
+
+  std::size_t block_size() const override { return population_; }
+  void Score(const Search& search, int worker, std::size_t first,
+             std::span<Outcome> outcomes) override;
+  TestScore Test(std::span<const float> weights, std::int64_t episodes,
+                 const Stream& seeds) override;
+
+ private:
+  std::size_t population_;
+  Run run_;
+};
+
+// Plays jobs one episode at a time, so that one instance of the environment is enough.
+class JobPlayer {
+ public:
+  JobPlayer(const pb::NetworkConfig& config, EnvironmentFactory factory);
+
+  std::string Play(std::string_view jobs);
+
+ private:
+  EnvironmentSource source_;
+  Network network_;
+  EpisodeRunner runner_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_EVALUATORS_JOB_EVALUATOR_H_

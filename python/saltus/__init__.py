@@ -1,0 +1,33 @@
+"""Saltus: fast, exactly repeatable evolution strategies.
+
+`minimize`, `maximize` and `train` do a whole run. `Engine` and `Optimizer` are for a loop of your
+own. A caller's mistake raises `ValueError`.
+"""
+
+from saltus._config import Config, ConfigLike
+from saltus._core import version as __version__
+from saltus._engine import Engine, Ticket
+from saltus._functions import maximize, minimize
+from saltus._optimizer import Optimizer
+from saltus._policy import Policy, load_policy
+from saltus._results import Report, Result, TrainResult
+from saltus._runs import report
+from saltus._train import train
+
+__all__ = [
+    "Config",
+    "ConfigLike",
+    "Engine",
+    "Optimizer",
+    "Policy",
+    "Report",
+    "Result",
+    "Ticket",
+    "TrainResult",
+    "__version__",
+    "load_policy",
+    "maximize",
+    "minimize",
+    "report",
+    "train",
+]

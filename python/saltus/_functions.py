@@ -1,0 +1,145 @@
+"""Searching for the best point of a Python function."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import numpy as np
+from typing_extensions import Unpack
+
+from saltus import _core
+from saltus._arrays import Array, Form, Start, number, numbers
+from saltus._config import Config, ConfigLike
+from saltus._results import Result, figures_of
+from saltus._runs import Callback, Folder, hooks
+from saltus._workers import Workers
+
+
+class Options(TypedDict, total=False):
+    batch: bool | int
+    seeded: bool
+    workers: int
+    out: Folder | None
+    resume: bool
+    callback: Callback | None
+    progress: bool | None
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Scores rows, with a list of seeds for each. Workers get a copy."""
+
+    function: Callable[..., Any]
+    form: Form
+    batch: bool
+
+    def __call__(self, chunk: tuple[Array, int, Array | None]) -> Array:
+        rows, repeats, seeds = chunk
+        values = np.empty((len(rows), repeats))
+        for repeat in range(repeats):
+            # The function may change its argument.
+            points = rows if repeat == repeats - 1 else rows.copy()
+            own_seeds = None if seeds is None else seeds[:, repeat]
+            values[:, repeat] = (
+                self.together(points, own_seeds) if self.batch else self.each(points, own_seeds)
+            )
+        return values
+
+    def each(self, rows: Array, seeds: Array | None) -> list[float]:
+        points = map(self.form.view, rows) if self.form.named else self.form.view(rows)
+        columns = [points] if seeds is None else [points, seeds.tolist()]
+        return [number(value, "the objective's result") for value in map(self.function, *columns)]
+
+    def together(self, rows: Array, seeds: Array | None) -> Array:
+        result = self.function(self.form.view(rows), *([] if seeds is None else [seeds]))
+        values = numbers(result, "the objective's result")
+        if values.shape not in ((len(rows),), (len(rows), 1)):
+            raise ValueError(
+                f"the objective gave shape {values.shape} for a batch of {len(rows)} points"
+            )
+        return values.reshape(-1)
+
+
+def optimize(
+    maximize: bool,
+    function: Callable[..., Any],
+    x0: Start,
+    config: ConfigLike,
+    batch: bool | int = False,
+    seeded: bool = False,
+    workers: int = 1,
+    out: Folder | None = None,
+    resume: bool = False,
+    callback: Callback | None = None,
+    progress: bool | None = None,
+) -> Result:
+    if not callable(function):
+        raise ValueError(f"the objective must be callable, not {repr(function)[:80]}")
+    if not isinstance(batch, int) or batch < 0:
+        raise ValueError(f"batch = {batch!r}: must be True, False or a number of points")
+    form, start = Form.of(x0)
+    settings = Config(config)._core
+    best, mean = form.empty(), form.empty()
+
+    def score(generation: _core.Generation) -> Array:
+        def sample(first: int, count: int) -> tuple[Array, int, Array | None]:
+            rows, repeats = form.empty(count), generation.repeats
+            generation.sample(first, rows)
+            if not seeded:
+                return rows, repeats, None
+            members = range(first, first + count)
+            seeds = [[generation.seed(member, r) for r in range(repeats)] for member in members]
+            return rows, repeats, np.array(seeds, np.uint64)
+
+        members = generation.population
+        size = (
+            math.ceil(members / workers)
+            if batch is True
+            else batch or pool.chunk_size(members, start.nbytes)
+        )
+        return np.concatenate(pool.map(members, size, sample))
+
+    with (
+        hooks(out, resume, callback, progress) as run,
+        Workers(workers, Objective(function, form, bool(batch))) as pool,
+    ):
+        summary = _core.optimize(settings, run, maximize, form.shapes, start, score, best, mean)
+    return Result(**figures_of(summary), best=form.view(best), mean=form.view(mean))
+
+
+def minimize(
+    f: Callable[..., Any], x0: Start, config: ConfigLike = None, **options: Unpack[Options]
+) -> Result:
+    """Searches from `x0` for the point at which `f` is lowest.
+
+    `x0` is an array or a dict of named arrays. `f` gets each point in that form, and may keep it.
+    NaN or an infinity counts as a failed evaluation. An exception, or Ctrl-C, saves the run and is
+    raised here.
+
+    Args:
+        batch: True if `f` takes all of a generation's points along a first dimension, and gives a
+            value for each. A number limits the points in one call.
+        seeded: `f` takes a second argument, a seed for each evaluation of a noisy objective.
+        workers: The processes that call `f`. With 1, it runs on this thread.
+        out: A folder for the config, metrics, checkpoints and weights.
+        resume: Goes on with the run in `out`, or starts it.
+        callback: Gets each generation's `Report`, and stops the run by returning True.
+        progress: Shows a bar. By default it does on a terminal and in a notebook.
+    """
+    return optimize(False, f, x0, config, **known(options))
+
+
+def maximize(
+    f: Callable[..., Any], x0: Start, config: ConfigLike = None, **options: Unpack[Options]
+) -> Result:
+    """Searches for the point at which `f` is highest. It is otherwise the same as `minimize`."""
+    return optimize(True, f, x0, config, **known(options))
+
+
+def known(options: Options) -> Options:
+    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
+        raise TypeError(
+            f"unknown argument {unknown[0]!r}; there are {', '.join(Options.__annotations__)}"
+        )
+    return options

@@ -1,0 +1,91 @@
+"""What a generation and a run give back."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from saltus import _core
+from saltus._policy import Policy
+
+
+@dataclass(frozen=True)
+class Report:
+    """The state after a generation. A figure that does not exist is NaN."""
+
+    generation: int
+    evaluations: int
+    steps: int
+    failures: int
+    too_late: int
+    seconds: float
+    best_ever: float
+    fitness_mean: float
+    """Of this generation's candidates, as is `fitness_best`."""
+    fitness_best: float
+    sigma: float
+    test_mean: float
+    test_std: float
+    progress: float
+    """From 0 to 1, toward the nearest limit."""
+    stop_reason: str
+    """`"none"` while the run goes on."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    stop_reason: str
+    """Such as `"generations"`, `"target"` or `"diverged"`."""
+    generations: int
+    evaluations: int
+    failures: int
+    steps: int
+    seconds: float
+    best_fitness: float
+
+
+@dataclass(frozen=True)
+class Result(Summary):
+    """How `minimize` or `maximize` ended. Its points have the form of the start."""
+
+    best: Any
+    """The point that gave `best_fitness`."""
+    mean: Any
+    """Where the search ended."""
+
+
+@dataclass(frozen=True)
+class TrainResult(Summary):
+    """How `train` ended."""
+
+    test_fitness: float
+    """The final weights on 100 fresh episodes, or on held-out rows."""
+    test_std: float
+    _policies: tuple[Policy, Policy] | None
+
+    @property
+    def policy(self) -> Policy:
+        """The final weights."""
+        return self._policy(0)
+
+    @property
+    def best_policy(self) -> Policy:
+        """The weights that tested best during training."""
+        return self._policy(1)
+
+    def _policy(self, index: int) -> Policy:
+        if self._policies is None:
+            raise AttributeError("this task trains no policy; pass `out` to keep its weights")
+        return self._policies[index]
+
+
+REPORT_FIELDS = [field.name for field in fields(Report)]
+
+
+def report_of(report: _core.Report) -> Report:
+    return Report(*[getattr(report, name) for name in REPORT_FIELDS])
+
+
+def figures_of(summary: _core.Summary) -> dict[str, Any]:
+    # The run has saved. This is for an objective that swallowed Python's own exception.
+    if summary.stop_reason == "interrupted":
+        raise KeyboardInterrupt
+    return {field.name: getattr(summary, field.name) for field in fields(Summary)}

@@ -1,0 +1,89 @@
+"""What all runs share: the folder, the progress bar, the callback and Ctrl-C."""
+
+import logging
+import math
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from saltus import _core
+from saltus._results import Report, report_of
+
+Folder: TypeAlias = str | os.PathLike[str]
+Callback: TypeAlias = Callable[[Report], object]
+
+
+class Bar:
+    def __init__(self, stack: ExitStack) -> None:
+        from tqdm import tqdm
+
+        layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        self.bar = stack.enter_context(tqdm(total=1.0, bar_format=layout, dynamic_ncols=True))
+        self.test = math.nan
+        self.due = 0.0
+
+    def show(self, report: _core.Report) -> None:
+        if not math.isnan(report.test_mean):
+            self.test = report.test_mean
+        if time.monotonic() < self.due and report.stop_reason == "none":
+            return
+        done = 0 if math.isnan(report.progress) else report.progress
+        if self.due == 0:
+            self.bar.initial = done  # A resumed run did not get here in no time.
+        self.due = time.monotonic() + 0.1
+        self.bar.n = done if report.stop_reason == "none" else 1
+        score = f"best {report.best_ever:.4g}" if math.isnan(self.test) else f"test {self.test:.4g}"
+        self.bar.set_postfix_str(
+            f"generation {report.generation}, {score}, mean {report.fitness_mean:.4g}"
+        )
+
+
+def notify(message: bytes) -> None:
+    logging.getLogger("saltus").warning("%s", message.decode(errors="replace"))
+
+
+@contextmanager
+def hooks(
+    out: Folder | None, resume: bool, callback: Callback | None, progress: bool | None
+) -> Iterator[_core.Hooks]:
+    if resume and out is None:
+        raise ValueError("resume=True needs the run folder, `out`")
+    if callback is not None and not callable(callback):
+        raise ValueError(f"the callback must be callable, not {callback!r}")
+    if progress is None:
+        progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    # A program with a handler of its own has its own idea of Ctrl-C.
+    interruptible = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    with ExitStack() as stack:
+        bar = Bar(stack) if progress else None
+
+        def observe(report: _core.Report) -> bool:
+            if bar is not None:
+                bar.show(report)
+            return callback is not None and is_true(callback(report_of(report)))
+
+        yield _core.Hooks(
+            out, bool(resume), interruptible, observe if bar or callback else None, notify
+        )
+
+
+def is_true(verdict: object) -> bool:
+    """Only a boolean, so that a lambda which returns what it logged does not stop the run."""
+    return isinstance(verdict, bool | np.bool_) and bool(verdict)
+
+
+def report(runs: Folder | Iterable[Folder], out: Folder) -> None:
+    """Writes one self-contained HTML page about a run folder, or about several together."""
+    folders = [runs] if isinstance(runs, str | os.PathLike) else runs
+    _core.write_report([Path(folder) for folder in folders], out)

@@ -1,0 +1,123 @@
+"""Training a policy for a Gymnasium environment, or a config's own task."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from saltus import _core
+from saltus._arrays import Array, number
+from saltus._config import Config, ConfigLike
+from saltus._policy import Policy
+from saltus._results import TrainResult, figures_of
+from saltus._runs import Callback, Folder, hooks
+from saltus._spaces import describe
+from saltus._workers import Workers
+
+
+class Game:
+    """One instance of an environment, and the library's player on it."""
+
+    def __init__(self, config: Config, env: Any) -> None:
+        self.spec, size, spaces = describe(env)
+        self.env, self.spaces = env, spaces
+        discrete = hasattr(env.action_space, "n")
+
+        def reset(seed: int) -> Array:
+            # Some environments take only 31 bits.
+            return spaces.inputs(env.reset(seed=seed >> 33)[0], size)
+
+        def step(outputs: list[float]) -> tuple[Array, float, bool]:
+            observation, reward, terminated, truncated, _ = env.step(
+                spaces.action(outputs, discrete)
+            )
+            return (
+                spaces.inputs(observation, size),
+                number(reward, "a reward"),
+                bool(terminated or truncated),
+            )
+
+        self.player = _core.Player(config._core, self.spec, reset, step)
+
+
+class Play:
+    """Plays jobs. Each worker gets a copy, and makes its own game."""
+
+    def __init__(self, config: Config, factory: Callable[[], Any]) -> None:
+        self.config, self.factory = config, factory
+        self.game: Game | None = None
+
+    def __call__(self, jobs: bytes) -> bytes:
+        self.game = self.game or Game(self.config, self.factory())
+        return self.game.player.play(jobs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Play, (self.config, self.factory)
+
+    def close(self) -> None:
+        if self.game is not None:
+            self.game.env.close()
+
+
+def factory_of(env: Any) -> Callable[[], Any]:
+    if isinstance(env, str):
+        import gymnasium
+
+        try:
+            # A worker does not know what this process has registered.
+            return partial(gymnasium.make, env if ":" in env else gymnasium.spec(env))
+        except gymnasium.error.Error as error:
+            raise ValueError(str(error)) from error
+    if not callable(env):
+        raise ValueError(
+            "pass an id or a function that makes the environment, "
+            f"as in `lambda: gymnasium.make(...)`, not {env!r}"
+        )
+    return env  # type: ignore[no-any-return]
+
+
+def train_on(config: Config, env: Any, workers: int, run: _core.Hooks) -> _core.Summary:
+    with closing(Play(config, factory_of(env))) as play, Workers(workers, play) as pool:
+        game = play.game = Game(config, play.factory())
+
+        def play_all(jobs: _core.Jobs) -> bytes:
+            return b"".join(
+                pool.map(jobs.count, pool.chunk_size(jobs.count, jobs.bytes_each), jobs.pack)
+            )
+
+        return _core.train(config._core, run, game.spec, game.spaces.text(), play_all)
+
+
+def train(
+    config: ConfigLike = None,
+    env: Callable[[], Any] | str | None = None,
+    *,
+    workers: int = 1,
+    out: Folder | None = None,
+    resume: bool = False,
+    callback: Callback | None = None,
+    progress: bool | None = None,
+) -> TrainResult:
+    """Trains the network in the config's `task.control` to maximise an environment's return.
+
+    `env` makes a Gymnasium environment with box or discrete spaces, or is the id of one. Its
+    episodes must end, and may depend only on their seed and actions. Without `env`, this runs the
+    config's `task` on the config's threads, as the program does. The other arguments are those of
+    `minimize`.
+    """
+    if env is None and workers != 1:
+        raise ValueError("workers are for an environment in Python; a built-in task uses `threads`")
+    settings = Config(config)
+    with hooks(out, resume, callback, progress) as run:
+        summary = (
+            _core.run_task(settings._core, run)
+            if env is None
+            else train_on(settings, env, workers, run)
+        )
+    last, best = summary.policy, summary.best_policy
+    return TrainResult(
+        **figures_of(summary),
+        test_fitness=summary.test_fitness,
+        test_std=summary.test_std,
+        _policies=(Policy(last), Policy(best)) if last and best else None,
+    )

@@ -1,0 +1,106 @@
+"""Spreads a generation's work over processes, through loky."""
+
+import math
+import os
+import signal
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any
+
+from saltus import _core
+
+Work = Callable[[Any], Any]
+
+CHUNK_BYTES = 8 << 20
+CHUNK_SECONDS = 0.01  # Sending a chunk costs a few percent of this.
+
+# In a worker: what it does, first as a pickle.
+own_work: bytes | Work = b""
+
+
+def start_worker(work: bytes, parent: int) -> None:
+    global own_work
+    own_work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its workers.
+    _core.die_with_parent()
+    if os.getppid() != parent:
+        os._exit(1)
+
+
+def do_chunk(chunk: Any) -> tuple[Any, float]:
+    global own_work
+    if isinstance(own_work, bytes):
+        import cloudpickle
+
+        own_work = cloudpickle.loads(own_work)
+    assert callable(own_work)
+    start = time.perf_counter()
+    return own_work(chunk), time.perf_counter() - start
+
+
+class Workers:
+    """Calls `work` on chunks of items: in this process if `count` is 1, and otherwise in others."""
+
+    def __init__(self, count: int, work: Work) -> None:
+        if not isinstance(count, int) or not 1 <= count <= 1024:
+            raise ValueError(f"workers = {count!r}: must be a whole number from 1 to 1024")
+        self.count, self.work = count, work
+        self.item_seconds = math.inf
+        self.pool: Any = None
+        if count == 1:
+            return
+        import cloudpickle
+        import loky
+
+        try:
+            pickled = cloudpickle.dumps(work)
+        except Exception as error:
+            raise ValueError(
+                f"with workers, the function and all it refers to must be picklable: {error}"
+            ) from error
+        self.pool = loky.ProcessPoolExecutor(
+            count, initializer=start_worker, initargs=(pickled, os.getpid())
+        )
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if self.pool is not None:
+            self.pool.shutdown(kill_workers=error is not None)
+
+    def chunk_size(self, items: int, item_bytes: int) -> int:
+        """Small enough for memory and for an even load, and large enough to be worth sending."""
+        size = max(CHUNK_BYTES // item_bytes, 4)
+        if self.pool is None:
+            return size
+        worthwhile = CHUNK_SECONDS / max(self.item_seconds, 1e-9)
+        return max(1, math.ceil(min(size, items / self.count, worthwhile)))
+
+    def map(self, items: int, size: int, make: Callable[[int, int], Any]) -> list[Any]:
+        """work(make(first, count)) for each chunk, in order. The earliest exception is raised."""
+        chunks = (make(first, min(size, items - first)) for first in range(0, items, size))
+        if self.pool is None:
+            return [self.work(chunk) for chunk in chunks]
+        try:
+            results, seconds = zip(
+                *[future.result() for future in self.submit(chunks)], strict=True
+            )
+        except BrokenExecutor as error:
+            raise RuntimeError(f"a worker process died: {error}") from error
+        self.item_seconds = sum(seconds) / items
+        return list(results)
+
+    def submit(self, chunks: Iterable[Any]) -> list[Future[tuple[Any, float]]]:
+        """Only a few chunks exist at a time."""
+        futures: list[Future[tuple[Any, float]]] = []
+        running: set[Future[tuple[Any, float]]] = set()
+        for chunk in chunks:
+            futures.append(self.pool.submit(do_chunk, chunk))
+            running.add(futures[-1])
+            if len(running) > 2 * self.count:
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                if any(future.exception() for future in done):
+                    break
+        return futures

@@ -1,0 +1,147 @@
+#include <sys/prctl.h>
+
+#include <csignal>
+#include <system_error>
+
+#include "base/src/errors.h"
+#include "base/src/simd.h"
+#include "cli/src/command_line.h"
+#include "cli/src/report/page.h"
+#include "core/src/rollouts/policy_state.h"
+#include "proto/src/schema.h"
+#include "proto/src/spelling.h"
+#include "python/src/binding.h"
+#include "saltus/report.h"
+
+namespace saltus::internal {
+namespace {
+
+bool IsEnum(const std::vector<std::string>& path) {
+  const Descriptor* type = pb::Config::descriptor();
+  const Field* field = nullptr;
+  for (const std::string& name : path) {
+    field = type == nullptr ? nullptr : type->FindFieldByName(LowerCase(name));
+    if (field == nullptr) return false;
+    type = field->message_type();
+  }
+  return field != nullptr && field->enum_type() != nullptr;
+}
+
+void BindConfig(nb::module_& module) {
+  nb::class_<Config>(module, "Config")
+      .def_static("parse", &ParseConfig)
+      .def_static("load", &LoadConfig)
+      .def("set", &Config::Set)
+      .def("copy", [](const Config& config) { return config; })
+      .def("text", &Config::ToText);
+  module.def("is_enum", &IsEnum);
+}
+
+void BindReport(nb::module_& module) {
+  nb::class_<Report>(module, "Report")
+      .def_ro("generation", &Report::generation)
+      .def_ro("evaluations", &Report::evaluations)
+      .def_ro("steps", &Report::steps)
+      .def_ro("failures", &Report::failures)
+      .def_ro("too_late", &Report::too_late)
+      .def_ro("seconds", &Report::seconds)
+      .def_ro("best_ever", &Report::best_ever)
+      .def_ro("fitness_mean", &Report::fitness_mean)
+      .def_ro("fitness_best", &Report::fitness_best)
+      .def_ro("sigma", &Report::sigma)
+      .def_ro("test_mean", &Report::test_mean)
+      .def_ro("test_std", &Report::test_std)
+      .def_ro("progress", &Report::progress)
+      .def_prop_ro("stop_reason",
+                   [](const Report& report) { return ToString(report.stop_reason); });
+}
+
+// These keep the GIL: they are short, and it keeps two threads out of one policy.
+void BindPolicy(nb::module_& module) {
+  nb::class_<Policy>(module, "Policy")
+      .def_static("load", &Policy::Load)
+      .def("save", &Policy::Save)
+      .def("reset", &Policy::Reset)
+      .def(
+          "act",
+          [](Policy& policy, const Array<const float>& observation, const Array<float>& action) {
+            policy.Act(SpanOf(observation), SpanOf(action));
+          },
+          nb::arg(), nb::arg().noconvert())
+      .def("copy_weights",
+           [](const Policy& policy, const Array<>& out) {
+             policy.layout().RequireSize(out.size());
+             CopyValues(policy.weights(), Whole(out));
+           })
+      .def_prop_ro("observations", &Policy::observations)
+      .def_prop_ro("action_size", [](const Policy& policy) { return policy.actions().size(); })
+      .def_prop_ro("discrete", [](const Policy& policy) { return policy.actions().discrete(); })
+      .def_prop_ro("shapes", [](const Policy& policy) { return ShapesOf(policy.layout()); })
+      .def_prop_ro("spaces", [](const Policy& policy) { return PolicyState::Of(policy).spaces; });
+}
+
+void TranslateSystemError(const std::exception_ptr& error, void* /*payload*/) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::system_error& failure) {
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(failure.code().value(), failure.what()).ptr());
+  }
+}
+
+}  // namespace
+
+Values Part(const Array<>& array, std::size_t first, std::size_t count) {
+  if (array.dtype() == nb::dtype<float>())
+    return std::span(static_cast<float*>(array.data()) + first, count);
+  if (array.dtype() != nb::dtype<double>()) Refuse("an array must be float32 or float64");
+  return std::span(static_cast<double*>(array.data()) + first, count);
+}
+
+ConstValues Readable(const Array<nb::ro>& array) {
+  if (array.dtype() == nb::dtype<float>())
+    return std::span(static_cast<const float*>(array.data()), array.size());
+  if (array.dtype() != nb::dtype<double>()) Refuse("an array must be float32 or float64");
+  return std::span(static_cast<const double*>(array.data()), array.size());
+}
+
+Layout LayoutOf(const Shapes& shapes) {
+  std::vector<TensorShape> tensors;
+  for (const auto& [name, shape] : shapes) tensors.push_back({name, shape});
+  return Layout(tensors);
+}
+
+Shapes ShapesOf(const Layout& layout) {
+  Shapes shapes;
+  for (const Layout::Tensor& tensor : layout.tensors())
+    shapes.emplace_back(tensor.name, tensor.shape);
+  return shapes;
+}
+
+}  // namespace saltus::internal
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  namespace internal = saltus::internal;
+  namespace nb = nanobind;
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(internal::TranslateSystemError);
+  module.attr("version") = SALTUS_VERSION;
+  internal::BindConfig(module);
+  internal::BindReport(module);
+  internal::BindPolicy(module);
+  internal::BindEngine(module);
+  internal::BindRuns(module);
+  module.def(
+      "write_report",
+      [](const std::vector<std::filesystem::path>& folders, const std::filesystem::path& out) {
+        internal::WriteReport(folders, out);
+      },
+      internal::WithoutGil());
+  module.def("run_command_line", [](const std::vector<nb::bytes>& arguments) {
+    std::vector<std::string> words;
+    words.reserve(arguments.size());
+    for (const nb::bytes& argument : arguments)
+      words.emplace_back(argument.c_str(), argument.size());
+    return internal::RunCommandLine(words, nullptr);
+  });
+  module.def("die_with_parent", [] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
+}

@@ -1,0 +1,223 @@
+// Whole runs. Python is called only on the thread that started one, with the GIL taken again.
+
+#include "base/src/errors.h"
+#include "base/src/threads.h"
+#include "core/src/engine/statistics.h"
+#include "core/src/evaluators/job_evaluator.h"
+#include "core/src/networks/spaces.h"
+#include "core/src/run/function_run.h"
+#include "core/src/run/rollout_run.h"
+#include "proto/src/complete.h"
+#include "python/src/binding.h"
+#include "python/src/interrupt.h"
+#include "tasks/src/task.h"
+
+namespace saltus::internal {
+namespace {
+
+struct Hooks {
+  std::optional<std::filesystem::path> folder;
+  bool resume;
+  bool catch_interrupt;
+  nb::object observe;  // Or None.
+  nb::object notify;
+};
+
+// Calls run(launch) without the GIL.
+template <class Run>
+TaskResult Launched(const Config& config, Use use, const Hooks& hooks, Run run) {
+  RunOptions options{.folder = hooks.folder.value_or(""), .resume = hooks.resume};
+  if (!hooks.observe.is_none()) {
+    options.observers.emplace_back([&](const Report& report) {
+      const nb::gil_scoped_acquire gil;
+      return nb::cast<bool>(hooks.observe(Report(report))) ? Verdict::kStop : Verdict::kContinue;
+    });
+  }
+  options.notices = [&](const std::string& message) {
+    const nb::gil_scoped_acquire gil;
+    hooks.notify(nb::bytes(message.data(), message.size()));
+  };
+  std::optional<InterruptScope> scope;
+  if (hooks.catch_interrupt) {
+    scope.emplace();
+    options.interrupt = &InterruptScope::flag();
+  }
+  const nb::gil_scoped_release release;
+  return run(Launch(Complete(Settings::Of(config), use), options, Team::Alone()));
+}
+
+// What Python is lent to score a generation.
+struct Generation {
+  void Sample(std::size_t first, const Array<>& rows) const {
+    constexpr double kValuesWorthAThread = 32768;
+    const std::size_t size = search.layout().size();
+    const std::size_t count = rows.size() / size;
+    if (first + count > search.population())
+      Refuse("there are only {} members", search.population());
+    ParallelShares(
+        ThreadsWorthWaking(threads, static_cast<double>(rows.size()), kValuesWorthAThread), count,
+        2, [&](std::size_t begin, std::size_t end) {
+          for (std::size_t i = begin; i < end; i += 2) {
+            const std::array pair = {Part(rows, i * size, size),
+                                     Part(rows, std::min(i + 1, end - 1) * size, size)};
+            search.SampleMembers(first + i,
+                                 std::span(pair).first(std::min<std::size_t>(2, end - i)));
+          }
+        });
+  }
+
+  const Search& search;
+  int threads;
+};
+
+class PythonEvaluator final : public Evaluator {
+ public:
+  PythonEvaluator(const pb::Config& config, const nb::object& score)
+      : population_(config.population()), threads_(ThreadBudget(config.threads())), score_(score) {}
+
+  std::size_t block_size() const override { return population_; }
+
+  void Score(const Search& search, int /*worker*/, std::size_t /*first*/,
+             std::span<Outcome> outcomes) override {
+    const nb::gil_scoped_acquire gil;
+    const auto values = nb::cast<Array<const double>>(score_(Generation{search, threads_}));
+    const auto repeats = static_cast<std::size_t>(search.config().repeats());
+    if (values.size() != outcomes.size() * repeats)
+      throw std::logic_error("a generation was not scored whole");
+    for (std::size_t i = 0; i < outcomes.size(); ++i)
+      outcomes[i] = {.fitness = Mean(SpanOf(values).subspan(i * repeats, repeats))};
+  }
+
+ private:
+  std::size_t population_;
+  int threads_;
+  const nb::object& score_;
+};
+
+TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maximize,
+                            const Shapes& shapes, const Array<nb::ro>& start,
+                            const nb::object& score, const Array<>& best, const Array<>& mean) {
+  return Launched(
+      config, maximize ? Use::kMaximize : Use::kMinimize, hooks, [&](const Launch& launch) {
+        Search search(launch.settings, LayoutOf(shapes), Readable(start), launch.ForSearch());
+        PythonEvaluator evaluator(launch.config(), score);
+        const RunSummary summary = RunPointSearch(search, evaluator, launch);
+        search.CopyBest(Whole(best));
+        search.CopyMean(Whole(mean));
+        return TaskResult{summary};
+      });
+}
+
+// Lives only while the GIL is held.
+class PythonEnvironment final : public Environment {
+ public:
+  PythonEnvironment(EnvironmentSpec spec, nb::object reset, nb::object step)
+      : spec_(std::move(spec)), reset_(std::move(reset)), step_(std::move(step)) {}
+
+  EnvironmentSpec Spec() const override { return spec_; }
+
+  void Reset(std::uint64_t seed, Mode /*mode*/, std::span<float> observation) override {
+    Observe(reset_(seed), observation);
+  }
+
+  StepResult Step(std::span<const float> action, std::span<float> observation) override {
+    nb::list values;
+    for (const float value : action) values.append(value);
+    const nb::object result = step_(values);
+    Observe(result[0], observation);
+    return {.reward = nb::cast<double>(result[1]), .terminated = nb::cast<bool>(result[2])};
+  }
+
+ private:
+  static void Observe(nb::handle given, std::span<float> observation) {
+    const auto values = nb::cast<Array<const float>>(given);
+    if (values.size() != observation.size())
+      Refuse("the environment gave an observation of size {}, but its space has size {}",
+             values.size(), observation.size());
+    std::copy_n(values.data(), values.size(), observation.begin());
+  }
+
+  EnvironmentSpec spec_;
+  nb::object reset_;
+  nb::object step_;
+};
+
+TaskResult TrainByJobs(const Config& config, const Hooks& hooks, const EnvironmentSpec& spec,
+                       const std::string& spaces, const nb::object& play) {
+  return Launched(config, Use::kTrain, hooks, [&](const Launch& launch) {
+    JobEvaluator evaluator(launch.config(), [&](const Jobs& jobs) {
+      const nb::gil_scoped_acquire gil;
+      const auto results = nb::cast<nb::bytes>(play(Jobs(jobs)));
+      return std::string(results.c_str(), results.size());
+    });
+    const Network network(spec.observations, launch.config().task().control().network(),
+                          spec.actions);
+    return ResultOf(RunPolicySearch(launch, network, evaluator, spaces));
+  });
+}
+
+nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+
+void BindRollouts(nb::module_& module) {
+  nb::class_<EnvironmentSpec>(module, "Spec")
+      .def("__init__", [](EnvironmentSpec* self, std::int64_t observations, std::int64_t choices,
+                          std::vector<float> low, std::vector<float> high) {
+        // Gymnasium ends its episodes itself.
+        EnvironmentSpec spec{observations, {choices, std::move(low), std::move(high)}, INT64_MAX};
+        RequireValid(spec);
+        new (self) EnvironmentSpec(std::move(spec));
+      });
+  nb::class_<Jobs>(module, "Jobs")
+      .def_ro("count", &Jobs::count)
+      .def_ro("bytes_each", &Jobs::bytes_each)
+      .def("pack", [](const Jobs& jobs, std::size_t first, std::size_t count) {
+        return Bytes(jobs.pack(first, count));
+      });
+  nb::class_<JobPlayer>(module, "Player")
+      .def("__init__",
+           [](JobPlayer* self, const Config& config, const EnvironmentSpec& spec,
+              const nb::object& reset, const nb::object& step) {
+             new (self) JobPlayer(
+                 Complete(Settings::Of(config), Use::kTrain).message.task().control().network(),
+                 [=] { return std::make_unique<PythonEnvironment>(spec, reset, step); });
+           })
+      .def("play", [](JobPlayer& player, const nb::bytes& jobs) {
+        return Bytes(player.Play({jobs.c_str(), jobs.size()}));
+      });
+  module.def("train", &TrainByJobs);
+}
+
+}  // namespace
+
+void BindRuns(nb::module_& module) {
+  nb::class_<Hooks>(module, "Hooks")
+      .def(nb::init<std::optional<std::filesystem::path>, bool, bool, nb::object, nb::object>(),
+           nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  nb::class_<TaskResult>(module, "Summary")
+      .def_prop_ro("stop_reason",
+                   [](const TaskResult& result) { return ToString(result.stop_reason); })
+      .def_ro("generations", &TaskResult::generations)
+      .def_ro("evaluations", &TaskResult::evaluations)
+      .def_ro("failures", &TaskResult::failures)
+      .def_ro("steps", &TaskResult::steps)
+      .def_ro("seconds", &TaskResult::seconds)
+      .def_ro("best_fitness", &TaskResult::best_fitness)
+      .def_ro("test_fitness", &TaskResult::test_fitness)
+      .def_ro("test_std", &TaskResult::test_std)
+      .def_prop_ro("policy", [](const TaskResult& result) { return result.policy; })
+      .def_prop_ro("best_policy", [](const TaskResult& result) { return result.best_policy; });
+  nb::class_<Generation>(module, "Generation")
+      .def_prop_ro("population", [](const Generation& self) { return self.search.population(); })
+      .def_prop_ro("repeats", [](const Generation& self) { return self.search.config().repeats(); })
+      .def("seed", [](const Generation& self, std::size_t member,
+                      std::size_t repeat) { return EvaluationSeed(self.search, member, repeat); })
+      .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
+  module.def("optimize", &OptimizeInPython);
+  module.def("run_task", [](const Config& config, const Hooks& hooks) {
+    return Launched(config, Use::kTask, hooks,
+                    [](const Launch& launch) { return MakeTask(launch.settings)->Run(launch); });
+  });
+  BindRollouts(module);
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,220 @@
+import json
+import logging
+import math
+import os
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import STRATEGIES, outputs
+from conftest import saltus as program
+
+import saltus
+
+SHORT = "population: 12 stop { generations: 5 } "
+
+
+def sphere(x):
+    return float(np.sum(np.square(x, dtype=float)))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_python_and_the_program_give_the_same_bytes(strategy):
+    # In one dimension, no order of summing can make the fitness values differ.
+    config = strategy + SHORT
+    Path("c.txtpb").write_text(config + "task { function { dimension: 1 } }")
+    program("train", "c.txtpb", "--out", "cc")
+    result = saltus.minimize(sphere, np.ones(1, np.float32), config, out="py")
+    assert outputs("py") == outputs("cc")
+    assert (result.stop_reason, result.generations, result.evaluations) == ("generations", 5, 60)
+    assert sphere(result.best) == result.best_fitness
+
+    engine = saltus.Engine(config + "goal: MINIMIZE", np.ones(1, np.float32))
+    while not engine.stopped():
+        for ticket in engine.ask():
+            engine.tell(ticket, sphere(engine.sample(ticket)))
+        engine.update()
+    assert engine.mean() == result.mean
+
+
+def test_batches_workers_and_the_goal_do_not_change_the_result():
+    start = np.linspace(-1, 1, 40).reshape(5, 8)
+    plain = saltus.minimize(lambda x: x[0, 0] ** 2 + x[4, 7], start, SHORT)
+    assert (plain.mean.shape, plain.mean.dtype) == ((5, 8), np.float64)
+    sizes = []
+
+    def batch(x):
+        sizes.append(len(x))
+        return x[:, 0, 0] ** 2 + x[:, 4, 7]
+
+    for result in [
+        saltus.minimize(batch, start, SHORT, batch=True),
+        saltus.minimize(batch, start, SHORT, batch=5),
+        saltus.minimize(batch, start, SHORT, batch=True, workers=2),
+        saltus.minimize(lambda x: x[0, 0] ** 2 + x[4, 7], start, SHORT, workers=3),
+        saltus.maximize(lambda x: -(x[0, 0] ** 2 + x[4, 7]), start, SHORT),
+    ]:
+        assert result.mean.tobytes() == plain.mean.tobytes()
+        assert result.best.tobytes() == plain.best.tobytes()
+    assert sizes == [12] * 5 + [5, 5, 2] * 5
+
+
+def test_named_arrays_come_back_by_name_and_may_be_kept_or_changed():
+    seen = []
+
+    def objective(point):
+        seen.append(point["w"])
+        point["b"] -= 3
+        return np.sum(point["w"] ** 2) + point["b"] ** 2
+
+    start = {"w": np.ones((2, 3)), "b": 0.0}
+    result = saltus.minimize(
+        objective,
+        start,
+        "open_es {} optimizer { learning_rate: 0.1 } stop { generations: 200 } repeats: 2",
+    )
+    assert result.mean["b"] == pytest.approx(3, abs=0.1)
+    assert np.abs(result.mean["w"]).max() < 0.1
+    assert len({w.tobytes() for w in seen[:128]}) == 64
+    assert (start["w"] == 1).all()
+
+
+def test_a_noisy_objective_gets_a_seed_for_each_evaluation():
+    seeds = []
+    config = SHORT + "repeats: 3"
+    one = saltus.minimize(
+        lambda x, seed: seeds.append(seed) or x[0] + seed % 7, [1], config, seeded=True
+    )
+    assert len(set(seeds)) == one.evaluations == 180
+    together = saltus.minimize(lambda x, s: x[:, 0] + s % 7, [1], config, seeded=True, batch=True)
+    assert together.best_fitness == one.best_fitness
+
+
+def test_nan_is_a_failure_and_a_callback_can_stop_the_run():
+    reports = []
+
+    def callback(report):
+        reports.append(report)
+        return report.generation == 3
+
+    result = saltus.minimize(
+        lambda x: math.nan if x[0] > 1 else x[0], [1], "open_es {} " + SHORT, callback=callback
+    )
+    assert (result.stop_reason, [report.generation for report in reports]) == (
+        "observer",
+        [1, 2, 3],
+    )
+    assert reports[0].failures == 6
+    assert saltus.minimize(sphere, [1], SHORT, callback=lambda report: "logged").generations == 5
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_exception_comes_back_as_itself_and_the_run_resumes(workers, caplog):
+    class Broken(Exception):
+        pass
+
+    def fragile(x):
+        if Path("break").exists():
+            raise Broken("why", 7)
+        return sphere(x)
+
+    def callback(report):
+        if report.generation == 2:
+            Path("break").touch()
+
+    with pytest.raises(Broken) as caught:
+        saltus.minimize(fragile, [1, 2], SHORT, workers=workers, out="run", callback=callback)
+    assert caught.value.args == ("why", 7)
+    assert Path("run/weights.safetensors").exists()
+    with caplog.at_level(logging.WARNING, "saltus"):
+        saltus.minimize(sphere, [1, 2], SHORT, out="run", resume=True)
+    assert "resuming after generation 2" in caplog.text
+    saltus.minimize(sphere, [1, 2], SHORT, out="whole")
+    assert outputs("run") == outputs("whole")
+
+
+def test_a_worker_that_dies_is_an_error():
+    with pytest.raises(RuntimeError, match="a worker process died"):
+        saltus.minimize(lambda x: os._exit(3), [1], SHORT, workers=2)
+
+
+def test_workers_run_at_the_same_time():
+    def meet(x):
+        Path(f"pid{os.getpid()}").touch()
+        while len(os.listdir()) < 2:
+            time.sleep(0.001)
+        return 0
+
+    assert saltus.minimize(meet, [1], SHORT, workers=2).generations == 5
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: saltus.minimize(lambda x: None, [1]), "must be one number, not None"),
+        (lambda: saltus.minimize(lambda x: None, [1], workers=2), "must be one number, not None"),
+        (lambda: saltus.minimize(lambda x: "1", [1]), "not '1'"),
+        (lambda: saltus.minimize(lambda x: 1j, [1]), "not 1j"),
+        (lambda: saltus.minimize(lambda x: x, [1, 2]), r"an array of shape \(2,\)"),
+        (lambda: saltus.minimize(lambda x: x, [1, 2], SHORT, batch=True), r"shape \(12, 2\)"),
+        (lambda: saltus.minimize(lambda x: None, [1], batch=True), "real numbers, not None"),
+        (lambda: saltus.minimize(sphere, []), "at least 1"),
+        (lambda: saltus.minimize(sphere, [1, math.nan]), "must be finite"),
+        (lambda: saltus.minimize(sphere, None), "the start must be real numbers"),
+        (lambda: saltus.minimize(sphere, {}), "at least one array"),
+        (lambda: saltus.minimize(3, [1]), "callable"),
+        (lambda: saltus.minimize(sphere, [1], workers=0), "workers = 0"),
+        (lambda: saltus.minimize(sphere, [1], resume=True), "needs the run folder"),
+        (lambda: saltus.minimize(sphere, [1], "goal: MAXIMIZE"), "contradicts"),
+        (
+            lambda: saltus.minimize(sphere, [1], {"stop": {"generation": 3}}),
+            "generation.*generations",
+        ),
+        (lambda: saltus.minimize(sphere, [1], {"open_es": {"sigma": 0}}), "^open_es.sigma = 0"),
+        (lambda: saltus.minimize(sphere, [1], {"a b": 1}), "no field's name"),
+        (lambda: saltus.minimize(sphere, [1], {"seed": {1}}), "cannot hold a set"),
+        (lambda: saltus.minimize(sphere, [1], {"optimizer": {"sgd": {}, "adam": {}}}), "sgd"),
+        (lambda: saltus.minimize(sphere, [1], "run.txtpb"), "pathlib.Path"),
+        (lambda: saltus.minimize(sphere, [1], Path("absent.txtpb")), "No such file"),
+        (lambda: saltus.minimize(lambda x, y=threading.Lock(): 0, [1], workers=2), "picklable"),  # noqa: B008
+    ],
+    ids=range(23),
+)
+def test_a_mistake_is_a_value_error_that_names_it(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def test_a_dict_is_the_config_that_its_text_is():
+    name = 'a "b"\n\\ é } #'
+    fields = {
+        "seed": np.uint64(2**64 - 1),
+        "goal": "minimize",
+        "population": 1e2,
+        "threads": None,
+        "open_es": {"mirrored": False},
+        "optimizer": {"sgd": {}, "parameter": [{"name": name}, {"name": "MINIMIZE"}]},
+        "task": {
+            "dataset": {"path": Path("t.csv"), "metric": "MSE", "network": {"hidden": (3, 4)}}
+        },
+    }
+    text = f"""seed: 18446744073709551615 goal: MINIMIZE population: 100
+        open_es {{ mirrored: false }}
+        optimizer {{ sgd {{}} parameter {{ name: {json.dumps(name, ensure_ascii=False)} }}
+                     parameter {{ name: 'MINIMIZE' }} }}
+        task {{ dataset {{ path: 't.csv' metric: MSE network {{ hidden: [3, 4] }} }} }}"""
+    assert str(saltus.Config(fields)) == str(saltus.Config(text))
+    config = saltus.Config()
+    config.set("optimizer.parameter[0]", {"name": "b", "decay_mode": "L2"})
+    assert str(config) == str(saltus.Config("optimizer { parameter { name: 'b' decay_mode: L2 } }"))
+
+
+def test_the_bar_reaches_its_end_and_is_off_outside_a_terminal(capfd):
+    saltus.minimize(sphere, [1], SHORT)
+    assert capfd.readouterr() == ("", "")
+    saltus.minimize(sphere, [1], SHORT, progress=True)
+    last = capfd.readouterr().err.strip().split("\r")[-1]
+    assert last.startswith("100%")
+    assert "generation 5, best" in last
