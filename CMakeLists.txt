@@ -7,6 +7,8 @@ option(SALTUS_BUILD_TESTS "Build the tests and the examples" OFF)
 option(SALTUS_BUILD_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(SALTUS_BUILD_FUZZERS "Build the libFuzzer targets, with Clang; see scripts/fuzz" OFF)
 option(SALTUS_WITH_MPI "Provide saltus::mpi and --mpi, if MPI is found" ON)
+option(SALTUS_WITH_MUJOCO "Provide the mujoco task, if MuJoCo is found" ON)
+option(SALTUS_WITH_ONNX "Provide export to ONNX, if ONNX is found" ON)
 option(SALTUS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(SALTUS_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 

@@ -50,12 +50,12 @@ def evosax_wide() -> Timed:
     return evosax_generation(jnp.ones(WIDE_DIMENSION), lambda _, x: jnp.sum(x * x, axis=1)), 1
 
 
-def evosax_pendulum() -> Timed:
+def evosax_pendulum(width: int = 32) -> Timed:
     import jax
     from evosax.problems import GymnaxProblem
     from evosax.problems.networks import MLP
 
-    network = MLP((32, 32, 1), output_fn=lambda x, _: 2 * jax.numpy.tanh(x))
+    network = MLP((width, width, 1), output_fn=lambda x, _: 2 * jax.numpy.tanh(x))
     problem = GymnaxProblem("Pendulum-v1", network, use_normalize_obs=False)
     state = problem.init(jax.random.key(0))
     solution = problem.sample(jax.random.key(0))
@@ -120,6 +120,7 @@ PEERS: dict[str, Callable[[], Timed]] = {
     "evosax_wide": evosax_wide,
     "evotorch_wide": evotorch_wide,
     "evosax_pendulum": evosax_pendulum,
+    "evosax_large": lambda: evosax_pendulum(256),
 }
 
 

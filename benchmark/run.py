@@ -3,7 +3,7 @@
 import argparse
 import os
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 import measure
 from measure import Measurement
 from ranks import ranks
+from robots import LEARNERS, robot
 from table import table
 from turns import Contestant, alternate, header, peak, rate, ratio, row
 
@@ -34,6 +35,10 @@ def wide(rounds: int) -> None:
 
 def pendulum(rounds: int) -> None:
     against(rounds, "pendulum", "steps", partial(measure.saltus, "pendulum", "steps"), ["evosax"])
+
+
+def large(rounds: int) -> None:
+    against(rounds, "large", "steps", partial(measure.saltus, "large", "steps"), ["evosax"])
 
 
 def python(rounds: int) -> None:
@@ -91,11 +96,13 @@ def learning(_rounds: int) -> None:
         row(f"`{name}`", scores, f"{max(result['seconds'] for result in results):.1f} s")
 
 
-SECTIONS = {
+SECTIONS: dict[str, Callable[[int], None]] = {
     section.__name__: section
     for section in (
         wide,
         pendulum,
+        large,
+        robot,
         ranks,
         table,
         python,
@@ -105,7 +112,7 @@ SECTIONS = {
         checkpoint,
         learning,
     )
-}
+} | LEARNERS
 
 
 def describe_machine() -> str:

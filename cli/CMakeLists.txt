@@ -4,6 +4,15 @@ find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 saltus_add_part(cli saltus_tasks nlohmann_json::nlohmann_json)
 target_link_libraries(saltus_cli PRIVATE CLI11::CLI11)
 
+find_path(ONNX_INCLUDE_DIR onnx/onnx_pb.h)
+find_library(ONNX_LIBRARY onnx_proto)
+if(SALTUS_WITH_ONNX AND ONNX_INCLUDE_DIR AND ONNX_LIBRARY)
+  target_include_directories(saltus_cli SYSTEM PRIVATE ${ONNX_INCLUDE_DIR})
+  target_link_libraries(saltus_cli PRIVATE ${ONNX_LIBRARY})
+  set_property(SOURCE src/export/onnx_model.cc
+    PROPERTY COMPILE_DEFINITIONS SALTUS_HAS_ONNX ONNX_ML=1 ONNX_NAMESPACE=onnx)
+endif()
+
 # The report page and all that it needs become one string in the program.
 set(report ${CMAKE_CURRENT_SOURCE_DIR}/src/report)
 file(READ ${report}/page.html page)

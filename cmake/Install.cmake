@@ -9,7 +9,7 @@ if(TARGET saltus_program)
   install(TARGETS saltus_program)
 endif()
 install(DIRECTORY proto/saltus DESTINATION ${CMAKE_INSTALL_DATADIR}/saltus/proto)
-install(DIRECTORY demo/configs DESTINATION ${CMAKE_INSTALL_DATADIR}/saltus)
+install(DIRECTORY demo/configs DESTINATION ${CMAKE_INSTALL_DATADIR}/saltus PATTERN models EXCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
 
 install(EXPORT saltus NAMESPACE saltus:: FILE saltusTargets.cmake DESTINATION ${package_dir})

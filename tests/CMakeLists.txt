@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-list(FILTER sources EXCLUDE REGEX /tests/fuzz/)
+list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|probes)/")
 add_executable(saltus_tests ${sources})
 # Tests wait for the compiler far longer than for the processor.
 target_compile_options(saltus_tests PRIVATE -O0)
@@ -51,7 +51,19 @@ if(Python_EXECUTABLE)
   saltus_add_pytest(cli/test_report_in_browser.py slow)
 endif()
 if(TARGET saltus_python)
-  foreach(name IN ITEMS engine functions processes train)
+  # The robots again, on the MuJoCo 3 that Gymnasium uses, so that the two can be compared.
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c "import sysconfig; print(sysconfig.get_path('platlib'))"
+    OUTPUT_VARIABLE packages OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(GLOB newer_mujoco ${packages}/mujoco/libmujoco.so.*)
+  add_executable(robot_probe probes/robot.cc ../tasks/src/mujoco/robot.cc ../tasks/src/mujoco/mujoco_task.cc)
+  target_compile_options(robot_probe PRIVATE -O0)
+  target_compile_definitions(robot_probe PRIVATE SALTUS_HAS_MUJOCO)
+  target_include_directories(robot_probe SYSTEM PRIVATE ${packages}/mujoco/include)
+  target_link_libraries(robot_probe PRIVATE saltus_core ${newer_mujoco})
+  saltus_add_pytest(tasks/test_robots.py plain)
+
+  foreach(name IN ITEMS engine export functions processes train)
     saltus_add_pytest(python/test_${name}.py plain)
   endforeach()
 endif()

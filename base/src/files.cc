@@ -81,6 +81,13 @@ std::uint64_t File::Size() const {
   return status.st_size;
 }
 
+void RequireReplaceable(const std::filesystem::path& path, std::string_view extension) {
+  if (std::filesystem::exists(path) && path.extension() != extension &&
+      !std::filesystem::is_empty(path))
+    Refuse("{} exists, and is not replaced because its name does not end in {}", path.string(),
+           extension);
+}
+
 void WriteAtomically(const std::filesystem::path& path, FunctionRef<void(File&)> write) {
   const std::filesystem::path partial = path.string().append(kPartialSuffix);
   File file(partial, O_WRONLY | O_CREAT);

@@ -48,6 +48,9 @@ class File {
   bool locked_ = false;
 };
 
+// Refuses a path for output if a file is there that is not of this kind, such as a run's weights.
+void RequireReplaceable(const std::filesystem::path& path, std::string_view extension);
+
 inline constexpr std::string_view kPartialSuffix = ".partial";
 
 // Writes beside `path`, syncs and renames, so that `path` is always either the old file or the

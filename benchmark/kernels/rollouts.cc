@@ -43,8 +43,8 @@ void PlayPendulum(benchmark::State& state) {
   const PackedWeights weights(network, SimdLanes());
   EpisodeRunner runner(network, source);
   while (state.KeepRunning()) {
-    runner.Play(weights, Mode::kTrain, 1, SimdLanes(),
-                [](std::size_t /*vector*/, std::size_t lane) { return lane; });
+    runner.Play([&](const ForwardPass& pass) { Forward(network, weights, pass); }, {}, Mode::kTrain,
+                1, [](std::size_t slot) { return std::optional<std::uint64_t>(slot); });
   }
   state.SetItemsProcessed(state.iterations() * source.spec().max_steps *
                           static_cast<std::int64_t>(SimdLanes()));

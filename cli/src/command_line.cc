@@ -75,6 +75,19 @@ int Run(const std::vector<std::string>& arguments, StartMpi start_mpi) {
   report_command.add_option("DIR", runs, "Run folders")->required();
   report_command.add_option("--out", page, "The page")->type_name("FILE")->required();
 
+  ExportArguments exported;
+  CLI::App& export_command =
+      *app.add_subcommand("export", "Write a run's policy as ONNX or as a C header");
+  AddRunOptions(export_command, exported.run);
+  export_command.add_option("--format", exported.format)
+      ->required()
+      ->transform(CLI::IsMember({"onnx", "c"}, CLI::ignore_case));
+  export_command.add_option("--out", exported.out, "The file to write")
+      ->type_name("FILE")
+      ->required();
+  export_command.add_option("--name", exported.name, "What a C header's identifiers start with")
+      ->capture_default_str();
+
   ConfigArguments check;
   CLI::App& check_command =
       *app.add_subcommand("check", "Print a config with every default filled in");
@@ -97,6 +110,8 @@ int Run(const std::vector<std::string>& arguments, StartMpi start_mpi) {
     PredictCommand(predict);
   } else if (report_command.parsed()) {
     WriteReport(std::vector<std::filesystem::path>(runs.begin(), runs.end()), page);
+  } else if (export_command.parsed()) {
+    ExportCommand(exported);
   } else if (check_command.parsed()) {
     CheckCommand(check);
   } else if (import_command.parsed()) {

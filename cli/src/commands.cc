@@ -8,6 +8,7 @@
 #include "base/src/memory.h"
 #include "base/src/simd.h"
 #include "cli/src/exit_status.h"
+#include "cli/src/export/export.h"
 #include "cli/src/json_output.h"
 #include "core/src/noise/stream.h"
 #include "core/src/run/run_folder.h"
@@ -76,6 +77,19 @@ void PredictCommand(const PredictArguments& arguments) {
           {WeightsOf(arguments.run), arguments.table, arguments.probabilities, Say}, stdout);
 }
 
+void ExportCommand(const ExportArguments& arguments) {
+  const fs::path source = fs::is_regular_file(arguments.run.folder) ? fs::path(arguments.run.folder)
+                                                                    : WeightsOf(arguments.run);
+  const Policy policy = Policy::Load(source);
+  const bool onnx = arguments.format == "onnx";
+  RequireReplaceable(arguments.out, onnx ? ".onnx" : ".h");
+  const PolicyState& state = PolicyState::Of(policy);
+  if (!state.spaces.empty())
+    Say("the export is the flat network alone; your code must apply " + state.spaces);
+  const std::string bytes = onnx ? ExportOnnx(state) : ExportC(state, arguments.name);
+  WriteAtomically(arguments.out, [&](File& file) { file.Write(bytes); });
+}
+
 void CheckCommand(const ConfigArguments& arguments) {
   const Settings settings = LoadSettings(arguments);
   const double bytes = MakeTask(settings)->Check();
@@ -88,8 +102,13 @@ void ImportEvoKitCommand(const std::string& path) {
 }
 
 std::string VersionText(bool has_mpi) {
+  std::vector<std::string> parts;
+  if (has_mpi) parts.emplace_back("MPI");
+  if (!MujocoVersion().empty()) parts.push_back("MuJoCo " + MujocoVersion());
+  if (HasOnnx()) parts.emplace_back("ONNX");
   return fmt::format("saltus {}\nSIMD target: {}\nnoise stream: version {}\noptional parts: {}",
-                     SALTUS_VERSION, SimdTargetName(), kNoiseVersion, has_mpi ? "MPI" : "none");
+                     SALTUS_VERSION, SimdTargetName(), kNoiseVersion,
+                     parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", ")));
 }
 
 }  // namespace saltus::internal

@@ -43,6 +43,13 @@ struct PredictArguments {
   bool probabilities = false;
 };
 
+struct ExportArguments {
+  RunArguments run;
+  std::string format;
+  std::string out;
+  std::string name = "saltus_policy";
+};
+
 // The complete config of a task.
 Settings LoadSettings(const ConfigArguments& arguments);
 
@@ -50,6 +57,7 @@ Settings LoadSettings(const ConfigArguments& arguments);
 int TrainCommand(const TrainArguments& arguments, StartMpi start_mpi);
 void EvalCommand(const EvalArguments& arguments);
 void PredictCommand(const PredictArguments& arguments);
+void ExportCommand(const ExportArguments& arguments);
 void CheckCommand(const ConfigArguments& arguments);
 void ImportEvoKitCommand(const std::string& path);
 std::string VersionText(bool has_mpi);

@@ -12,7 +12,8 @@
 namespace saltus::internal {
 namespace {
 
-constexpr std::int64_t kOpenEsPopulation = 64;
+constexpr std::int64_t kPopulation = 64;
+constexpr std::int64_t kSmallPopulation = 32;
 constexpr std::int64_t kGenerations = 1000;
 constexpr std::int64_t kFlatGenerations = 10;
 constexpr std::int64_t kTestEvery = 10;
@@ -72,6 +73,8 @@ void FitTaskToUse(Settings& settings, Use use) {
   if (use == Use::kMaximize) RequireGoal(settings, pb::Config::MAXIMIZE, "Maximize");
   if (use == Use::kTrain) {
     RequireGoal(settings, pb::Config::MAXIMIZE, "Train, which maximises the return");
+    if (config.task().has_mujoco())
+      settings.Reject("task.mujoco", "", "must be left out when you bring your own environment");
     if (config.task().control().has_environment()) {
       settings.Reject("task.control.environment", Quoted(config.task().control().environment()),
                       "must be left out when you bring your own environment");
@@ -94,6 +97,8 @@ void CompleteTask(pb::Config& config) {
   };
   if (config.task().has_control())
     complete(*config.mutable_task()->mutable_control()->mutable_network(), false);
+  if (config.task().has_mujoco())
+    complete(*config.mutable_task()->mutable_mujoco()->mutable_network(), false);
   if (!config.task().has_dataset()) return;
   pb::DatasetConfig& dataset = *config.mutable_task()->mutable_dataset();
   complete(*dataset.mutable_network(), true);
@@ -117,7 +122,7 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
     settings.Reject("repeats", std::to_string(config.repeats()),
                     "has no effect in your own loop; average the repeats before Tell");
   }
-  if (config.stop().has_steps() && !config.task().has_control()) {
+  if (config.stop().has_steps() && !HasRollouts(config)) {
     settings.Reject("stop.steps", std::to_string(config.stop().steps()),
                     "counts steps in rollouts, and there are none here; use stop.evaluations");
   }
@@ -131,6 +136,16 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
 }
 
 }  // namespace
+
+void DefaultToSgd(pb::OptimizerConfig& optimizer, double rate) {
+  if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_sgd();
+  if (optimizer.has_sgd() && !optimizer.has_learning_rate()) optimizer.set_learning_rate(rate);
+}
+
+void DefaultForStrategy(const pb::Config& config, pb::OptimizerConfig& optimizer) {
+  if (config.has_ars()) DefaultToSgd(optimizer, pb::OptimizerConfig().learning_rate());
+  if (config.has_snes()) DefaultToSgd(optimizer, 1);
+}
 
 void CompleteOptimizer(pb::OptimizerConfig& optimizer) {
   if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_adam();
@@ -162,8 +177,12 @@ Settings Complete(Settings settings, Use use) {
   } else if (!HasStrategy(config)) {
     config.mutable_open_es();
   }
+  if (!config.has_federation()) DefaultForStrategy(config, *config.mutable_optimizer());
   CompleteOptimizer(*config.mutable_optimizer());
-  if (!config.has_population() && HasStrategy(config)) config.set_population(kOpenEsPopulation);
+  if (!config.has_population() && HasStrategy(config))
+    config.set_population(config.has_ars() || config.has_snes() ? kSmallPopulation : kPopulation);
+  if (config.has_ars() && !config.ars().has_kept())
+    config.mutable_ars()->set_kept(config.population() / 2);
   CompleteStop(config);
   config.mutable_checkpoint();
   ResolvePaths(config, "");

@@ -22,6 +22,11 @@ enum class Use : std::uint8_t {
 // Fills in every default and validates the result. Completing it again changes nothing.
 Settings Complete(Settings settings, Use use);
 
+// Plain SGD unless the block names a rule, and for SGD this rate unless it gives one.
+void DefaultToSgd(pb::OptimizerConfig& optimizer, double rate);
+// The same, for the strategies that are made for it.
+void DefaultForStrategy(const pb::Config& config, pb::OptimizerConfig& optimizer);
+
 // The part of that for one optimizer block which the schema cannot declare.
 void CompleteOptimizer(pb::OptimizerConfig& optimizer);
 

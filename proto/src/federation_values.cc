@@ -10,11 +10,6 @@ namespace {
 constexpr std::int64_t kTableClients = 10;
 constexpr double kClientRate = 0.1;
 
-void DefaultToSgd(pb::OptimizerConfig& optimizer, double rate) {
-  if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_sgd();
-  if (optimizer.has_sgd() && !optimizer.has_learning_rate()) optimizer.set_learning_rate(rate);
-}
-
 bool SendsGradients(const pb::Config& config) {
   return config.federation().aggregation() == pb::FederationConfig::GRADIENT;
 }
@@ -59,6 +54,7 @@ void CompleteFederation(pb::Config& config) {
   if (SendsGradients(config)) return;
   pb::OptimizerConfig& client = *federation.mutable_client_optimizer();
   if (!HasStrategy(config)) DefaultToSgd(client, kClientRate);
+  DefaultForStrategy(config, client);
   CompleteOptimizer(client);
 }
 

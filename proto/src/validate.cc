@@ -60,14 +60,21 @@ void ValidatePopulation(const Settings& settings) {
     settings.Reject("population", std::to_string(config.population()),
                     "must be even with mirrored sampling; or set open_es.mirrored to false");
   }
+  if ((config.has_ars() || config.has_pgpe()) && config.population() % 2 != 0)
+    settings.Reject("population", std::to_string(config.population()),
+                    "must be even, because this strategy samples mirrored pairs");
+  if (config.ars().kept() > config.population() / 2) {
+    settings.Reject(
+        "ars.kept", std::to_string(config.ars().kept()),
+        fmt::format("must be at most {}, the pairs in the population", config.population() / 2));
+  }
 }
 
-void ValidateSigma(const Settings& settings) {
-  const pb::ScheduleConfig& schedule = settings.message.open_es().schedule();
-  ValidateSchedule(settings, schedule, "open_es.schedule");
-  if (schedule.kind() != pb::ScheduleConfig::CONSTANT && schedule.factor() == 0) {
-    settings.Reject("open_es.schedule.factor", "0", "must be above 0, because sigma must");
-  }
+void ValidateSigma(const Settings& settings, const pb::ScheduleConfig& schedule,
+                   const std::string& path) {
+  ValidateSchedule(settings, schedule, path);
+  if (schedule.kind() != pb::ScheduleConfig::CONSTANT && schedule.factor() == 0)
+    settings.Reject(path + ".factor", "0", "must be above 0, because sigma must");
 }
 
 void ValidateTask(const Settings& settings) {
@@ -78,16 +85,12 @@ void ValidateTask(const Settings& settings) {
         fmt::format("contradicts task.{}, whose goal is {}", Chosen(config.task(), "kind")->name(),
                     pb::Config::Goal_Name(*goal)));
   }
-  if (config.task().has_control() && config.repeats() != 1) {
+  if (HasTests(config) && config.repeats() != 1) {
     settings.Reject("repeats", std::to_string(config.repeats()),
-                    "has no effect on rollouts; use task.control.episodes");
-  }
-  if (HasTests(config) && config.repeats() != 1)
-    settings.Reject("repeats", std::to_string(config.repeats()),
-                    "has an effect only on a function");
-  if (config.task().control().network().normalize()) {
-    settings.Reject("task.control.network.normalize", "true",
-                    "must be false: this version has no observation normaliser");
+                    HasRollouts(config)
+                        ? fmt::format("has no effect on rollouts; use task.{}.episodes",
+                                      Chosen(config.task(), "kind")->name())
+                        : "has an effect only on a function");
   }
 }
 
@@ -95,7 +98,7 @@ void ValidateTask(const Settings& settings) {
 
 std::optional<pb::Config::Goal> GoalOfTask(const pb::Config& config) {
   if (config.task().has_function()) return pb::Config::MINIMIZE;
-  if (config.task().has_control()) return pb::Config::MAXIMIZE;
+  if (HasRollouts(config)) return pb::Config::MAXIMIZE;
   if (config.task().has_dataset()) {
     return config.task().dataset().metric() == pb::DatasetConfig::ACCURACY ? pb::Config::MAXIMIZE
                                                                            : pb::Config::MINIMIZE;
@@ -108,7 +111,8 @@ void ValidateFields(const Settings& settings) { ValidateMessage(settings, settin
 void Validate(const Settings& settings) {
   ValidateFields(settings);
   ValidatePopulation(settings);
-  ValidateSigma(settings);
+  ValidateSigma(settings, settings.message.open_es().schedule(), "open_es.schedule");
+  ValidateSigma(settings, settings.message.ars().schedule(), "ars.schedule");
   ValidateOptimizer(settings);
   ValidateTask(settings);
   ValidateFederation(settings);

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "proto/src/rollout_values.h"
 #include "proto/src/settings.h"
 
 namespace saltus::internal {
@@ -22,7 +23,7 @@ inline bool HasStrategy(const pb::Config& config) {
 
 // Whether its run tests the mean now and then, and is judged on that.
 inline bool HasTests(const pb::Config& config) {
-  return config.task().has_control() || config.task().has_dataset() || config.has_federation();
+  return HasRollouts(config) || config.task().has_dataset() || config.has_federation();
 }
 
 }  // namespace saltus::internal

@@ -152,7 +152,7 @@ TaskResult TrainByJobs(const Config& config, const Hooks& hooks, const Environme
     });
     const Network network(spec.observations, launch.config().task().control().network(),
                           spec.actions);
-    return ResultOf(RunPolicySearch(launch, network, evaluator, spaces));
+    return ResultOf(RunPolicySearch(launch, network, evaluator, spaces, 0));
   });
 }
 

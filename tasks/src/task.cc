@@ -15,6 +15,8 @@ std::unique_ptr<Task> MakeTask(const Settings& settings) {
       return MakeControlTask(settings);
     case pb::TaskConfig::kDataset:
       return MakeDatasetTask(settings);
+    case pb::TaskConfig::kMujoco:
+      return MakeMujocoTask(settings);
     case pb::TaskConfig::KIND_NOT_SET:
       break;
   }

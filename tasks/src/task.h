@@ -42,6 +42,10 @@ std::unique_ptr<Task> MakeTask(const Settings& settings);
 std::unique_ptr<Task> MakeFunctionTask(const Settings& settings);
 std::unique_ptr<Task> MakeControlTask(const Settings& settings);
 std::unique_ptr<Task> MakeDatasetTask(const Settings& settings);
+std::unique_ptr<Task> MakeMujocoTask(const Settings& settings);
+
+// Empty in a build without it.
+std::string MujocoVersion();
 
 }  // namespace saltus::internal
 

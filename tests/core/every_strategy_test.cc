@@ -21,9 +21,10 @@ class EveryStrategy : public testing::TestWithParam<std::string> {
     const std::string common =
         "seed: 0 population: 38 stop { generations: 4 } threads: " + std::to_string(threads);
     Minimize(internal::Rastrigin, RandomFloats(4133, 1), With(common), {.folder = folder / "a"});
-    Train([] { return std::make_unique<internal::CartPole>(); },
-          With(common + " task { control { episodes: 7 network { hidden: [11] } } }"),
-          {.folder = folder / "b"});
+    Train(
+        [] { return std::make_unique<internal::CartPole>(); },
+        With(common + " task { control { episodes: 7 network { hidden: [11] normalize: true } } }"),
+        {.folder = folder / "b"});
     return ReadFile(folder / "a/weights.safetensors") + ReadFile(folder / "b/weights.safetensors");
   }
 };

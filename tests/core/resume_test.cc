@@ -42,7 +42,9 @@ class EveryStrategyResumes : public testing::TestWithParam<std::string> {
       Descend(text, generations,
               {.folder = folder / std::to_string(rule) / "function", .resume = true});
       Train([] { return std::make_unique<internal::Pendulum>(); },
-            Until(text + " task { control { test_every: 3 test_episodes: 2 } }", generations),
+            Until(text + " task { control { test_every: 3 test_episodes: 2 "
+                         "network { normalize: true } } }",
+                  generations),
             {.folder = folder / std::to_string(rule) / "policy", .resume = true});
     }
   }

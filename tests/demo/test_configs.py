@@ -1,3 +1,4 @@
+import pytest
 from conftest import train
 
 
@@ -9,3 +10,9 @@ def test_cartpole_is_solved_on_every_seed():
 def test_pendulum_is_solved_on_at_least_8_of_10_seeds():
     scores = [train("pendulum", seed, f"seed={seed}")["test_fitness"] for seed in range(1, 11)]
     assert sum(score >= -180 for score in scores) >= 8, scores
+
+
+@pytest.mark.parametrize(("name", "least"), [("acrobot", -90), ("mountain_car", 90)])
+def test_the_median_of_five_seeds_solves_it(name, least):
+    scores = [train(name, seed, f"seed={seed}")["test_fitness"] for seed in range(1, 6)]
+    assert sorted(scores)[2] >= least, scores

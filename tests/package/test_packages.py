@@ -35,7 +35,7 @@ def test_the_wheel_needs_only_what_every_system_has():
 
 def test_pip_installs_from_git():
     # A build folder beside the sources lets ccache find what scripts/test has compiled.
-    cached = {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_BASEDIR": "/"}
+    cached = {"CXX": "c++", "CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_BASEDIR": "/"}
     assert "libmpi" not in install_and_try(
         f"git+{snapshot()}", "--config-settings", "build-dir=build", env=cached
     )

@@ -105,3 +105,14 @@ def test_the_module_is_the_program_too():
     )
     saltus.report("run", "run.html")
     assert "cartpole" in Path("run.html").read_text()
+
+
+@pytest.mark.parametrize("imports", ["saltus, mujoco", "mujoco, saltus"])
+def test_another_version_of_mujoco_does_not_matter(imports):
+    code = f"""import {imports}, pathlib
+model = mujoco.MjModel.from_xml_path('{CONFIGS}/models/hopper.xml')
+config = saltus.Config(pathlib.Path('{CONFIGS}/hopper.txtpb'))
+config.set('stop', {{'generations': 1}})
+print(saltus.train(config).failures)
+mujoco.mj_step(model, mujoco.MjData(model))"""
+    assert python(code) == "0"

@@ -9,10 +9,12 @@ import pytest
 from conftest import CONFIGS, ROOT, outputs, run, train
 from conftest import saltus as program
 from gymnasium import spaces
+from safetensors.numpy import load_file
 
 import saltus
 
 SHORT = "population: 8 stop { generations: 3 } task { control { episodes: 2 test_episodes: 3 } }"
+NORMALIZED = SHORT.replace("episodes: 2", "episodes: 2 network { normalize: true }")
 
 
 def play(policy, env, episodes):
@@ -45,7 +47,13 @@ def toy(observation_space, action_space, reward=lambda action: 0):
 
 
 @pytest.mark.parametrize(
-    ("name", "real", "margin"), [("cartpole", "CartPole-v1", 5), ("pendulum", "Pendulum-v1", 30)]
+    ("name", "real", "margin"),
+    [
+        ("cartpole", "CartPole-v1", 5),
+        ("pendulum", "Pendulum-v1", 30),
+        ("acrobot", "Acrobot-v1", 10),
+        ("mountain_car", "MountainCarContinuous-v0", 1),
+    ],
 )
 def test_policies_of_the_built_in_tasks_score_as_well_in_gymnasium(name, real, margin):
     # The margin is about three standard errors: the start states are not the same.
@@ -82,10 +90,14 @@ def test_a_configs_task_runs_as_in_the_program_and_either_resumes_the_other():
 
 def test_the_number_of_workers_changes_nothing():
     scores = {
-        saltus.train(SHORT, "Pendulum-v1", workers=n, out=str(n)).test_fitness for n in (1, 3)
+        saltus.train(NORMALIZED, "Pendulum-v1", workers=n, out=str(n)).test_fitness for n in (1, 3)
     }
     assert len(scores) == 1
     assert outputs("1") == outputs("3")
+    # A cosine and a sine, whose squares add up to 1.
+    tensors = load_file("3/weights.safetensors")
+    squares = tensors["normalizer.mean"] ** 2 + tensors["normalizer.std"] ** 2
+    assert squares[0] + squares[1] == pytest.approx(1)
     assert Path("1/metrics.csv").read_text().splitlines()[-1].startswith("3,24,9600,")
 
 

@@ -12,6 +12,10 @@ inline const std::vector<std::string> kEveryStrategy = {
     "open_es { mirrored: false }",
     "open_es { shaping: Z_SCORE }",
     "open_es { shaping: NONE }",
+    "open_es { low_rank: 2 }",
+    "ars {}",
+    "pgpe {}",
+    "snes {}",
 };
 
 }  // namespace saltus::test

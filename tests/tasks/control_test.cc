@@ -16,7 +16,7 @@ using internal::AlignedArray;
 
 struct OwnedBatch : Batch {
   explicit OwnedBatch(std::size_t slots)
-      : flags(2 * slots), floats(5 * slots), doubles(slots), seeds(slots) {
+      : flags(2 * slots), floats(7 * slots), doubles(slots), seeds(slots) {
     std::fill_n(flags.begin(), slots, 1);
     std::iota(seeds.begin(), seeds.end(), 0);
     static_cast<Batch&>(*this) = {slots,          slots,          flags.data(), floats.data(),
@@ -30,7 +30,8 @@ struct OwnedBatch : Batch {
 };
 
 void ExpectGymnasiumsSteps(const std::string& name, BatchEnvironment& environment,
-                           const std::function<void(const Json& steps, const Batch&)>& place) {
+                           const std::function<void(const Json& steps, const Batch&)>& place,
+                           double tolerance = 2e-6) {
   const Json recording =
       Json::parse(ReadFile(SALTUS_SOURCE_DIR "/tests/tasks/gymnasium_steps.json"))[name];
   const Json& steps = recording["steps"];
@@ -44,9 +45,9 @@ void ExpectGymnasiumsSteps(const std::string& name, BatchEnvironment& environmen
     for (std::size_t slot = 0; slot < batch.size; ++slot) {
       const Json& expected = steps[slot];
       for (std::size_t i = 0; i < expected["observation"].size(); ++i) {
-        EXPECT_NEAR(batch.observation(i)[slot], expected["observation"][i], 2e-6) << expected;
+        EXPECT_NEAR(batch.observation(i)[slot], expected["observation"][i], tolerance) << expected;
       }
-      EXPECT_NEAR(batch.rewards[slot], expected["reward"], 4e-6) << expected;
+      EXPECT_NEAR(batch.rewards[slot], expected["reward"], 2 * tolerance) << expected;
       EXPECT_EQ(batch.done[slot] != 0, expected["terminated"]) << expected;
     }
   });
@@ -83,6 +84,34 @@ TEST(Pendulum, StepsAsGymnasiumDoes) {
   });
 }
 
+TEST(Acrobot, StepsAsGymnasiumDoes) {
+  internal::Acrobot environment;
+  const auto place = [&](const Json& steps, const Batch& batch) {
+    std::vector<float> angles(2 * batch.stride);
+    for (std::size_t slot = 0; slot < batch.size; ++slot) {
+      for (std::size_t i = 0; i < 2; ++i) {
+        angles[i * batch.stride + slot] = steps[slot]["state"][i];
+        batch.observation(4 + i)[slot] = steps[slot]["state"][2 + i];
+      }
+    }
+    environment.Place(angles, batch);
+  };
+  // Its speeds reach 28, where a float's own rounding is 2e-6.
+  ExpectGymnasiumsSteps("acrobot", environment, place, 2e-5);
+}
+
+TEST(MountainCar, StepsAsGymnasiumDoes) {
+  internal::MountainCar environment;
+  ExpectGymnasiumsSteps(
+      "mountain_car", environment,
+      [](const Json& steps, const Batch& batch) {
+        for (std::size_t slot = 0; slot < batch.size; ++slot) {
+          for (std::size_t i = 0; i < 2; ++i) batch.observation(i)[slot] = steps[slot]["state"][i];
+        }
+      },
+      4e-6);
+}
+
 TEST(Control, StartStatesAreUniformInGymnasiumsRanges) {
   const OwnedBatch batch(8192);
   const auto row = [&](std::size_t i) {
@@ -97,6 +126,15 @@ TEST(Control, StartStatesAreUniformInGymnasiumsRanges) {
     angles[slot] = std::atan2(batch.observation(1)[slot], angles[slot]);
   ExpectUniformWithin(angles, std::numbers::pi);
   ExpectUniformWithin(row(2), 1);
+
+  internal::Acrobot().Reset(batch.seeds, Mode::kTrain, batch);
+  for (const std::size_t i : {1, 3, 4, 5}) ExpectUniformWithin(row(i), 0.1);  // Sines, and speeds.
+
+  internal::MountainCar().Reset(batch.seeds, Mode::kTrain, batch);
+  std::vector<float> positions = row(0);
+  for (float& position : positions) position += 0.5F;
+  ExpectUniformWithin(positions, 0.1);
+  EXPECT_THAT(row(1), testing::Each(0));
 }
 
 }  // namespace

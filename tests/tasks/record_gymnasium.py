@@ -8,12 +8,13 @@ import numpy as np
 SLOTS = 48
 
 
-def record(name, limits, draw_action):
+def record(name, limits, draw_action, centre=0):
     random = np.random.default_rng(1)
     environment = gymnasium.make(name)
     steps = []
     for _ in range(SLOTS):
-        state = random.uniform(np.negative(limits), limits).astype(np.float32).astype(np.float64)
+        state = random.uniform(np.negative(limits), limits) + centre
+        state = state.astype(np.float32).astype(np.float64)
         action = draw_action(random)
         environment.reset(seed=0)
         environment.unwrapped.state = state.copy()
@@ -35,6 +36,13 @@ def recording():
         "cartpole": record("CartPole-v1", [2.55, 4, 0.23, 3], lambda r: int(r.integers(2))),
         "pendulum": record(
             "Pendulum-v1", [12, 8], lambda r: r.uniform(-3, 3, 1).astype(np.float32)
+        ),
+        "acrobot": record("Acrobot-v1", [3.14, 3.14, 7, 12], lambda r: int(r.integers(3))),
+        "mountain_car": record(
+            "MountainCarContinuous-v0",
+            [1, 0.07],
+            lambda r: r.uniform(-1.5, 1.5, 1).astype(np.float32),
+            [-0.3, 0],
         ),
     }
 

@@ -140,6 +140,10 @@ def test_spellings_of_a_number_are_one_class_and_letter_case_is_noticed():
     assert '"A" and "a" differ only in letter case' in train(changed(0, 2, "A"), out="case").stderr
 
 
+def test_a_stray_class_is_noticed():
+    assert 'in only one row, such as "a."' in train(changed(0, 2, "a.")).stderr
+
+
 def test_predict_matches_columns_by_name():
     train(CLEAN)
     shuffled = text(["note", "MASS", "width"], [["text", row[1], row[0]] for row in ROWS])
@@ -183,4 +187,4 @@ def test_a_resume_follows_a_table_that_moved_and_refuses_one_that_changed():
     resume = ["train", "c.txtpb", "--out", "run", "--resume", *sets("task.dataset.path=moved.csv")]
     saltus(*resume)
     Path("moved.csv").write_text(changed(3, 0, "1.5"))
-    assert "the table has changed" in saltus(*resume, status=2).stderr
+    assert "its table or model file has changed" in saltus(*resume, status=2).stderr

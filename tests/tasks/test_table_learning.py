@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from conftest import CONFIGS, ROOT, outputs, run, saltus, sets, train
 from safetensors.numpy import load_file
+from saltus import Engine
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -140,3 +141,22 @@ def test_threads_and_a_resume_change_nothing(overlapping, config):
     whole = fit(config, dataset, "stop.generations=40", "threads=1", out="whole")
     assert outputs("parts") == outputs("whole")
     assert whole["test_fitness"] < first["test_fitness"]
+
+
+def test_low_rank_noise_scores_the_candidates_that_sample_gives(overlapping):
+    x, y = overlapping
+    config = "open_es { low_rank: 2 } population: 16"
+    dataset = "metric: LOG_LOSS test_fraction: 0 ignore: 'site' network { hidden: [9, 5] }"
+    fit(config, dataset, "stop.generations=0")
+    engine = Engine.load("run/generation-000000000.ckpt")
+    losses = []
+    for ticket in engine.ask():
+        w, values = engine.sample(ticket), (x - x.mean(0)) / x.std(0)
+        for i in range(3):
+            values = (np.tanh(values) if i else values) @ w[f"layers.{i}.weight"].T + w[
+                f"layers.{i}.bias"
+            ]
+        losses.append(log_loss(y, np.exp(values) / np.exp(values).sum(1, keepdims=True)))
+    fit(config, dataset, "stop.generations=1")
+    row = Path("run/metrics.csv").read_text().split()[1].split(",")
+    assert [float(row[4]), float(row[5])] == pytest.approx([np.mean(losses), min(losses)], abs=1e-5)

@@ -68,8 +68,7 @@ Json DescribeRun(const fs::path& folder, std::span<const fs::path> all) {
 void WriteReport(std::span<const fs::path> folders, const fs::path& out) {
   if (folders.empty() || folders.size() > kMostRuns)
     Refuse("a report takes 1 to {} run folders, not {}", kMostRuns, folders.size());
-  if (fs::exists(out) && out.extension() != ".html" && out.extension() != ".htm")
-    Refuse("{} exists, and is not replaced because its name does not end in .html", out.string());
+  RequireReplaceable(out, ".html");
   Json data = {{"version", SALTUS_VERSION}, {"runs", Json::array()}};
   for (const fs::path& folder : folders) data["runs"].push_back(DescribeRun(folder, folders));
 

@@ -34,6 +34,9 @@ struct EnvironmentSpec {
   std::int64_t observations = 0;
   ActionSpace actions{};
   std::int64_t max_steps = 0;  // Saltus ends an episode after this many.
+  // For a plain Environment whose step takes several microseconds or more. Each thread then plays
+  // one episode at a time on one instance, which evens out the load. It changes no result.
+  bool slow = false;
 
   friend bool operator==(const EnvironmentSpec&, const EnvironmentSpec&) = default;
 };

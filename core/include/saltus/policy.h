@@ -16,8 +16,8 @@ namespace internal {
 struct PolicyState;
 }  // namespace internal
 
-// A trained network. It gives the very actions that it gave in training.
-// Use a policy from one thread at a time; copies are independent.
+// A trained network, with its observation normaliser. It gives the very actions that it gave in
+// training. Use a policy from one thread at a time; copies are independent.
 class SALTUS_API Policy {
  public:
   // From a file that Save or a run wrote, or from a run folder.

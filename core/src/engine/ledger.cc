@@ -59,10 +59,10 @@ void Ledger::ForgiveFailures() {
   Judge();
 }
 
-void Ledger::TestIfDue(std::int64_t period, std::span<const float> weights,
+bool Ledger::TestIfDue(std::int64_t period, std::span<const float> weights,
                        FunctionRef<TestScore()> test) {
   const bool due = report_.generation % period == 0;
-  if (report_.generation == 0 || (!due && report_.stop_reason == StopReason::kNone)) return;
+  if (report_.generation == 0 || (!due && report_.stop_reason == StopReason::kNone)) return false;
   TestScore score = test();
   // Ranks must stop together, even if an environment does not repeat itself.
   score.mean = team_.Share(score.mean).front();
@@ -71,10 +71,11 @@ void Ledger::TestIfDue(std::int64_t period, std::span<const float> weights,
   ReadClock({});
   Judge();
   // The extra test at the end leaves no trace, so a run that is extended equals a longer one.
-  if (!due || BestTested(weights, score.mean).data() != weights.data()) return;
+  if (!due || BestTested(weights, score.mean).data() != weights.data()) return false;
   if (best_tested_.empty()) best_tested_ = AlignedArray<float>(weights.size());
   std::copy(weights.begin(), weights.end(), best_tested_.begin());
   best_test_ = score.mean;
+  return true;
 }
 
 // Of equal scores the later wins: it has had more training.

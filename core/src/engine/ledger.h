@@ -32,8 +32,9 @@ class Ledger {
   // Lets a run that stopped as failed try again, since the cause may have been mended.
   void ForgiveFailures();
 
-  // Adds test() of `weights` to the report, in every `period`th generation and in the last.
-  void TestIfDue(std::int64_t period, std::span<const float> weights,
+  // Adds test() of `weights` to the report, in every `period`th generation and in the last. Returns
+  // whether it kept them as the best.
+  bool TestIfDue(std::int64_t period, std::span<const float> weights,
                  FunctionRef<TestScore()> test);
   // `weights`, which scored `score`, or earlier ones that were kept for scoring better.
   std::span<const float> BestTested(std::span<const float> weights, double score) const;

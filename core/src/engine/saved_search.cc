@@ -70,7 +70,8 @@ void RequireSameProblem(const SavedSearch& saved, const Settings& settings, cons
   }
   if (saved.record.data_checksum() != data_checksum) {
     Refuse(
-        "{} is from another problem: the table has changed since; to train on the new one, start a "
+        "{} is from another problem: its table or model file has changed since; to go on with it, "
+        "start a "
         "run with start_weights",
         path.string());
   }
@@ -138,6 +139,7 @@ void Search::Save(const std::filesystem::path& path) const {
   pb::SearchRecord counters;
   ledger_.Describe(counters);
   counters.set_identity(identity_);
+  if (observed_.count > 0) counters.set_observed(true);
   if (started_in_double_) counters.set_started_in_double(true);
   if (options_.data_checksum != 0) counters.set_data_checksum(options_.data_checksum);
   WriteRun(path, pb::HeaderRecord::SEARCH, settings_, counters, layout_,
@@ -146,6 +148,9 @@ void Search::Save(const std::filesystem::path& path) const {
              archive.WriteArray(best_.span());
              ledger_.SaveBestTested(archive);
              results_.Save(archive);
+             if (observed_.count == 0) return;
+             WriteMoments(archive, observed_);
+             WriteMoments(archive, observed_at_best_);
            });
 }
 
@@ -155,6 +160,13 @@ void Search::Load(const SavedSearch& saved, ArchiveReader& archive) {
   archive.ReadArray(best_.span());
   ledger_.Load(saved.record, saved.settings.message, archive, layout_.size());
   results_.Load(archive, saved.record.generation());
+  for (Moments* moments : {&observed_, &observed_at_best_}) {
+    *moments = saved.record.observed() ? ReadMoments(archive) : Moments();
+    const std::vector<std::int64_t>& first = layout_.tensors()[0].shape;
+    archive.Require(
+        moments->count == 0 || (first.size() == 2 && std::ssize(moments->mean) == first[1]),
+        "the normaliser");
+  }
   archive.Finish();
   identity_ = saved.record.identity();
   started_in_double_ = saved.record.started_in_double();

@@ -59,8 +59,23 @@ class Search {
 
   // For evaluators: consecutive members of this generation, unchecked.
   void SampleMembers(std::size_t first, std::span<const Values> candidates) const;
+  void FactorMember(std::size_t member, std::span<float> factors) const {
+    strategy_->Factor({generation(), static_cast<std::int64_t>(member)}, factors);
+  }
   // One outcome for each member. A member that was told already keeps its result.
   void TellAll(std::span<const Outcome> outcomes);
+  // As in Ledger.
+  void TestIfDue(std::int64_t period, FunctionRef<TestScore()> test) {
+    if (ledger_.TestIfDue(period, mean(), test)) observed_at_best_ = observed_;
+  }
+
+  // A policy's observations in training: so far, and when best_tested() was tested.
+  void Observe(const Moments& more) { observed_.Merge(more); }
+  const Moments& observed() const { return observed_; }
+  const Moments& observed_at_best() const {
+    return best_tested().data() == mean().data() ? observed_ : observed_at_best_;
+  }
+
   Ledger& ledger() { return ledger_; }
   Team& team() const { return *options_.team; }
   const Settings& settings() const { return settings_; }
@@ -102,6 +117,8 @@ class Search {
 
   AlignedArray<float> best_;
   Ledger ledger_;
+  Moments observed_;
+  Moments observed_at_best_;
 };
 
 // Engine::Load. A `config`, if not null, replaces the saved one.

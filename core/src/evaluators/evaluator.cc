@@ -5,7 +5,7 @@
 namespace saltus::internal {
 
 void TestingEvaluator::AfterUpdate(Search& search) {
-  search.ledger().TestIfDue(period_, search.mean(), [&] { return TestMean(search); });
+  search.TestIfDue(period_, [&] { return TestMean(search); });
 }
 
 std::uint64_t EvaluationSeed(const Search& search, std::size_t member, std::size_t repeat) {

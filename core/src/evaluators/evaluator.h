@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 
+#include "base/src/bytes.h"
 #include "core/src/engine/search.h"
 
 namespace saltus::internal {
@@ -23,6 +24,11 @@ class Evaluator {
 
   // Comes before a generation's first Score, on one thread.
   virtual void BeforeScoring(const Search& /*search*/) {}
+  // What scoring a member gave besides its outcome, on its way to the other ranks.
+  virtual void PackExtras(std::size_t /*member*/, std::string& /*bytes*/) const {}
+  virtual void UnpackExtras(std::size_t /*member*/, ByteReader& /*reader*/) {}
+  // Comes once the whole generation is scored, before the Update.
+  virtual void AfterScoring(Search& /*search*/, std::span<const Outcome> /*outcomes*/) {}
   // Follows each Update, and a Load.
   virtual void AfterUpdate(Search& /*search*/) {}
 };

@@ -3,6 +3,7 @@
 #include "base/src/bytes.h"
 #include "base/src/errors.h"
 #include "core/src/engine/statistics.h"
+#include "core/src/networks/moments_bytes.h"
 #include "core/src/rollouts/runner_pool.h"
 
 namespace saltus::internal {
@@ -15,15 +16,24 @@ void AppendJob(std::string& bytes, Mode mode, std::span<const float> weights,
   AppendArray(bytes, seeds);
 }
 
+// What a run of jobs starts with.
+std::string StartJobs(const Normalizer& normalizer) {
+  std::string bytes;
+  Append(bytes, normalizer.count());
+  AppendArray(bytes, normalizer.mean());
+  AppendArray(bytes, normalizer.scale());
+  return bytes;
+}
+
 }  // namespace
 
 void JobEvaluator::Score(const Search& search, int /*worker*/, std::size_t first,
                          std::span<Outcome> outcomes) {
   std::vector<float> weights(search.layout().size());
-  std::vector<std::uint64_t> seeds(search.config().task().control().episodes());
+  std::vector<std::uint64_t> seeds(episodes());
   const Values candidate = std::span(weights);
   const auto pack = [&](std::size_t from, std::size_t count) {
-    std::string bytes;
+    std::string bytes = StartJobs(normalizer());
     for (std::size_t member = first + from; member < first + from + count; ++member) {
       search.SampleMembers(member, {&candidate, 1});
       for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] = EpisodeSeed(search, member, i);
@@ -33,13 +43,16 @@ void JobEvaluator::Score(const Search& search, int /*worker*/, std::size_t first
   };
   const std::string results = run_({outcomes.size(), std::span(weights).size_bytes(), pack});
   ByteReader reader(results);
-  for (Outcome& outcome : outcomes) outcome = reader.Take<Outcome>();
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    outcomes[i] = reader.Take<Outcome>();
+    UnpackExtras(first + i, reader);
+  }
 }
 
-TestScore JobEvaluator::Test(std::span<const float> weights, std::int64_t episodes,
-                             const Stream& seeds) {
+TestScore JobEvaluator::Test(std::span<const float> weights, const Normalizer& normalizer,
+                             std::int64_t episodes, const Stream& seeds) {
   const auto pack = [&](std::size_t first, std::size_t count) {
-    std::string bytes;
+    std::string bytes = StartJobs(normalizer);
     for (std::size_t i = first; i < first + count; ++i)
       AppendJob(bytes, Mode::kTest, weights, std::array{seeds.Bits(Low(i))});
     return bytes;
@@ -58,7 +71,10 @@ JobPlayer::JobPlayer(const pb::NetworkConfig& config, EnvironmentFactory factory
 
 std::string JobPlayer::Play(std::string_view jobs) {
   std::string results;
-  for (ByteReader reader(jobs); !reader.empty();) {
+  ByteReader reader(jobs);
+  const Normalizer normalizer{reader.Take<std::int64_t>(), reader.TakeArray<std::vector<double>>(),
+                              reader.TakeArray<std::vector<double>>()};
+  while (!reader.empty()) {
     const auto mode = reader.Take<Mode>();
     const auto weights = reader.TakeArray<std::vector<float>>();
     if (weights.size() != network_.layout().size())
@@ -66,16 +82,20 @@ std::string JobPlayer::Play(std::string_view jobs) {
     const PackedWeights packed(network_, weights);
     Outcome outcome;
     std::vector<double> returns;
+    Moments observed;
     for (const std::uint64_t seed : reader.TakeArray<std::vector<std::uint64_t>>()) {
-      runner_.Play(packed, mode, 1, 1,
-                   [&](std::size_t /*vector*/, std::size_t /*lane*/) { return seed; });
-      const Episode episode = runner_.episode(0, 0);
+      runner_.Play(
+          [&](const ForwardPass& pass) { Forward(network_, packed, pass); }, normalizer, mode, 1,
+          [&](std::size_t slot) { return slot == 0 ? std::optional(seed) : std::nullopt; });
+      const Episode episode = runner_.episode(0);
+      runner_.AddObservations(0, observed);
       if (episode.error) std::rethrow_exception(episode.error);
       returns.push_back(episode.reward);
       outcome.steps += episode.steps;
     }
     outcome.fitness = Mean(returns);
     Append(results, outcome);
+    if (mode == Mode::kTrain && network_.config().normalize()) AppendMoments(results, observed);
   }
   return results;
 }

@@ -18,7 +18,8 @@ struct Jobs {
 };
 
 // Leaves the playing to someone else, such as a pool of Python processes. It scores a generation in
-// one call, on the thread that runs the search, and to the bits of a RolloutEvaluator.
+// one call, on the thread that runs the search, and with dense noise to the bits of a
+// RolloutEvaluator.
 class JobEvaluator final : public PolicyEvaluator {
  public:
   // Gives the results of all the jobs, end to end and in their order.
@@ -30,8 +31,8 @@ class JobEvaluator final : public PolicyEvaluator {
   std::size_t block_size() const override { return population_; }
   void Score(const Search& search, int worker, std::size_t first,
              std::span<Outcome> outcomes) override;
-  TestScore Test(std::span<const float> weights, std::int64_t episodes,
-                 const Stream& seeds) override;
+  TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
+                 std::int64_t episodes, const Stream& seeds) override;
 
  private:
   std::size_t population_;

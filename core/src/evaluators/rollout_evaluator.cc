@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "base/src/arithmetic.h"
 #include "base/src/simd.h"
 #include "base/src/threads.h"
 #include "core/src/engine/statistics.h"
-#include "core/src/rollouts/forward.h"
+#include "core/src/rollouts/low_rank_forward.h"
+#include "core/src/strategies/perturbation.h"
+#include "proto/src/rollout_values.h"
 
 namespace saltus::internal {
 namespace {
@@ -18,87 +19,127 @@ constexpr std::size_t kQuad = PackedWeights::kQuad;
 std::size_t RowStride(const Network& network) {
   return RoundUp(network.layout().size(), kMaxLanes);
 }
+std::size_t FactorStride() { return LowRankVectors() * SimdLanes(); }
 
 }  // namespace
 
 RolloutEvaluator::RolloutEvaluator(const pb::Config& config, RunnerPool& pool)
     : PolicyEvaluator(config),
       pool_(pool),
-      block_size_(pool.LanesToUse(config.population())),
+      low_rank_(LowRankOf(config, pool.network().layout())),
+      block_size_(pool.SlotsToUse(config.population(), low_rank_ ? LowRankVectors() : 1)),
       scratch_(pool.threads()) {}
 
-double RolloutEvaluator::Bytes(const pb::Config& config, const Network& network,
-                               std::size_t most_vectors) {
-  const auto copy = static_cast<double>(network.layout().size() * sizeof(float));
-  const auto lanes = static_cast<double>(SimdLanes());
+double RolloutEvaluator::Bytes(const pb::Config& config, const Network& network) {
+  const std::optional<LowRankNoise> low_rank = LowRankOf(config, network.layout());
+  const std::size_t members = low_rank ? FactorStride() : SimdLanes();
+  const std::size_t weights =
+      (members + kQuad) * (low_rank ? low_rank->size() : network.layout().size());
   const double worker =
-      (lanes + kQuad) * copy + EpisodeRunner::Bytes(network, most_vectors) +
-      lanes * sizeof(double) * static_cast<double>(config.task().control().episodes());
-  return 2 * copy + worker * static_cast<double>(std::min<std::int64_t>(
-                                 ThreadBudget(config.threads()), config.population()));
+      static_cast<double>(weights * sizeof(float) +
+                          members * sizeof(double) * RolloutValues(config).episodes()) +
+      EpisodeRunner::Bytes(network);
+  const std::size_t observed = network.config().normalize()
+                                   ? sizeof(Moments) + 2 * sizeof(double) * network.observations()
+                                   : 0;
+  return static_cast<double>(2 * network.layout().size() * sizeof(float) +
+                             observed * config.population()) +
+         worker * static_cast<double>(
+                      std::min<std::int64_t>(ThreadBudget(config.threads()), config.population()));
+}
+
+RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
+  if (scratch_[worker]) return *scratch_[worker];
+  auto scratch = std::make_unique<Scratch>();
+  if (low_rank_) {
+    scratch->factors = AlignedArray<float>(low_rank_->size() * FactorStride());
+  } else {
+    scratch->weights.emplace(pool_.network(), SimdLanes());
+  }
+  scratch->candidates =
+      AlignedArray<float>(low_rank_ ? low_rank_->size() : kQuad * RowStride(pool_.network()));
+  scratch->returns = AlignedArray<double>(block_size_ * episodes());
+  return *(scratch_[worker] = std::move(scratch));
 }
 
 void RolloutEvaluator::Score(const Search& search, int worker, std::size_t first,
                              std::span<Outcome> outcomes) {
-  if (!scratch_[worker]) {
-    const Network& network = pool_.network();
-    scratch_[worker] = std::make_unique<Scratch>(Scratch{
-        PackedWeights(network, SimdLanes()), AlignedArray<float>(kQuad * RowStride(network)),
-        AlignedArray<double>(block_size_ * search.config().task().control().episodes())});
-  }
   for (std::size_t done = 0; done < outcomes.size(); done += block_size_) {
-    ScoreBlock(search, worker, first + done,
-               outcomes.subspan(done, std::min(block_size_, outcomes.size() - done)));
+    const auto block = outcomes.subspan(done, std::min(block_size_, outcomes.size() - done));
+    if (low_rank_) {
+      ScoreFactored(search, *low_rank_, worker, first + done, block);
+    } else {
+      ScoreDense(search, worker, first + done, block);
+    }
   }
 }
 
-void RolloutEvaluator::Pack(const Search& search, std::size_t first, std::size_t count,
-                            Scratch& scratch) const {
+void RolloutEvaluator::ScoreDense(const Search& search, int worker, std::size_t first,
+                                  std::span<Outcome> outcomes) {
   const Network& network = pool_.network();
+  Scratch& scratch = ScratchOf(worker);
+  PackedWeights& weights = scratch.weights.value();  // NOLINT(*-unchecked-optional-access)
   const std::size_t stride = RowStride(network);
   std::array<Values, kQuad> rows;
   for (std::size_t i = 0; i < kQuad; ++i)
     rows[i] = scratch.candidates.span().subspan(i * stride, network.layout().size());
-  for (std::size_t lane = 0; lane < count; lane += kQuad) {
-    search.SampleMembers(first + lane, std::span(rows).first(std::min(kQuad, count - lane)));
-    scratch.weights.PackQuad(network, scratch.candidates.data(), stride, lane);
+  for (std::size_t lane = 0; lane < outcomes.size(); lane += kQuad) {
+    search.SampleMembers(first + lane,
+                         std::span(rows).first(std::min(kQuad, outcomes.size() - lane)));
+    weights.PackQuad(network, scratch.candidates.data(), stride, lane);
   }
+  Play(search, worker, first, outcomes, pool_.episodes_at_once(),
+       [&](const ForwardPass& pass) { Forward(network, weights, pass); });
 }
 
-void RolloutEvaluator::ScoreBlock(const Search& search, int worker, std::size_t first,
-                                  std::span<Outcome> outcomes) {
-  const pb::ControlConfig& control = search.config().task().control();
-  const auto episodes = static_cast<std::size_t>(control.episodes());
-  Scratch& scratch = *scratch_[worker];
+void RolloutEvaluator::ScoreFactored(const Search& search, const LowRankNoise& noise, int worker,
+                                     std::size_t first, std::span<Outcome> outcomes) {
+  Scratch& scratch = ScratchOf(worker);
+  const FactoredWeights weights{noise, search.mean(), scratch.factors.data(), FactorStride()};
+  for (std::size_t member = 0; member < outcomes.size(); ++member) {
+    search.FactorMember(first + member, scratch.candidates.span());
+    for (std::size_t i = 0; i < noise.size(); ++i)
+      scratch.factors[i * weights.stride + member] = scratch.candidates[i];
+  }
+  Play(search, worker, first, outcomes, 1,
+       [&](const ForwardPass& pass) { Forward(pool_.network(), weights, pass); });
+}
+
+void RolloutEvaluator::Play(const Search& search, int worker, std::size_t first,
+                            std::span<Outcome> outcomes, std::size_t together,
+                            EpisodeRunner::Act act) {
   EpisodeRunner& runner = pool_.RunnerOf(worker);
-  Pack(search, first, outcomes.size(), scratch);
+  const std::span<double> returns = ScratchOf(worker).returns.span();
+  const std::size_t width = RoundUp(outcomes.size(), SimdLanes());  // The slots of one episode.
   std::fill(outcomes.begin(), outcomes.end(), Outcome{});
 
   // After an exception only the members below it go on, since theirs would come first.
   std::exception_ptr error;
   std::size_t members = outcomes.size();
-  for (std::size_t played = 0; played < episodes && members > 0; played += pool_.most_vectors()) {
-    const std::size_t vectors = std::min(pool_.most_vectors(), episodes - played);
-    runner.Play(scratch.weights, Mode::kTrain, vectors, members,
-                [&](std::size_t vector, std::size_t lane) {
-                  return EpisodeSeed(search, first + lane, played + vector);
+  for (std::size_t played = 0; played < episodes() && members > 0; played += together) {
+    const std::size_t count = std::min(together, episodes() - played);
+    runner.Play(act, normalizer(), Mode::kTrain, count * width / SimdLanes(),
+                [&](std::size_t slot) -> std::optional<std::uint64_t> {
+                  if (slot % width >= members) return std::nullopt;
+                  return EpisodeSeed(search, first + slot % width, played + slot / width);
                 });
-    for (std::size_t lane = 0; lane < members; ++lane) {
-      for (std::size_t vector = 0; vector < vectors && lane < members; ++vector) {
-        const Episode episode = runner.episode(vector, lane);
-        scratch.returns[lane * episodes + played + vector] = episode.reward;
-        outcomes[lane].steps += episode.steps;
+    for (std::size_t member = 0; member < members; ++member) {
+      for (std::size_t i = 0; i < count && member < members; ++i) {
+        const Episode episode = runner.episode(i * width + member);
+        returns[member * episodes() + played + i] = episode.reward;
+        outcomes[member].steps += episode.steps;
+        if (Moments* observed = ObservedBy(first + member))
+          runner.AddObservations(i * width + member, *observed);
         if (episode.error) {
           error = episode.error;
-          members = lane;
+          members = member;
         }
       }
     }
   }
   if (error) std::rethrow_exception(error);
-  for (std::size_t lane = 0; lane < members; ++lane) {
-    outcomes[lane].fitness = Mean(scratch.returns.span().subspan(lane * episodes, episodes));
-  }
+  for (std::size_t member = 0; member < members; ++member)
+    outcomes[member].fitness = Mean(returns.subspan(member * episodes(), episodes()));
 }
 
 }  // namespace saltus::internal

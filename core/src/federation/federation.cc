@@ -8,6 +8,7 @@
 #include "core/src/engine/fingerprint.h"
 #include "core/src/noise/stream.h"
 
+#include "core/src/networks/moments_bytes.h"
 #include "proto/src/federation_values.h"
 
 namespace saltus::internal {
@@ -68,18 +69,14 @@ double Federation::RequireFits(const Settings& settings, const Layout& layout, s
 
 void Federation::MergeMoments() {
   const auto describe = [](Client& client, std::size_t /*index*/) {
-    const Moments moments = client.Describe();
     std::string bytes;
-    Append(bytes, moments.count);
-    AppendArray(bytes, moments.mean);
-    AppendArray(bytes, moments.squares);
+    AppendMoments(bytes, client.Describe());
     return bytes;
   };
   const auto merge = [&](std::size_t index, std::string_view bytes) {
     ByteReader reader(bytes);
     try {
-      normalizer_.Merge({reader.Take<std::int64_t>(), reader.TakeArray<std::vector<double>>(),
-                         reader.TakeArray<std::vector<double>>()});
+      normalizer_.Merge(TakeMoments(reader));
     } catch (const std::invalid_argument& error) {
       Refuse("the moments of client {}: {}", index, error.what());
     }

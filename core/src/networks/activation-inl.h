@@ -9,18 +9,19 @@
 #include <hwy/highway.h>
 
 #include "base/src/simd-inl.h"
-#include "core/src/networks/network.h"
+#include "core/src/networks/activation.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 
-// A minimax rational fit, good to 5e-7. Division is exact on every target, unlike a reciprocal.
+//  Division is exact on every target, unlike a reciprocal.
 HWY_INLINE Floats Tanh(Floats value) {
-  const Floats x = hn::Max(hn::Min(value, Splat(7.6F)), Splat(-7.6F));
+  const Floats x = hn::Max(hn::Min(value, Splat(kTanhLimit)), Splat(-kTanhLimit));
   const Floats square = hn::Mul(x, x);
-  return hn::Div(
-      hn::Mul(x, Polynomial(square, 1.0F, 0.129595578F, 0.00298776454F, 1.18357484e-05F)),
-      Polynomial(square, 1.0F, 0.462928206F, 0.0239649005F, 0.000243918272F, 2.59180041e-07F));
+  const auto& p = kTanhNumerator;
+  const auto& q = kTanhDenominator;
+  return hn::Div(hn::Mul(x, Polynomial(square, p[0], p[1], p[2], p[3])),
+                 Polynomial(square, q[0], q[1], q[2], q[3], q[4]));
 }
 
 HWY_INLINE Floats Activate(Activation activation, Floats sum) {

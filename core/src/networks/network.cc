@@ -51,6 +51,7 @@ Network::Network(std::int64_t observations, const pb::NetworkConfig& config, Act
 std::vector<float> Network::InitialWeights(std::uint64_t seed) const {
   std::vector<float> weights(layout_.size());
   for (const Layer& layer : layers_) {
+    if (config_.zero_output() && &layer == &layers_.back()) break;
     const double limit = 1 / std::sqrt(static_cast<double>(layer.inputs));
     for (std::size_t i = layer.offset; i < layer.offset + (layer.inputs + 1) * layer.outputs; ++i) {
       const Stream stream{seed, Purpose::kInitialWeights, 0, High(i)};

@@ -5,13 +5,12 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/src/networks/activation.h"
 #include "saltus/environment.h"
 #include "saltus/layout.h"
 #include "saltus_private/config.pb.h"
 
 namespace saltus::internal {
-
-enum class Activation : std::uint8_t { kNone, kTanh, kRelu };
 
 // The shape of a fully connected network, without its weights.
 class Network {
@@ -25,7 +24,7 @@ class Network {
 
   Network(std::int64_t observations, const pb::NetworkConfig& config, ActionSpace actions);
 
-  // Uniform within 1 / sqrt(inputs) of zero.
+  // Uniform within 1 / sqrt(inputs) of zero, but for an output layer that is to be zero.
   std::vector<float> InitialWeights(std::uint64_t seed) const;
 
   const pb::NetworkConfig& config() const { return config_; }

@@ -10,9 +10,6 @@ HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 namespace {
 
-// Six rows of this many vectors fill most of the registers: 32 with AVX-512, and otherwise 16.
-constexpr std::size_t kTileVectors = kLanes == 16 ? 4 : 2;
-
 template <std::size_t kRows, std::size_t kVectors>
 HWY_INLINE void Tile(const Product& p, std::size_t row, std::size_t column) {
   constexpr std::size_t kSums = kRows * kVectors;
@@ -42,7 +39,7 @@ HWY_INLINE void Tile(const Product& p, std::size_t row, std::size_t column) {
 template <std::size_t kRows>
 HWY_NOINLINE void Band(const Product& shared, std::size_t row) {
   const Product p = shared;  // A copy, which no store can alias.
-  constexpr std::size_t kVectors = kRows < 4 ? 4 : kTileVectors;
+  constexpr std::size_t kVectors = kRows < 4 ? 4 : TileVectors(kLanes);
   std::size_t column = 0;
   for (; column + kVectors * kLanes <= p.columns; column += kVectors * kLanes)
     Tile<kRows, kVectors>(p, row, column);

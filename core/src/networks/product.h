@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "core/src/networks/network.h"
+#include "core/src/networks/activation.h"
 
 namespace saltus::internal {
 
@@ -28,6 +28,10 @@ struct Product {
   bool accumulate = false;
   Activation activation = Activation::kNone;
 };
+
+// A product is fastest on multiples of this many vectors of columns. Six rows of them fill most of
+// the registers: 32 with 16 lanes, and otherwise 16.
+constexpr std::size_t TileVectors(std::size_t lanes) { return lanes == 16 ? 4 : 2; }
 
 void Multiply(const Product& product);
 

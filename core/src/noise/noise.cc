@@ -30,6 +30,53 @@ void PerturbMirroredKernel(const Stream& stream, std::size_t begin, std::span<co
                 });
 }
 
+void DrawNormalsKernel(const Stream& stream, std::size_t begin, std::span<float> out) {
+  ForEachNormal(PhiloxLanes(stream.seed), stream, begin, out.size(),
+                [=](std::size_t i, Floats z, std::size_t count)
+                    HWY_ATTR { StoreFirst(z, kFloats, &out[i], count); });
+}
+
+void PerturbEachKernel(const Stream& stream, std::size_t begin, std::span<const float> mean,
+                       const float* sigmas, float sign, float* plus, float* minus) {
+  ForEachNormal(PhiloxLanes(stream.seed), stream, begin, mean.size(),
+                [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
+                  const Floats centre = LoadFirst(kFloats, &mean[i], count);
+                  const Floats sigma = hn::Mul(LoadFirst(kFloats, sigmas + i, count), Splat(sign));
+                  StoreFirst(hn::MulAdd(sigma, z, centre), kFloats, plus + i, count);
+                  if (minus != nullptr)
+                    StoreFirst(hn::NegMulAdd(sigma, z, centre), kFloats, minus + i, count);
+                });
+}
+
+void SumNoiseAndSquaresKernel(Stream stream, std::size_t begin, std::span<const float> u,
+                              std::span<const float> v, std::span<float> noise,
+                              std::span<float> squares) {
+  constexpr std::size_t kTile = 1024;
+  const PhiloxLanes philox(stream.seed);
+  HWY_ALIGN float first[kTile];
+  HWY_ALIGN float second[kTile];
+  for (std::size_t offset = 0; offset < noise.size(); offset += kTile) {
+    const std::size_t size = std::min(kTile, noise.size() - offset);
+    const std::size_t padded = RoundUp(size, kNoiseBlock);
+    std::fill_n(first, padded, 0.0F);
+    std::fill_n(second, padded, 0.0F);
+    for (stream.member = 0; stream.member < u.size(); ++stream.member) {
+      const Floats on_noise = Splat(u[stream.member]);
+      const Floats on_square = Splat(v[stream.member]);
+      ForEachNormal(
+          philox, stream, begin + offset, padded,
+          [&](std::size_t i, Floats z, std::size_t /*count*/) HWY_ATTR {
+            hn::Store(hn::MulAdd(on_noise, z, hn::Load(kFloats, first + i)), kFloats, first + i);
+            hn::Store(
+                hn::MulAdd(on_square, hn::MulSub(z, z, Splat(1)), hn::Load(kFloats, second + i)),
+                kFloats, second + i);
+          });
+    }
+    std::copy_n(first, size, &noise[offset]);
+    std::copy_n(second, size, &squares[offset]);
+  }
+}
+
 void AddWeightedNoiseKernel(Stream stream, std::size_t begin, std::span<const float> weights,
                             std::span<float> sum) {
   constexpr std::size_t kTile = 2048;  // Stays in L1 while every member adds to it.
@@ -61,6 +108,24 @@ namespace saltus::internal {
 HWY_EXPORT(PerturbKernel);
 HWY_EXPORT(PerturbMirroredKernel);
 HWY_EXPORT(AddWeightedNoiseKernel);
+HWY_EXPORT(DrawNormalsKernel);
+HWY_EXPORT(PerturbEachKernel);
+HWY_EXPORT(SumNoiseAndSquaresKernel);
+
+void DrawNormals(const Stream& stream, std::size_t begin, std::span<float> out) {
+  HWY_DYNAMIC_DISPATCH(DrawNormalsKernel)(stream, begin, out);
+}
+
+void PerturbEach(const Stream& stream, std::size_t begin, std::span<const float> mean,
+                 const float* sigmas, float sign, float* plus, float* minus) {
+  HWY_DYNAMIC_DISPATCH(PerturbEachKernel)(stream, begin, mean, sigmas, sign, plus, minus);
+}
+
+void SumNoiseAndSquares(Stream stream, std::size_t begin, std::span<const float> u,
+                        std::span<const float> v, std::span<float> noise,
+                        std::span<float> squares) {
+  HWY_DYNAMIC_DISPATCH(SumNoiseAndSquaresKernel)(stream, begin, u, v, noise, squares);
+}
 
 void Perturb(const Stream& stream, std::size_t begin, std::span<const float> mean, float sigma,
              float* out) {

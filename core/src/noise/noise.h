@@ -10,6 +10,9 @@
 // from `begin`, a multiple of kNoiseBlock, and none allocates.
 namespace saltus::internal {
 
+// out = z.
+void DrawNormals(const Stream& stream, std::size_t begin, std::span<float> out);
+
 // out = mean + sigma z.
 void Perturb(const Stream& stream, std::size_t begin, std::span<const float> mean, float sigma,
              float* out);
@@ -17,6 +20,14 @@ void Perturb(const Stream& stream, std::size_t begin, std::span<const float> mea
 // plus = mean + sigma z and minus = mean - sigma z, from one draw.
 void PerturbMirrored(const Stream& stream, std::size_t begin, std::span<const float> mean,
                      float sigma, float* plus, float* minus);
+
+// plus = mean + sign sigmas z, and the opposite unless `minus` is null.
+void PerturbEach(const Stream& stream, std::size_t begin, std::span<const float> mean,
+                 const float* sigmas, float sign, float* plus, float* minus);
+
+// Writes the sums of u[m] z and of v[m] (z^2 - 1), over the members m of `stream` in their order.
+void SumNoiseAndSquares(Stream stream, std::size_t begin, std::span<const float> u,
+                        std::span<const float> v, std::span<float> noise, std::span<float> squares);
 
 // Adds weights[m] times the z of `stream` with member m to `sum`, in the order of m.
 void AddWeightedNoise(Stream stream, std::size_t begin, std::span<const float> weights,

@@ -25,6 +25,7 @@ enum class Purpose : std::uint8_t {
   kBatch = 6,
   kClientChoice = 7,
   kClientSeed = 8,
+  kFactors = 9,  // Low-rank perturbations.
 };
 
 // The address of a sequence of random values.

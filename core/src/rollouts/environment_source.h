@@ -29,8 +29,7 @@ class EnvironmentSource {
   explicit EnvironmentSource(BatchEnvironmentFactory factory);
 
   const EnvironmentSpec& spec() const { return spec_; }
-  // The vectors of slots worth stepping at once. Plain environments cost an instance a slot.
-  std::size_t most_vectors() const { return batch_.factory ? 4 : 1; }
+  bool batched() const { return static_cast<bool>(batch_.factory); }
 
   // Both are thread-safe. A simulator must not outlive its source.
   std::unique_ptr<Simulator> MakeSimulator();

@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "core/src/networks/activation-inl.h"
+#include "core/src/rollouts/actions-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
@@ -98,31 +99,6 @@ struct LayerPass {
   float* out;
   std::size_t out_stride;
 };
-
-// Comparisons, unlike Min and Max, treat NaN alike on every target.
-void ChooseActions(const ActionSpace& space, const float* outputs, std::size_t slots,
-                   const ForwardPass& pass) {
-  for (std::size_t slot = 0; slot < slots; slot += kLanes) {
-    if (space.discrete()) {
-      Floats largest = hn::Load(kFloats, outputs + slot);
-      Floats choice = Splat(0);
-      for (std::int64_t i = 1; i < space.choices; ++i) {
-        const Floats output = hn::Load(kFloats, outputs + i * slots + slot);
-        const auto larger = hn::Gt(output, largest);
-        largest = hn::IfThenElse(larger, output, largest);
-        choice = hn::IfThenElse(larger, Splat(static_cast<float>(i)), choice);
-      }
-      hn::Store(choice, kFloats, pass.actions + slot);
-      continue;
-    }
-    for (std::size_t i = 0; i < space.low.size(); ++i) {
-      Floats x = hn::Load(kFloats, outputs + i * slots + slot);
-      x = hn::IfThenElse(hn::Gt(x, Splat(space.low[i])), x, Splat(space.low[i]));
-      x = hn::IfThenElse(hn::Lt(x, Splat(space.high[i])), x, Splat(space.high[i]));
-      hn::Store(x, kFloats, pass.actions + i * pass.stride + slot);
-    }
-  }
-}
 
 template <bool kShared>
 void RunLayers(const Network& network, const float* weights, const ForwardPass& pass) {

@@ -16,7 +16,9 @@ void Policy::Save(const std::filesystem::path& path) const {
   internal::Metadata metadata = DescribeNetwork(state_->network);
   metadata.emplace(kFormatKey, kFormat);
   if (!state_->spaces.empty()) metadata[kSpacesKey] = state_->spaces;
-  internal::WriteSafetensors(path, layout(), weights(), metadata);
+  internal::ExactTensors exact;
+  state_->normalizer.Describe(metadata, exact);
+  internal::WriteSafetensors(path, layout(), weights(), metadata, exact);
 }
 
 Policy Policy::Load(const std::filesystem::path& path) {
@@ -26,6 +28,7 @@ Policy Policy::Load(const std::filesystem::path& path) {
   const internal::Network network = ReadNetwork(file);
   return internal::PolicyState::MakePolicy(
       network, ReadFiniteWeights(file, network),
+      internal::Normalizer::Read(file, network.observations()),
       file.metadata().contains(kSpacesKey) ? file.Text(kSpacesKey) : "");
 }
 

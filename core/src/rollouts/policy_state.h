@@ -8,6 +8,7 @@
 
 #include "base/src/memory.h"
 #include "core/src/networks/network.h"
+#include "core/src/networks/normalizer.h"
 #include "core/src/rollouts/packed_weights.h"
 #include "saltus/policy.h"
 
@@ -17,14 +18,17 @@ namespace saltus::internal {
 struct PolicyState {
   static const PolicyState& Of(const Policy& policy) { return *policy.state_; }
   static Policy MakePolicy(const Network& network, std::span<const float> weights,
-                           std::string spaces = "") {
-    return Policy(std::make_unique<PolicyState>(network, weights, std::move(spaces)));
+                           Normalizer normalizer = {}, std::string spaces = "") {
+    return Policy(
+        std::make_unique<PolicyState>(network, weights, std::move(normalizer), std::move(spaces)));
   }
 
-  PolicyState(Network shape, std::span<const float> values, std::string own_spaces);
+  PolicyState(Network shape, std::span<const float> values, Normalizer own_normalizer,
+              std::string own_spaces);
 
   Network network;
   std::vector<float> weights;
+  Normalizer normalizer;
   // Python's notes on its environment's spaces, which are only kept here.
   std::string spaces;
   PackedWeights packed;

@@ -18,26 +18,29 @@ EpisodeRunner& RunnerPool::RunnerOf(int worker) {
   return *runners_[worker];
 }
 
-std::size_t RunnerPool::LanesToUse(std::size_t count) const {
-  return std::min(SimdLanes(), DivideUp(count, threads()));
+std::size_t RunnerPool::SlotsToUse(std::size_t count, std::size_t vectors) const {
+  if (source_.spec().slow && !source_.batched()) return 1;
+  return std::min(vectors * SimdLanes(), DivideUp(count, threads()));
 }
 
-TestScore RunnerPool::Test(std::span<const float> weights, std::int64_t episodes,
-                           const Stream& seeds) {
+TestScore RunnerPool::Test(std::span<const float> weights, const Normalizer& normalizer,
+                           std::int64_t episodes, const Stream& seeds) {
   const PackedWeights packed(network_, weights);
   std::vector<double> returns(episodes);
-  const std::size_t block = LanesToUse(returns.size());
+  const std::size_t block = SlotsToUse(returns.size(), 1);
   ParallelFor(static_cast<int>(threads()), DivideUp(returns.size(), block),
               [&](int worker, std::size_t task) {
                 const std::size_t first = task * block;
                 const std::size_t count = std::min(block, returns.size() - first);
                 EpisodeRunner& runner = RunnerOf(worker);
-                runner.Play(packed, Mode::kTest, 1, count,
-                            [&](std::size_t /*vector*/, std::size_t lane) {
-                              return seeds.Bits(Low(first + lane));
+                runner.Play([&](const ForwardPass& pass) { Forward(network_, packed, pass); },
+                            normalizer, Mode::kTest, 1,
+                            [&](std::size_t slot) {
+                              return slot < count ? std::optional(seeds.Bits(Low(first + slot)))
+                                                  : std::nullopt;
                             });
                 for (std::size_t lane = 0; lane < count; ++lane) {
-                  const Episode episode = runner.episode(0, lane);
+                  const Episode episode = runner.episode(lane);
                   if (episode.error) std::rethrow_exception(episode.error);
                   returns[first + lane] = episode.reward;
                 }

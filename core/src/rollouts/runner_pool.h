@@ -22,14 +22,19 @@ class RunnerPool {
 
   EpisodeRunner& RunnerOf(int worker);
 
-  // The lanes to fill at a time, so that `count` members or episodes occupy every thread.
-  std::size_t LanesToUse(std::size_t count) const;
+  // The slots to fill at a time, of `vectors` vectors, so that `count` members or episodes occupy
+  // every thread.
+  std::size_t SlotsToUse(std::size_t count, std::size_t vectors) const;
 
   // Plays one set of weights in test mode, on all threads. Episode i starts from seeds.Bits(i).
-  TestScore Test(std::span<const float> weights, std::int64_t episodes, const Stream& seeds);
+  TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
+                 std::int64_t episodes, const Stream& seeds);
 
   const Network& network() const { return network_; }
-  std::size_t most_vectors() const { return source_.most_vectors(); }
+  // Of one member. Plain environments cost an instance a slot.
+  std::size_t episodes_at_once() const {
+    return source_.batched() ? EpisodeRunner::kMostVectors : 1;
+  }
   std::size_t threads() const { return runners_.size(); }
 
  private:

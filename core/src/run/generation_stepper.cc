@@ -46,6 +46,7 @@ bool GenerationStepper::Step(const std::atomic<bool>& interrupt) {
   evaluator_.BeforeScoring(search_);
   if (!(search_.team().alone() ? ScoreHere(interrupt) : ScoreOnRanks(interrupt))) return false;
   updating_ = true;
+  evaluator_.AfterScoring(search_, outcomes_);
   search_.TellAll(outcomes_);
   search_.Update();
   updating_ = false;
@@ -83,15 +84,21 @@ bool GenerationStepper::ScoreOnRanks(const std::atomic<bool>& interrupt) {
         std::span(outcomes_).subspan(first, std::min(dealt_size_, outcomes_.size() - first));
     evaluator_.Score(search_, worker, first, outcomes);
     std::string bytes;
-    for (const Outcome& outcome : outcomes) Append(bytes, outcome);
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      Append(bytes, outcomes[i]);
+      evaluator_.PackExtras(first + i, bytes);
+    }
     return bytes;
   };
   const Dealer::Results results =
       dealer_.Deal(DivideUp(outcomes_.size(), dealt_size_), interrupt, score);
   if (!results) return false;
-  auto outcome = outcomes_.begin();
+  std::size_t member = 0;
   for (const std::string& bytes : *results) {
-    for (ByteReader reader(bytes); !reader.empty();) *outcome++ = reader.Take<Outcome>();
+    for (ByteReader reader(bytes); !reader.empty(); ++member) {
+      outcomes_[member] = reader.Take<Outcome>();
+      evaluator_.UnpackExtras(member, reader);
+    }
   }
   return true;
 }

@@ -9,22 +9,21 @@
 #include "core/src/run/run_folder.h"
 #include "core/src/run/run_loop.h"
 #include "proto/src/complete.h"
+#include "proto/src/rollout_values.h"
 
 namespace saltus {
 namespace internal {
 namespace {
 
 Network NetworkOf(const Settings& settings, const EnvironmentSpec& spec) {
-  return {spec.observations, settings.message.task().control().network(), spec.actions};
+  return {spec.observations, RolloutValues(settings.message).network(), spec.actions};
 }
 
-double RequireRolloutsFit(const Settings& settings, const Network& network,
-                          const EnvironmentSource& source) {
+double RequireRolloutsFit(const Settings& settings, const Network& network) {
   ApplySimdCap();
   const double policies_bytes = 4.0 * sizeof(float) * static_cast<double>(network.layout().size());
-  return Search::RequireFits(
-      settings, network.layout(),
-      RolloutEvaluator::Bytes(settings.message, network, source.most_vectors()) + policies_bytes);
+  return Search::RequireFits(settings, network.layout(),
+                             RolloutEvaluator::Bytes(settings.message, network) + policies_bytes);
 }
 
 Search StartSearch(const Settings& settings, const Network& network, const SearchOptions& options) {
@@ -33,12 +32,23 @@ Search StartSearch(const Settings& settings, const Network& network, const Searc
   return {settings, network.layout(), std::span(start), options};
 }
 
+// What the weights that a run starts from had observed.
+Moments ObservedBefore(const Settings& settings, const Network& network) {
+  if (!settings.message.has_start_weights()) return {};
+  SafetensorsReader file(WeightsPath(settings.message.start_weights()));
+  const Normalizer normalizer = Normalizer::Read(file, network.observations());
+  if (!normalizer.empty() && !network.config().normalize())
+    settings.Reject("start_weights", Quoted(settings.message.start_weights()),
+                    "was trained with a normaliser, so the network needs normalize: true");
+  return normalizer.ToMoments();
+}
+
 template <class Factory>
 TrainResult TrainWith(const Factory& factory, const Config& config, const RunOptions& options) {
   return Team::Together(options.ranks, [&](Team& team) {
     const Launch launch(Complete(Settings::Of(config), Use::kTrain), options, team);
     EnvironmentSource source(factory);
-    return RunRollouts(launch, source);
+    return RunRollouts(launch, source, 0);
   });
 }
 
@@ -61,40 +71,51 @@ TestScore TestWith(const Policy& policy, const Factory& factory, const TestOptio
   if (spec.actions != policy.actions())
     Refuse("the policy's actions are not those of the environment");
   RunnerPool pool(PolicyState::Of(policy).network, source, ThreadBudget(options.threads));
-  return pool.Test(policy.weights(), options.episodes, {options.seed, Purpose::kTestSeed});
+  return pool.Test(policy.weights(), PolicyState::Of(policy).normalizer, options.episodes,
+                   {options.seed, Purpose::kTestSeed});
 }
 
 }  // namespace
 
 double CheckRollouts(const Settings& settings, const EnvironmentSource& source) {
   const Network network = NetworkOf(settings, source.spec());
-  const double bytes = RequireRolloutsFit(settings, network, source);
+  const double bytes = RequireRolloutsFit(settings, network);
   StartSearch(settings, network, {});
+  ObservedBefore(settings, network);
   return bytes;
 }
 
-TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source) {
+TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source,
+                        std::uint32_t data_checksum) {
   const Settings& settings = launch.settings;
   const Network network = NetworkOf(settings, source.spec());
-  RequireRolloutsFit(settings, network, source);
+  RequireRolloutsFit(settings, network);
   RunnerPool pool(network, source, ThreadBudget(launch.config().threads()));
   RolloutEvaluator evaluator(launch.config(), pool);
-  return RunPolicySearch(launch, network, evaluator, "");
+  return RunPolicySearch(launch, network, evaluator, "", data_checksum);
 }
 
 TrainResult RunPolicySearch(const Launch& launch, const Network& network,
-                            PolicyEvaluator& evaluator, const std::string& spaces) {
-  Search search = StartSearch(launch.settings, network, launch.ForSearch());
+                            PolicyEvaluator& evaluator, const std::string& spaces,
+                            std::uint32_t data_checksum) {
+  Search search = StartSearch(launch.settings, network, launch.ForSearch(data_checksum));
+  if (!launch.will_load) search.Observe(ObservedBefore(launch.settings, network));
   GenerationStepper stepper(search, evaluator);
-  const auto last = [&] { return PolicyState::MakePolicy(network, search.mean(), spaces); };
-  const auto best = [&] { return PolicyState::MakePolicy(network, search.best_tested(), spaces); };
+  const auto last = [&] {
+    return PolicyState::MakePolicy(network, search.mean(), Normalizer(search.observed()), spaces);
+  };
+  const auto best = [&] {
+    return PolicyState::MakePolicy(network, search.best_tested(),
+                                   Normalizer(search.observed_at_best()), spaces);
+  };
   const RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
     last().Save(folder / kWeightsFile);
     best().Save(folder / kBestFile);
   });
   if (summary.stop_reason == StopReason::kInterrupted) return {summary, last(), best()};
-  const TestScore score = evaluator.Test(search.mean(), TestOptions().episodes,
-                                         {launch.config().seed(), Purpose::kTestSeed});
+  const TestScore score =
+      evaluator.Test(search.mean(), Normalizer(search.observed()), TestOptions().episodes,
+                     {launch.config().seed(), Purpose::kTestSeed});
   return {summary, last(), best(), score.mean, score.std};
 }
 

@@ -13,11 +13,13 @@ namespace saltus::internal {
 // Makes every check that training would, and returns the memory that it needs.
 double CheckRollouts(const Settings& settings, const EnvironmentSource& source);
 
-TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source);
+TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source,
+                        std::uint32_t data_checksum);
 
 // The same with any evaluator. The policies keep `spaces`.
 TrainResult RunPolicySearch(const Launch& launch, const Network& network,
-                            PolicyEvaluator& evaluator, const std::string& spaces);
+                            PolicyEvaluator& evaluator, const std::string& spaces,
+                            std::uint32_t data_checksum);
 
 }  // namespace saltus::internal
 

@@ -8,7 +8,7 @@
 #include "base/src/errors.h"
 #include "base/src/threads.h"
 #include "base/src/vector_math.h"
-#include "core/src/noise/stream.h"
+#include "proto/src/schema.h"
 
 namespace saltus::internal {
 namespace {
@@ -66,12 +66,12 @@ double Descent::Bytes(const Settings& settings, const Layout& layout, std::int64
   return bytes;
 }
 
-void Descent::RequireEffective(const Settings& settings, std::string_view path,
-                               double sigma) const {
+void Descent::RequireEffective(const Settings& settings, double sigma) const {
   for (std::size_t i = 0; i < mean_.size(); ++i) {
     const float magnitude = std::abs(mean_[i]);
     if (magnitude + static_cast<float>(sigma) != magnitude) continue;
-    settings.Reject(path, fmt::format("{}", sigma),
+    settings.Reject(Chosen(settings.message, "strategy")->name() + ".sigma",
+                    fmt::format("{}", sigma),
                     fmt::format("is too small to change {}, which starts at {}, as a float; raise "
                                 "it, or rescale the parameters",
                                 Locate(layout_, i), mean_[i]));
@@ -80,7 +80,7 @@ void Descent::RequireEffective(const Settings& settings, std::string_view path,
 
 bool Descent::TryStep(double draws, double sigma, FormGradient form) {
   constexpr double kDrawsWorthAThread = 16384;
-  const std::vector<std::size_t> bounds = team_.Divide(mean_.size(), kNoiseBlock);
+  const std::vector<std::size_t> bounds = RangesOfRanks();
   const std::size_t first = bounds[team_.rank()];
   const std::size_t last = bounds[team_.rank() + 1];
   std::atomic<bool> usable = true;

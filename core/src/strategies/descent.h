@@ -7,6 +7,7 @@
 
 #include "base/src/function_ref.h"
 #include "base/src/memory.h"
+#include "core/src/noise/stream.h"
 #include "core/src/ranks/team.h"
 #include "core/src/strategies/values.h"
 #include "optimizers/src/optimizer_core.h"
@@ -34,6 +35,8 @@ class Descent {
   // mean too large for `sigma` to change. In the second case the optimizer, whose state led there,
   // starts afresh.
   bool TryStep(double draws, double sigma, FormGradient form);
+  // The coordinates whose gradient each rank forms in this generation.
+  std::vector<std::size_t> RangesOfRanks() const { return team_.Divide(mean_.size(), kNoiseBlock); }
   // Takes the mean of a step that succeeded, or keeps the old one.
   void EndGeneration(bool moved);
 
@@ -43,7 +46,7 @@ class Descent {
   static void ReadMean(ArchiveReader& archive, const Layout& layout, AlignedArray<float>& mean);
 
   // Refuses a sigma that is lost in rounding when it is added to some value of the mean.
-  void RequireEffective(const Settings& settings, std::string_view path, double sigma) const;
+  void RequireEffective(const Settings& settings, double sigma) const;
 
   std::span<const float> mean() const { return mean_.span(); }
   std::span<const float> MeanAt(std::int64_t generation) const {

@@ -9,36 +9,79 @@
 
 namespace saltus::internal {
 
-Perturbation::Perturbation(std::uint64_t seed, double sigma, pb::ScheduleConfig schedule,
-                           bool mirrored)
-    : seed_(seed), sigma_(sigma), schedule_(std::move(schedule)), mirrored_(mirrored) {}
+namespace {
+
+double FirstSigma(const pb::Config& config) {
+  if (config.has_ars()) return config.ars().sigma();
+  if (config.has_pgpe()) return config.pgpe().sigma();
+  return config.has_snes() ? config.snes().sigma() : config.open_es().sigma();
+}
+
+}  // namespace
+
+std::optional<LowRankNoise> LowRankOf(const pb::Config& config, const Layout& layout) {
+  if (!config.open_es().has_low_rank()) return std::nullopt;
+  return LowRankNoise(layout, config.open_es().low_rank());
+}
+
+Perturbation::Perturbation(const pb::Config& config, const Layout& layout)
+    : seed_(config.seed()),
+      sigma_(FirstSigma(config)),
+      schedule_(config.has_ars() ? config.ars().schedule() : config.open_es().schedule()),
+      mirrored_(config.has_open_es() ? config.open_es().mirrored() : !config.has_snes()),
+      low_rank_(LowRankOf(config, layout)) {}
 
 double Perturbation::SigmaAt(std::int64_t generation) const {
   return sigma_ * ScheduleFactor(schedule_, generation + 1);
 }
 
 Stream Perturbation::NoiseOf(std::int64_t generation, std::int64_t draw) const {
-  return {seed_, Purpose::kPerturbation, static_cast<std::uint64_t>(generation),
-          static_cast<std::uint32_t>(draw)};
+  return {seed_, low_rank_ ? Purpose::kFactors : Purpose::kPerturbation,
+          static_cast<std::uint64_t>(generation), static_cast<std::uint32_t>(draw)};
 }
 
-void Perturbation::Sample(std::span<const float> mean, Ticket first,
+void Perturbation::Sample(std::span<const float> mean, std::span<const float> sigmas, Ticket first,
                           std::span<const Values> candidates) const {
   const double sigma = SigmaAt(first.generation);
   while (!candidates.empty()) {
     const int count =
         candidates.size() > 1 && DrawOf(first.member) == DrawOf(first.member + 1) ? 2 : 1;
-    SampleDraw(mean, first, sigma, candidates.first(count));
+    SampleDraw(mean, sigmas, first, sigma, candidates.first(count));
     first.member += count;
     candidates = candidates.subspan(count);
   }
 }
 
-void Perturbation::SampleDraw(std::span<const float> mean, Ticket first, double sigma,
+void Perturbation::Factor(std::span<const float> mean, Ticket ticket,
+                          std::span<float> factors) const {
+  if (!low_rank_) throw std::logic_error("dense noise has no factors");
+  low_rank_->Factor(NoiseOf(ticket.generation, DrawOf(ticket.member)), mean,
+                    static_cast<float>(SignOf(ticket.member) * SigmaAt(ticket.generation)),
+                    factors);
+}
+
+void Perturbation::AddWeighted(std::int64_t generation, std::size_t begin,
+                               std::span<const float> weights, std::span<float> sum) const {
+  if (low_rank_) return low_rank_->AddWeighted(NoiseOf(generation, 0), begin, weights, sum);
+  AddWeightedNoise(NoiseOf(generation, 0), begin, weights, sum);
+}
+
+void Perturbation::SampleDraw(std::span<const float> mean, std::span<const float> sigmas,
+                              Ticket first, double sigma,
                               std::span<const Values> candidates) const {
   const Stream noise = NoiseOf(first.generation, DrawOf(first.member));
   const auto scale = static_cast<float>(SignOf(first.member) * sigma);
+  if (low_rank_) {
+    for (std::size_t i = 0; i < candidates.size(); ++i)
+      low_rank_->Perturb(noise, mean, i == 0 ? scale : -scale, candidates[i]);
+    return;
+  }
   const auto perturb = [&](std::size_t begin, std::size_t size, float* plus, float* minus) {
+    if (!sigmas.empty()) {
+      return PerturbEach(noise, begin, mean.subspan(begin, size), &sigmas[begin],
+                         static_cast<float>(SignOf(first.member)), plus,
+                         candidates.size() == 1 ? nullptr : minus);
+    }
     if (candidates.size() == 1)
       return Perturb(noise, begin, mean.subspan(begin, size), scale, plus);
     PerturbMirrored(noise, begin, mean.subspan(begin, size), scale, plus, minus);

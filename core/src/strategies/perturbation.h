@@ -2,8 +2,10 @@
 #define SALTUS_CORE_SRC_STRATEGIES_PERTURBATION_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
+#include "core/src/noise/low_rank.h"
 #include "core/src/noise/stream.h"
 #include "core/src/strategies/values.h"
 #include "saltus/ticket.h"
@@ -11,10 +13,14 @@
 
 namespace saltus::internal {
 
-// Candidates as mean + sigma z, with one sigma for all parameters, mirrored or not.
+// The config's low-rank noise, if it has that.
+std::optional<LowRankNoise> LowRankOf(const pb::Config& config, const Layout& layout);
+
+// How the gradient strategies draw: mean + sigma z, mirrored or not, with dense or low-rank z.
 class Perturbation {
  public:
-  Perturbation(std::uint64_t seed, double sigma, pb::ScheduleConfig schedule, bool mirrored);
+  // For the strategy of a complete config.
+  Perturbation(const pb::Config& config, const Layout& layout);
 
   double SigmaAt(std::int64_t generation) const;
   double unscheduled_sigma() const { return sigma_; }
@@ -24,18 +30,26 @@ class Perturbation {
   double SignOf(std::int64_t member) const { return mirrored_ && member % 2 == 1 ? -1 : 1; }
   Stream NoiseOf(std::int64_t generation, std::int64_t draw) const;
 
-  // As Distribution::Sample. All candidates have the same precision.
-  void Sample(std::span<const float> mean, Ticket first, std::span<const Values> candidates) const;
+  // As Distribution::Sample. All candidates have the same precision. `sigmas`, unless it is empty,
+  // has one for each parameter in place of the common one.
+  void Sample(std::span<const float> mean, std::span<const float> sigmas, Ticket first,
+              std::span<const Values> candidates) const;
+  // As LowRankNoise::Factor, if the noise is of that kind.
+  void Factor(std::span<const float> mean, Ticket ticket, std::span<float> factors) const;
+  // Adds weights[d] times the z of each draw d to the coordinates from `begin`.
+  void AddWeighted(std::int64_t generation, std::size_t begin, std::span<const float> weights,
+                   std::span<float> sum) const;
 
  private:
   // One member, or the two of a mirrored pair.
-  void SampleDraw(std::span<const float> mean, Ticket first, double sigma,
-                  std::span<const Values> candidates) const;
+  void SampleDraw(std::span<const float> mean, std::span<const float> sigmas, Ticket first,
+                  double sigma, std::span<const Values> candidates) const;
 
   std::uint64_t seed_;
   double sigma_;
   pb::ScheduleConfig schedule_;
   bool mirrored_;
+  std::optional<LowRankNoise> low_rank_;
 };
 
 }  // namespace saltus::internal

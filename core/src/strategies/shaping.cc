@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/src/portable_math.h"
+
 namespace saltus::internal {
 namespace {
 
@@ -31,21 +33,42 @@ int CenterScaled(std::span<const double> fitness, std::span<double> weights) {
   return exponent;
 }
 
+// Gives the members that tie for the places [first, end), counted from the worst, weigh(first,
+// end).
+template <class Weigh>
+void WeighRanks(std::span<const double> fitness, std::span<double> weights, Weigh weigh) {
+  std::vector<std::pair<double, std::size_t>> order(fitness.size());
+  for (std::size_t i = 0; i < order.size(); ++i)
+    order[i] = {std::isnan(fitness[i]) ? -kInfinity : fitness[i], i};
+  std::sort(order.begin(), order.end(),
+            [](const auto& a, const auto& b) { return a.first < b.first; });
+  for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
+    while (end < order.size() && order[end].first == order[first].first) ++end;
+    const double weight = weigh(first, end);
+    for (std::size_t i = first; i < end; ++i) weights[order[i].second] = weight;
+  }
+}
+
 }  // namespace
 
 void CenterRanks(std::span<const double> fitness, std::span<double> weights) {
-  std::vector<std::pair<double, std::size_t>> order(fitness.size());
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    order[i] = {std::isnan(fitness[i]) ? -kInfinity : fitness[i], i};
+  const auto top = static_cast<double>(std::max<std::size_t>(fitness.size() - 1, 1));
+  WeighRanks(fitness, weights, [&](std::size_t first, std::size_t end) {
+    return (static_cast<double>(first + end) - static_cast<double>(fitness.size())) / (2 * top);
+  });
+}
+
+void RankUtilities(std::span<const double> fitness, std::span<double> weights) {
+  const auto count = static_cast<double>(fitness.size());
+  std::vector<double> below = {0};  // The sum over the worst so many.
+  for (std::size_t k = fitness.size(); k > 0; --k) {
+    const double ratio = (count / 2 + 1) / static_cast<double>(k);
+    below.push_back(below.back() + (ratio > 1 ? Log(ratio) : 0));
   }
-  std::sort(order.begin(), order.end(),
-            [](const auto& a, const auto& b) { return a.first < b.first; });
-  const auto top = static_cast<double>(std::max<std::size_t>(order.size() - 1, 1));
-  for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
-    while (end < order.size() && order[end].first == order[first].first) ++end;
-    const double from_middle = static_cast<double>(first + end) - static_cast<double>(order.size());
-    for (std::size_t i = first; i < end; ++i) weights[order[i].second] = from_middle / (2 * top);
-  }
+  WeighRanks(fitness, weights, [&](std::size_t first, std::size_t end) {
+    return (below[end] - below[first]) / below.back() / static_cast<double>(end - first) -
+           1 / count;
+  });
 }
 
 void CenterValues(std::span<const double> fitness, std::span<double> weights) {
@@ -60,6 +83,35 @@ void ZScores(std::span<const double> fitness, std::span<double> weights) {
   if (squares == 0) return;
   const double deviation = std::sqrt(squares / static_cast<double>(weights.size()));
   for (double& weight : weights) weight /= deviation;
+}
+
+void Shape(pb::OpenEsConfig::Shaping shaping, std::span<const double> fitness,
+           std::span<double> weights) {
+  switch (shaping) {
+    case pb::OpenEsConfig::CENTERED_RANKS:
+      return CenterRanks(fitness, weights);
+    case pb::OpenEsConfig::Z_SCORE:
+      return ZScores(fitness, weights);
+    case pb::OpenEsConfig::NONE:
+      return CenterValues(fitness, weights);
+  }
+}
+
+std::vector<double> FailuresAsWorst(std::span<const Scored> results) {
+  double worst = kInfinity;
+  for (const Scored& result : results) worst = std::fmin(worst, result.fitness);
+  std::vector<double> values;
+  for (const Scored& result : results) values.push_back(std::fmax(worst, result.fitness));
+  return values;
+}
+
+std::vector<Pair> WholePairs(std::span<const Scored> results, std::span<const double> values) {
+  std::vector<Pair> pairs;
+  for (std::size_t i = 1; i < results.size(); ++i) {
+    const std::int64_t draw = results[i].ticket.member / 2;
+    if (results[i - 1].ticket.member / 2 == draw) pairs.push_back({draw, values[i - 1], values[i]});
+  }
+  return pairs;
 }
 
 }  // namespace saltus::internal

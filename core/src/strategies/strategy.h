@@ -14,6 +14,9 @@
 
 namespace saltus::internal {
 
+// A search whose sigma falls below this has converged. A gradient may grow as 1 / sigma.
+inline constexpr double kSmallestSigma = 1e-15;
+
 // A result. Higher is better, and NaN is a failure.
 struct Scored {
   Ticket ticket;
@@ -37,6 +40,9 @@ class Strategy : public Distribution {
   // Ends a generation. `results` are in the order of their tickets; either two or more with at
   // least one finite, or none, and then the state stays. Returns a reason to stop, or kNone.
   virtual StopReason Update(std::int64_t generation, std::span<const Scored> results) = 0;
+
+  // With low-rank noise, a candidate as LowRankNoise::Factor gives it.
+  virtual void Factor(Ticket ticket, std::span<float> factors) const;
 
   virtual double SigmaAt(std::int64_t generation) const = 0;
 

@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "tasks/src/control/cart_pole.cc"
 #include <hwy/foreach_target.h>
 
+#include "tasks/src/control/batch-inl.h"
 #include "tasks/src/trigonometry-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -56,11 +57,8 @@ void CartPoleKernel(const Batch& batch) {
     const auto fallen = hn::Gt(hn::Abs(advance(2, spin)), Splat(kSteepest));
     advance(1, speed_rate);
     advance(3, spin_rate);
-    hn::Store(hn::VecFromMask(kFlags, hn::RebindMask(kFlags, hn::Or(off_track, fallen))), kFlags,
-              batch.done + slot);
-    for (std::size_t half = 0; half < kLanes; half += kDoubleLanes) {
-      hn::Store(hn::Set(kDoubles, 1), kDoubles, batch.rewards + slot + half);
-    }
+    StoreDone(hn::Or(off_track, fallen), batch, slot);
+    StoreRewards(Splat(1), batch, slot);
   }
 }
 

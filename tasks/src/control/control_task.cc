@@ -1,7 +1,6 @@
-#include "core/src/run/rollout_run.h"
+#include "tasks/src/control/environment_task.h"
 #include "tasks/src/control/environments.h"
 #include "tasks/src/lookup.h"
-#include "tasks/src/task.h"
 
 namespace saltus::internal {
 namespace {
@@ -15,35 +14,16 @@ BatchEnvironmentFactory FactoryOf(const Settings& settings) {
   }
   return LookUp<BatchEnvironmentFactory>(
       settings, "task.control.environment", control.environment(),
-      {{"cartpole", [] { return std::make_unique<CartPole>(); }},
+      {{"acrobot", [] { return std::make_unique<Acrobot>(); }},
+       {"mountain_car", [] { return std::make_unique<MountainCar>(); }},
+       {"cartpole", [] { return std::make_unique<CartPole>(); }},
        {"pendulum", [] { return std::make_unique<Pendulum>(); }}});
 }
-
-class ControlTask final : public Task {
- public:
-  explicit ControlTask(const Settings& settings)
-      : settings_(settings), factory_(FactoryOf(settings)) {}
-
-  double Check() const override { return CheckRollouts(settings_, EnvironmentSource(factory_)); }
-
-  TaskResult Run(const Launch& launch) const override {
-    EnvironmentSource source(factory_);
-    return ResultOf(RunRollouts(launch, source));
-  }
-
-  TestScore Test(const std::filesystem::path& weights, const TestOptions& options) const override {
-    return TestPolicy(Policy::Load(weights), factory_, options);
-  }
-
- private:
-  const Settings& settings_;
-  BatchEnvironmentFactory factory_;
-};
 
 }  // namespace
 
 std::unique_ptr<Task> MakeControlTask(const Settings& settings) {
-  return std::make_unique<ControlTask>(settings);
+  return std::make_unique<EnvironmentTask<BatchEnvironmentFactory>>(settings, FactoryOf(settings));
 }
 
 }  // namespace saltus::internal

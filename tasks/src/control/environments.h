@@ -32,6 +32,28 @@ class Pendulum final : public BatchEnvironment {
   std::vector<float> angles_;
 };
 
+// Acrobot-v1. It observes the cosine and sine of each of its two angles, and then their speeds.
+class Acrobot final : public BatchEnvironment {
+ public:
+  EnvironmentSpec Spec() const override;
+  void Reset(std::span<const std::uint64_t> seeds, Mode mode, const Batch& batch) override;
+  void Step(const Batch& batch) override;
+
+  // As in Pendulum, with a row of batch.stride for each angle.
+  void Place(std::vector<float> angles, const Batch& batch);
+
+ private:
+  std::vector<float> angles_;
+};
+
+// MountainCarContinuous-v0. Its observation is its whole state: position and speed.
+class MountainCar final : public BatchEnvironment {
+ public:
+  EnvironmentSpec Spec() const override;
+  void Reset(std::span<const std::uint64_t> seeds, Mode mode, const Batch& batch) override;
+  void Step(const Batch& batch) override;
+};
+
 // Start states from an episode's seed, by SplitMix64 (Steele et al. 2014). Unlike <random>'s
 // distributions it is the same with every standard library.
 class StartState {

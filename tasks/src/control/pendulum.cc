@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "tasks/src/control/pendulum.cc"
 #include <hwy/foreach_target.h>
 
+#include "tasks/src/control/batch-inl.h"
 #include "tasks/src/trigonometry-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -32,30 +33,24 @@ void PendulumKernel(float* angles, const Batch& batch) {
   constexpr float kTorqueTerm = 3;    // 3 / (mass length^2).
   constexpr float kFastest = 8;
   constexpr float kStrongest = 2;
-  constexpr hn::Half<FloatTag> kHalf;
-  const auto clip = [](Floats x, float limit)
-                        HWY_ATTR { return hn::Max(hn::Min(x, Splat(limit)), Splat(-limit)); };
 
   for (std::size_t slot = 0; slot < batch.size; slot += kLanes) {
     const Floats angle = hn::LoadU(kFloats, angles + slot);
     const Floats sine = hn::Load(kFloats, batch.observation(1) + slot);
     const Floats speed = hn::Load(kFloats, batch.observation(2) + slot);
-    const Floats torque = clip(hn::Load(kFloats, batch.action(0) + slot), kStrongest);
+    const Floats torque = Clip(hn::Load(kFloats, batch.action(0) + slot), -kStrongest, kStrongest);
 
     const Floats next_speed =
-        clip(hn::MulAdd(torque, Splat(kTorqueTerm * kTimeStep),
+        Clip(hn::MulAdd(torque, Splat(kTorqueTerm * kTimeStep),
                         hn::MulAdd(sine, Splat(kGravityTerm * kTimeStep), speed)),
-             kFastest);
+             -kFastest, kFastest);
     hn::Store(next_speed, kFloats, batch.observation(2) + slot);
     ObservePendulum(hn::MulAdd(next_speed, Splat(kTimeStep), angle), angles, batch, slot);
 
     Floats reward = hn::Mul(hn::Mul(torque, torque), Splat(-0.001F));
     reward = hn::MulAdd(hn::Mul(speed, speed), Splat(-0.1F), reward);
     reward = hn::NegMulAdd(angle, angle, reward);
-    hn::Store(hn::PromoteTo(kDoubles, hn::LowerHalf(kHalf, reward)), kDoubles,
-              batch.rewards + slot);
-    hn::Store(hn::PromoteTo(kDoubles, hn::UpperHalf(kHalf, reward)), kDoubles,
-              batch.rewards + slot + kDoubleLanes);
+    StoreRewards(reward, batch, slot);
   }
 }
 

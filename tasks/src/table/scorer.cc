@@ -15,6 +15,20 @@ std::size_t PaddedInputs(const Network::Layer& layer) {
   return RoundUp(layer.inputs + 1, kMaxLanes);
 }
 
+Product LayerProduct(const Network::Layer& layer, std::span<const float> weights,
+                     const float* inputs, float* outputs, const Rows::Block& block) {
+  return {.left = &weights[layer.offset],
+          .left_row = layer.inputs,
+          .left_depth = 1,
+          .right = inputs,
+          .out = outputs,
+          .stride = block.stride,
+          .rows = layer.outputs,
+          .depth = layer.inputs,
+          .columns = RoundUp(block.size, kMaxLanes),
+          .activation = layer.activation};
+}
+
 void Reserve(AlignedArray<float>& array, std::size_t size) {
   if (array.size() < size) array = AlignedArray<float>(size);
 }
@@ -38,17 +52,9 @@ float* Scorer::Forward(std::span<const float> weights, const Rows::Block& block)
   const float* inputs = block.features;
   auto outputs = outputs_.begin();
   for (const Network::Layer& layer : model_.network.layers()) {
-    Multiply({.left = &weights[layer.offset],
-              .left_row = layer.inputs,
-              .left_depth = 1,
-              .right = inputs,
-              .out = outputs->data(),
-              .stride = block.stride,
-              .rows = layer.outputs,
-              .depth = layer.inputs,
-              .columns = RoundUp(block.size, kMaxLanes),
-              .bias = &weights[layer.offset + layer.inputs * layer.outputs],
-              .activation = layer.activation});
+    Product product = LayerProduct(layer, weights, inputs, outputs->data(), block);
+    product.bias = &weights[layer.offset + layer.inputs * layer.outputs];
+    Multiply(product);
     inputs = (outputs++)->data();
   }
   return outputs_.back().data();
@@ -67,6 +73,52 @@ double Scorer::Measure(const Rows::Block& block, float* outputs, bool to_gradien
 
 double Scorer::SumOver(std::span<const float> weights, const Rows::Block& block) {
   return Measure(block, Forward(weights, block), false);
+}
+
+void Scorer::ShareFirstLayer(std::span<const float> mean, const Rows::Block& block) {
+  Reserve(shared_, outputs_[0].size());
+  Product product =
+      LayerProduct(model_.network.layers()[0], mean, block.features, shared_.data(), block);
+  product.activation = Activation::kNone;
+  Multiply(product);
+}
+
+double Scorer::SumOver(const LowRankNoise& noise, std::span<const float> mean, const float* factors,
+                       const Rows::Block& block) {
+  Reserve(along_, noise.rank() * Rows::kBlockRows);
+  const float* inputs = block.features;
+  for (std::size_t index = 0; index < outputs_.size(); ++index) {
+    const LowRankNoise::Piece& matrix = noise.pieces()[2 * index];
+    float* const outputs = outputs_[index].data();
+    Product product = LayerProduct(model_.network.layers()[index], mean, inputs, outputs, block);
+    Multiply({.left = factors + matrix.B(0),
+              .left_row = matrix.pair_size(),
+              .left_depth = 1,
+              .right = inputs,
+              .out = along_.data(),
+              .stride = block.stride,
+              .rows = noise.rank(),
+              .depth = matrix.columns,
+              .columns = product.columns});
+    Multiply({.left = factors + matrix.A(0),
+              .left_row = 1,
+              .left_depth = matrix.pair_size(),
+              .right = along_.data(),
+              .out = outputs,
+              .stride = block.stride,
+              .rows = matrix.rows,
+              .depth = noise.rank(),
+              .columns = product.columns,
+              .bias = factors + noise.pieces()[2 * index + 1].B(0)});
+    if (index == 0) {
+      for (std::size_t i = 0; i < matrix.rows * block.stride; ++i) outputs[i] += shared_[i];
+      product.depth = 0;
+    }
+    product.accumulate = true;
+    Multiply(product);
+    inputs = outputs;
+  }
+  return Measure(block, outputs_.back().data(), false);
 }
 
 double Scorer::Score(std::span<const float> weights, const Rows& rows) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/src/noise/low_rank.h"
 #include "tasks/src/table/table_model.h"
 
 namespace saltus::internal {
@@ -18,6 +19,12 @@ class Scorer {
 
   // The last layer's outputs, in rows of block.stride floats. They last until the next call.
   float* Forward(std::span<const float> weights, const Rows::Block& block);
+
+  // With low-rank noise: the product of the first layer, which all members share for this block,
+  // and then SumOver for one member's factors.
+  void ShareFirstLayer(std::span<const float> mean, const Rows::Block& block);
+  double SumOver(const LowRankNoise& noise, std::span<const float> mean, const float* factors,
+                 const Rows::Block& block);
 
   // The metric, summed over the block's rows and in the table's units.
   double SumOver(std::span<const float> weights, const Rows::Block& block);
@@ -39,6 +46,9 @@ class Scorer {
   const TableModel& model_;
   Metric metric_;
   std::vector<AlignedArray<float>> outputs_;  // Of each layer, and then their derivatives.
+  // Only for low-rank noise.
+  AlignedArray<float> shared_;
+  AlignedArray<float> along_;
   // Only for gradients.
   AlignedArray<float> spare_;
   AlignedArray<float> transposed_;

@@ -73,6 +73,7 @@ class TableBuilder {
     if (index_seen_ && columns_.target)
       table_.notices.emplace_back(
           "the first column has no name, so it is taken for an index and left out");
+    NoticeStrayClasses();
     NoticeLetterCase(table_.classes, "classes");
     NoticeLetterCase(table_.clients, "clients");
     return std::move(table_);
@@ -140,6 +141,18 @@ class TableBuilder {
     if (!labels.Add(text, mark_)) return;
     if (MarksMissing(text)) RejectMissing(row, column, "; if it is a name, spell it another way");
     if (!IsUtf8(text)) Reject(row, column, "the cell is not UTF-8; save the table as CSV UTF-8");
+  }
+
+  // A slip in one cell makes a class of its own.
+  void NoticeStrayClasses() {
+    const std::vector<std::string>& names = table_.classes.names();
+    std::vector<std::size_t> rows(names.size());
+    for (const std::uint32_t index : table_.classes.rows()) ++rows[index];
+    const auto stray = std::find(rows.begin(), rows.end(), 1);
+    if (stray == rows.end()) return;
+    table_.notices.push_back(fmt::format(
+        "{} of the {} classes are in only one row, such as {}; check for a misspelling",
+        std::count(stray, rows.end(), 1), names.size(), Quoted(names[stray - rows.begin()])));
   }
 
   void NoticeLetterCase(const Labels& labels, std::string_view kind) {

@@ -2,6 +2,7 @@
 #define SALTUS_TASKS_SRC_TABLE_TABLE_EVALUATOR_H_
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/src/evaluators/evaluator.h"
@@ -36,6 +37,8 @@ class TableEvaluator final : public TestingEvaluator {
   Scorer::Metric metric_;
   Batches batches_;
   const Rows* test_;
+  std::optional<LowRankNoise> low_rank_;
+  std::size_t member_size_;  // A candidate's values, or its factors.
   std::size_t block_size_;
   std::vector<std::unique_ptr<Worker>> workers_;
 };

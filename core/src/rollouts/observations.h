@@ -1,0 +1,19 @@
+#ifndef SALTUS_CORE_SRC_ROLLOUTS_OBSERVATIONS_H_
+#define SALTUS_CORE_SRC_ROLLOUTS_OBSERVATIONS_H_
+
+#include "core/src/networks/normalizer.h"
+#include "saltus/environment.h"
+
+namespace saltus::internal {
+
+// Kernels over a batch's observations. Their other arrays have rows of batch.stride values too.
+
+void Normalize(const Batch& batch, const Normalizer& normalizer, float* inputs);
+
+// Adds each running slot's distance from `origins`, and its square.
+void AddDistances(const Batch& batch, std::size_t observations, const float* origins, double* sums,
+                  double* squares);
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_ROLLOUTS_OBSERVATIONS_H_

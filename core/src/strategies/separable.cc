@@ -1,0 +1,90 @@
+#include "core/src/strategies/separable.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/src/vector_math.h"
+#include "core/src/noise/noise.h"
+
+namespace saltus::internal {
+namespace {
+
+constexpr float kLargestSigma = 1e30F;
+constexpr auto kFloor = static_cast<float>(kSmallestSigma);
+
+}  // namespace
+
+Separable::Separable(const Settings& settings, const Layout& layout, ConstValues start, Team& team)
+    : team_(team),
+      perturbation_(settings.message, layout),
+      descent_(settings, layout, start, 0, team),
+      sigmas_(layout.size()),
+      next_sigmas_(layout.size()) {
+  descent_.RequireEffective(settings, perturbation_.unscheduled_sigma());
+  std::fill(sigmas_.begin(), sigmas_.end(), static_cast<float>(perturbation_.unscheduled_sigma()));
+  Survey();
+}
+
+bool Separable::Survey() {
+  double sum = 0;
+  bool effective = false;
+  const std::span<const float> mean = descent_.mean();
+  for (std::size_t i = 0; i < mean.size(); ++i) {
+    sum += sigmas_[i];
+    effective |= sigmas_[i] > std::max(kFloor, std::abs(mean[i]) * 0x1p-26F);
+  }
+  mean_sigma_ = sum / static_cast<double>(mean.size());
+  return effective;
+}
+
+bool Separable::TryStep(std::int64_t generation, std::span<const Weights> weights) {
+  std::vector<float> u(weights.back().draw + 1);
+  std::vector<float> v(u.size());
+  for (const Weights& one : weights) {
+    // Beyond this, the sums of a whole population could overflow.
+    if (!(std::abs(one.u) + std::abs(one.v) < 1e28)) return false;
+    u[one.draw] = static_cast<float>(-one.u);
+    v[one.draw] = static_cast<float>(one.v);
+  }
+  const auto form = [&](std::size_t begin, std::span<float> gradient) {
+    const std::span<float> next = next_sigmas_.span().subspan(begin, gradient.size());
+    SumNoiseAndSquares(perturbation_.NoiseOf(generation, 0), begin, u, v, gradient, next);
+    ToFactors(next);
+    for (std::size_t i = 0; i < next.size(); ++i) {
+      gradient[i] *= sigmas_[begin + i];
+      next[i] = std::clamp(next[i] * sigmas_[begin + i], kFloor, kLargestSigma);
+    }
+  };
+  // Sigma grows with the distance that the mean travels, so only the limit of floats binds it.
+  const double draws = static_cast<double>(weights.size()) * static_cast<double>(sigmas_.size());
+  if (!descent_.TryStep(draws, kLargestSigma, form)) return false;
+  team_.Gather(next_sigmas_.span(), descent_.RangesOfRanks());
+  std::swap(sigmas_, next_sigmas_);
+  return true;
+}
+
+StopReason Separable::Update(std::int64_t generation, std::span<const Scored> results) {
+  const std::vector<Weights> weights = results.empty() ? std::vector<Weights>() : Weigh(results);
+  const bool moved = !weights.empty() && TryStep(generation, weights);
+  descent_.EndGeneration(moved);
+  if (!moved && !weights.empty()) return StopReason::kDiverged;
+  return Survey() ? StopReason::kNone : StopReason::kConverged;
+}
+
+void Separable::Save(ArchiveWriter& archive) const {
+  archive.WriteArray(sigmas_.span());
+  descent_.Save(archive);
+}
+
+void Separable::ReadSigmas(ArchiveReader& archive, std::size_t size, AlignedArray<float>& sigmas) {
+  archive.ReadInto(sigmas, size);
+  archive.Require(AllWithin(sigmas.span(), kLargestSigma), "a sigma");
+}
+
+void Separable::Load(ArchiveReader& archive, std::int64_t generation) {
+  ReadSigmas(archive, sigmas_.size(), sigmas_);
+  descent_.Load(archive, generation);
+  Survey();
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,34 @@
+#include "base/src/records.h"
+#include "tasks/src/control/environment_task.h"
+#include "tasks/src/mujoco/robot.h"
+
+#ifdef SALTUS_HAS_MUJOCO
+#include <mujoco/mujoco.h>
+#endif
+
+namespace saltus::internal {
+
+#ifdef SALTUS_HAS_MUJOCO
+
+std::string MujocoVersion() { return mj_versionString(); }
+
+std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
+  const auto model = std::make_shared<const RobotModel>(settings);
+  // Of the compiled model, so that it covers included files and not comments.
+  std::vector<std::byte> compiled(mj_sizeModel(&model->physics()));
+  mj_saveModel(&model->physics(), nullptr, compiled.data(), static_cast<int>(compiled.size()));
+  return std::make_unique<EnvironmentTask<EnvironmentFactory>>(
+      settings, [model] { return std::make_unique<Robot>(model); }, Crc32(0, compiled));
+}
+
+#else
+
+std::string MujocoVersion() { return ""; }
+
+std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
+  settings.Reject("task.mujoco", "", "needs MuJoCo; install libmujoco-dev, and build Saltus again");
+}
+
+#endif
+
+}  // namespace saltus::internal

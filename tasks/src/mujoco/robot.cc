@@ -1,0 +1,178 @@
+#include "tasks/src/mujoco/robot.h"
+
+#include <glog/logging.h>
+#include <mujoco/mujoco.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+#include <mutex>
+#include <vector>
+
+#include "base/src/errors.h"
+#include "core/src/noise/noise.h"
+
+namespace saltus::internal {
+namespace {
+
+struct PhysicsError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The hooks are process-wide. Without them MuJoCo writes a log file, and ends the process on an
+// error.
+void InstallHooks() {
+  mju_user_warning = [](const char* message) { VLOG(1) << "MuJoCo: " << message; };
+  mju_user_error = [](const char* message) { throw PhysicsError(message); };
+}
+
+template <class Indices>
+void RequireBelow(const Settings& settings, const std::string& path, const Indices& indices,
+                  int count, std::string_view what) {
+  for (const std::int64_t index : indices) {
+    if (index >= count)
+      settings.Reject("task.mujoco." + path, std::to_string(index),
+                      fmt::format("the model has only {} {}, counted from 0", count, what));
+  }
+}
+
+}  // namespace
+
+RobotModel::RobotModel(const Settings& settings) : terms_(settings.message.task().mujoco()) {
+  if (!terms_.has_model()) settings.Reject("task.mujoco", "", "needs the path of a model");
+  std::array<char, 2000> error{};
+  {
+    static std::mutex loading;  // MuJoCo's parser keeps global state.
+    const std::lock_guard lock(loading);
+    InstallHooks();
+    physics_ = {mj_loadXML(terms_.model().c_str(), nullptr, error.data(), error.size()),
+                mj_deleteModel};
+  }
+  if (!physics_) {
+    std::string message = error.data();
+    message.erase(message.find_last_not_of(" \n") + 1);
+    if (!std::filesystem::exists(terms_.model()))
+      message += "\nThere is no such file. scripts/models fetches those of the shipped configs.";
+    settings.Reject("task.mujoco.model", Quoted(terms_.model()),
+                    "MuJoCo cannot load it: " + message);
+  }
+  if (physics_->nu == 0 || physics_->nq == 0)
+    settings.Reject("task.mujoco.model", Quoted(terms_.model()), "needs a joint and an actuator");
+  const int positions = physics_->nq;
+  RequireBelow(settings, "forward_position", std::array{terms_.forward_position()}, positions,
+               "positions");
+  if (terms_.hidden_positions() > positions)
+    RequireBelow(settings, "hidden_positions", std::array{terms_.hidden_positions()}, positions,
+                 "positions");
+  for (int i = 0; i < terms_.healthy_size(); ++i) {
+    const pb::HealthyConfig& range = terms_.healthy(i);
+    const std::string path = fmt::format("healthy[{}]", i);
+    RequireBelow(settings, path + ".positions", range.positions(), positions, "positions");
+    RequireBelow(settings, path + ".velocities", range.velocities(), physics_->nv, "velocities");
+    if (range.positions().empty() && range.velocities().empty())
+      settings.Reject("task.mujoco." + path, "", "needs positions or velocities");
+    if (range.has_min() ? range.has_max() && range.min() >= range.max() : !range.has_max())
+      settings.Reject("task.mujoco." + path, "",
+                      "needs a min or a max, and the first below the second");
+  }
+}
+
+Robot::Robot(std::shared_ptr<const RobotModel> model)
+    : model_(std::move(model)),
+      physics_(model_->physics()),
+      terms_(model_->terms()),
+      data_(mj_makeData(&physics_), mj_deleteData) {
+  if (!data_) throw std::bad_alloc();
+}
+
+EnvironmentSpec Robot::Spec() const {
+  std::vector<float> low;
+  std::vector<float> high;
+  for (std::ptrdiff_t i = 0; i < physics_.nu; ++i) {
+    const bool limited = physics_.actuator_ctrllimited[i] != 0;
+    low.push_back(limited ? static_cast<float>(physics_.actuator_ctrlrange[2 * i]) : -INFINITY);
+    high.push_back(limited ? static_cast<float>(physics_.actuator_ctrlrange[2 * i + 1]) : INFINITY);
+  }
+  return {.observations = physics_.nq - terms_.hidden_positions() + physics_.nv,
+          .actions = Continuous(low, high),
+          .max_steps = terms_.max_steps(),
+          .slow = true};
+}
+
+void Robot::Reset(std::uint64_t seed, Mode mode, std::span<float> observation) {
+  std::vector<double> state(physics_.nq + physics_.nv);
+  std::copy_n(physics_.qpos0, physics_.nq, state.begin());
+  std::vector<float> normals(terms_.normal_velocity_noise() ? physics_.nv : 0);
+  DrawNormals({.seed = seed, .member = 1}, 0, normals);
+  const std::size_t uniform = state.size() - normals.size();
+  for (std::size_t i = 0; i < state.size(); ++i)
+    state[i] += terms_.reset_noise() *
+                (i < uniform ? 2 * Stream{seed}.Uniform(Low(i)) - 1 : normals[i - uniform]);
+  Place(state, mode, observation);
+}
+
+void Robot::Place(std::span<const double> state, Mode mode, std::span<float> observation) {
+  bonus_ = mode == Mode::kTest || terms_.survival_bonus_in_training() ? terms_.survival_bonus() : 0;
+  broken_ = false;
+  mj_resetData(&physics_, data_.get());
+  std::copy_n(state.begin(), physics_.nq, data_->qpos);
+  std::copy_n(state.begin() + physics_.nq, physics_.nv, data_->qvel);
+  Observe(observation);
+}
+
+// After most of these warnings MuJoCo has silently started again from its rest position.
+bool Robot::BlewUp() const {
+  const auto warned = [&](int kind) { return data_->warning[kind].number > 0; };
+  const auto sane = [](double value) { return std::abs(value) < mjMAXVAL; };
+  constexpr std::array kFatal = {mjWARN_BADQPOS, mjWARN_BADQVEL,     mjWARN_BADQACC,
+                                 mjWARN_BADCTRL, mjWARN_CONTACTFULL, mjWARN_CNSTRFULL};
+  return broken_ || std::any_of(kFatal.begin(), kFatal.end(), warned) ||
+         !std::all_of(data_->qpos, data_->qpos + physics_.nq, sane) ||
+         !std::all_of(data_->qvel, data_->qvel + physics_.nv, sane);
+}
+
+bool Robot::Healthy() const {
+  for (const pb::HealthyConfig& range : terms_.healthy()) {
+    const auto within = [&](const auto& indices, const double* values) {
+      return std::all_of(indices.begin(), indices.end(), [&](std::int64_t i) {
+        return (!range.has_min() || values[i] > range.min()) &&
+               (!range.has_max() || values[i] < range.max());
+      });
+    };
+    if (!within(range.positions(), data_->qpos) || !within(range.velocities(), data_->qvel))
+      return false;
+  }
+  return true;
+}
+
+void Robot::Observe(std::span<float> observation) const {
+  const double limit = terms_.has_velocity_limit() ? terms_.velocity_limit() : mjMAXVAL;
+  const auto velocities = std::copy(data_->qpos + terms_.hidden_positions(),
+                                    data_->qpos + physics_.nq, observation.begin());
+  std::transform(data_->qvel, data_->qvel + physics_.nv, velocities, [&](double speed) {
+    return static_cast<float>(std::clamp(speed, -limit, limit));
+  });
+}
+
+StepResult Robot::Step(std::span<const float> action, std::span<float> observation) {
+  const double before = data_->qpos[terms_.forward_position()];
+  std::copy(action.begin(), action.end(), data_->ctrl);
+  try {
+    for (std::int64_t frame = 0; frame < terms_.frame_skip(); ++frame)
+      mj_step(&physics_, data_.get());
+  } catch (const PhysicsError& error) {
+    VLOG(1) << "MuJoCo: " << error.what();
+    broken_ = true;
+  }
+  if (BlewUp()) return {.failed = true};
+  Observe(observation);
+  double effort = 0;
+  for (const double value : action) effort += value * value;
+  const double speed = (data_->qpos[terms_.forward_position()] - before) /
+                       (physics_.opt.timestep * static_cast<double>(terms_.frame_skip()));
+  return {.reward = terms_.forward_reward() * speed + bonus_ - terms_.control_cost() * effort,
+          .terminated = !Healthy()};
+}
+
+}  // namespace saltus::internal

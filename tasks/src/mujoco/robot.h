@@ -1,0 +1,55 @@
+#ifndef SALTUS_TASKS_SRC_MUJOCO_ROBOT_H_
+#define SALTUS_TASKS_SRC_MUJOCO_ROBOT_H_
+
+#include <memory>
+
+#include "proto/src/settings.h"
+#include "saltus/environment.h"
+
+struct mjModel_;
+struct mjData_;
+
+namespace saltus::internal {
+
+// A MuJoCo model with the terms of task.mujoco. It never changes, so robots share it.
+class RobotModel {
+ public:
+  // Refuses a file that MuJoCo cannot load, with its message, and terms that do not fit the model.
+  explicit RobotModel(const Settings& settings);
+
+  const mjModel_& physics() const { return *physics_; }
+  const pb::MujocoConfig& terms() const { return terms_; }
+
+ private:
+  pb::MujocoConfig terms_;
+  std::shared_ptr<mjModel_> physics_;
+};
+
+// It observes its positions and then its velocities, and is rewarded for moving forward.
+class Robot final : public Environment {
+ public:
+  explicit Robot(std::shared_ptr<const RobotModel> model);
+
+  EnvironmentSpec Spec() const override;
+  void Reset(std::uint64_t seed, Mode mode, std::span<float> observation) override;
+  StepResult Step(std::span<const float> action, std::span<float> observation) override;
+
+  // Starts an episode from these positions and velocities, end to end.
+  void Place(std::span<const double> state, Mode mode, std::span<float> observation);
+
+ private:
+  bool BlewUp() const;
+  bool Healthy() const;
+  void Observe(std::span<float> observation) const;
+
+  std::shared_ptr<const RobotModel> model_;
+  const mjModel_& physics_;
+  const pb::MujocoConfig& terms_;
+  std::shared_ptr<mjData_> data_;
+  double bonus_ = 0;
+  bool broken_ = false;  // MuJoCo raised an error in this episode.
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_TASKS_SRC_MUJOCO_ROBOT_H_

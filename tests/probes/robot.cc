@@ -1,0 +1,38 @@
+// Steps a config's robot from given states, on the MuJoCo that Gymnasium uses.
+// Each line of input is a state and an action. Each line of output is the observation, the reward
+// and whether the episode ended. The first line is the spec.
+
+#include "tasks/src/mujoco/robot.h"
+
+#include <mujoco/mujoco.h>
+
+#include <iostream>
+
+#include "proto/src/complete.h"
+
+int main(int /*argc*/, char** argv) {
+  using saltus::internal::Settings;
+  const auto model = std::make_shared<const saltus::internal::RobotModel>(
+      Complete(Settings::Of(saltus::LoadConfig(argv[1])), saltus::internal::Use::kTask));
+  saltus::internal::Robot robot(model);
+  const saltus::EnvironmentSpec spec = robot.Spec();
+  std::cout.precision(17);
+  std::cout << mj_versionString() << ' ' << spec.max_steps << ' ' << spec.actions.low[0] << ' '
+            << spec.actions.high[0] << '\n';
+  std::vector<double> state(model->physics().nq + model->physics().nv);
+  std::vector<float> action(spec.actions.size());
+  std::vector<float> observation(spec.observations);
+  for (std::uint64_t seed = 0;; ++seed) {
+    for (double& value : state) std::cin >> value;
+    for (float& value : action) std::cin >> value;
+    if (!std::cin) return 0;
+    robot.Place(state, saltus::Mode::kTest, observation);
+    const saltus::StepResult result = robot.Step(action, observation);
+    for (const float value : observation) std::cout << value << ' ';
+    std::cout << result.reward << ' ' << result.terminated;
+    // Then a first observation, for the spread of the start.
+    robot.Reset(seed, saltus::Mode::kTest, observation);
+    for (const float value : observation) std::cout << ' ' << value;
+    std::cout << '\n';
+  }
+}

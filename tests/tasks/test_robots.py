@@ -1,0 +1,103 @@
+import json
+import os
+from pathlib import Path
+
+import gymnasium
+import mujoco
+import numpy as np
+import pytest
+from conftest import BUILD, CONFIGS, outputs, run, saltus, sets, train
+from safetensors.numpy import load_file
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*out of date")
+
+SLIDER = """<mujoco><option timestep="{timestep}" gravity="0 0 0"/><worldbody><body>
+    <joint name="x" type="slide" axis="1 0 0" stiffness="{stiffness}"/><geom size="0.1" mass="1"/>
+    </body></worldbody><actuator><motor joint="x" {limits}/></actuator></mujoco>"""
+LIMITS = 'ctrllimited="true" ctrlrange="-1 1"'
+
+
+def slider(*changes, timestep=0.01, stiffness=0, limits=LIMITS, model=SLIDER, status=0):
+    Path("m.xml").write_text(model.format(timestep=timestep, stiffness=stiffness, limits=limits))
+    Path("c.txtpb").write_text(
+        "ars {} optimizer { learning_rate: 0.2 } stop { generations: 30 } task { mujoco {"
+        "model: 'm.xml' max_steps: 20 reset_noise: 0.001 network { normalize: true } } }"
+    )
+    options = sets(*(f"task.mujoco.{change}" for change in changes))
+    return saltus("train", "c.txtpb", "--out", "run", "--resume", "--json", *options, status=status)
+
+
+@pytest.mark.parametrize(
+    ("name", "real"),
+    [("swimmer", "Swimmer-v4"), ("hopper", "Hopper-v4"), ("half_cheetah", "HalfCheetah-v4")],
+)
+def test_a_robot_steps_and_starts_as_gymnasiums_does(name, real):
+    env = gymnasium.make(real)
+    robot, generator = env.unwrapped, np.random.default_rng(1)
+    inputs, expected, ended = [], [], True
+    for step in range(400):
+        if ended:
+            env.reset(seed=step)
+        # Some speeds are past the limit on what is observed.
+        position, velocity = robot.data.qpos.copy(), robot.data.qvel * (4 if step % 50 == 9 else 1)
+        mujoco.mj_resetData(robot.model, robot.data)
+        robot.set_state(position, velocity)
+        action = generator.uniform(-1, 1, robot.model.nu).astype(np.float32)
+        observation, reward, ended, _, _ = env.step(action)
+        inputs.append(" ".join(map(str, [*position, *velocity, *action.tolist()])))
+        expected.append([*observation, reward, ended])
+
+    done = run(BUILD / "bin/robot_probe", CONFIGS / f"{name}.txtpb", input="\n".join(inputs))
+    spec, *lines = done.stdout.splitlines()
+    assert spec == f"{mujoco.__version__} {env.spec.max_episode_steps} -1 1"
+    steps, starts = np.hsplit(np.loadtxt(lines), [len(expected[0])])
+    np.testing.assert_allclose(steps, expected, rtol=1e-6, atol=1e-6)
+    assert steps[:, -1].any() == (name == "hopper")
+
+    real_starts = np.array([env.reset(seed=seed)[0] for seed in range(400)])
+    np.testing.assert_allclose(starts.std(0), real_starts.std(0), rtol=0.2)
+    assert (abs(starts.mean(0) - real_starts.mean(0)) < 0.3 * real_starts.std(0)).all()
+
+
+def test_threads_and_a_resume_change_nothing_and_the_bonus_is_paid_only_in_tests():
+    first = train("hopper", "whole", "stop={generations: 0}")
+    whole = train("hopper", "other", "stop={generations: 4}", "threads=1")
+    train("hopper", "parts", "stop={generations: 2}", "threads=3")
+    saltus("train", "parts/config.txtpb", "--out", "parts", "--resume", *sets("stop.generations=4"))
+    assert outputs("parts") == outputs("other")
+    # Left alone, it stands for over 100 steps and goes nowhere.
+    assert first["test_fitness"] > 100
+    assert float(Path("other/metrics.csv").read_text().split()[1].split(",")[4]) < 30
+    assert json.loads(saltus("eval", "other", "--json").stdout)["mean"] == whole["test_fitness"]
+
+
+def test_a_robot_of_ones_own_needs_only_a_config():
+    # Full force for 20 steps of 0.05 s: its speeds are about 0.05 k + 0.03, and each costs 0.1.
+    assert json.loads(slider().stdout)["test_fitness"] == pytest.approx(10.1 - 2, abs=0.02)
+    assert "model file has changed" in slider(stiffness=1, status=2).stderr
+
+
+def test_a_simulation_that_blows_up_fails_and_never_enters_the_normaliser():
+    result = json.loads(slider(timestep=1, stiffness=1e9, status=1).stdout)
+    assert (result["stop_reason"], result["failures"]) == ("failed", result["evaluations"])
+    assert "normalizer.mean" not in load_file("run/weights.safetensors")
+    assert sorted(os.listdir()) == ["c.txtpb", "m.xml", "run"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "model", "message"),
+    [
+        (["model=absent.xml"], SLIDER, "MuJoCo cannot load it: XML parse error"),
+        ([], SLIDER[:-9], "MuJoCo cannot load it: XML parse error"),
+        ([], SLIDER.replace('joint="x"', 'joint="y"'), "unknown transmission target 'y'"),
+        ([], "<mujoco/>", "needs a joint and an actuator"),
+        (["forward_position=1"], SLIDER, "the model has only 1 positions"),
+        (["hidden_positions=2"], SLIDER, "the model has only 1 positions"),
+        (["healthy={velocities: 3 min: 0}"], SLIDER, "healthy[0].velocities = 3"),
+        (["healthy={positions: 0 min: 1 max: 0}"], SLIDER, "the first below the second"),
+    ],
+    ids=range(8),
+)
+def test_a_model_that_cannot_be_used_is_refused(changes, model, message):
+    assert message in slider(*changes, model=model, status=2).stderr
+    assert not Path("run").exists()
