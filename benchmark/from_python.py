@@ -1,6 +1,6 @@
 """Times the Python package on one workload, and prints its work per second as JSON.
 
-Usage: from_python.py wide | from_python.py sleep WORKERS
+Usage: from_python.py wide | from_python.py whole|steady WORKERS
 """
 
 import json
@@ -28,12 +28,18 @@ def nap(_: object) -> float:
     return 0
 
 
-def sleep(workers: int) -> float:
-    """The whole call is timed, with the start of its workers."""
+def sleep(workers: int, whole: bool) -> float:
+    """The whole call with the start of its workers, or the generations after the first."""
+    reports: list[saltus.Report] = []
     start = time.perf_counter()
-    result = saltus.minimize(nap, [0], "open_es {} stop { generations: 8 }", workers=workers)
-    return result.evaluations / (time.perf_counter() - start)
+    config = "open_es {} stop { generations: 8 }"
+    result = saltus.minimize(nap, [0], config, workers=workers, callback=reports.append)
+    if whole:
+        return result.evaluations / (time.perf_counter() - start)
+    return (result.evaluations - reports[0].evaluations) / (result.seconds - reports[0].seconds)
 
 
 if __name__ == "__main__":
-    print(json.dumps({"rate": wide() if sys.argv[1] == "wide" else sleep(int(sys.argv[2]))}))
+    name = sys.argv[1]
+    rate = wide() if name == "wide" else sleep(int(sys.argv[2]), name == "whole")
+    print(json.dumps({"rate": rate}))

@@ -3,6 +3,7 @@
 import os
 import statistics
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def learn(name: str, _rounds: int) -> None:
     row("Median", f"{statistics.median(scores):,.1f}", "", "")
 
 
-LEARNERS = {
+LEARNERS: dict[str, Callable[[int], None]] = {
     name: partial(learn, name)
     for name in ("acrobot", "mountain_car", "swimmer", "hopper", "half_cheetah")
 }

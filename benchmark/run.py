@@ -44,9 +44,10 @@ def large(rounds: int) -> None:
 def python(rounds: int) -> None:
     timed = partial(measure.script, "from_python.py")
     against(rounds, "wide", "generations from Python", partial(timed, "wide"), ["evosax"])
-    one, two = alternate(rounds, partial(timed, "sleep", "1"), partial(timed, "sleep", "2"))
-    header("An objective that sleeps 20 ms", "Evaluations a second", "Against one worker")
-    row("Two workers", rate(two), ratio(two, one))
+    header("Two workers on an objective that sleeps 20 ms", "Evaluations a second", "Against one")
+    for name, title in {"steady": "Once they run", "whole": "A call of 512 evaluations"}.items():
+        one, two = alternate(rounds, partial(timed, name, "1"), partial(timed, name, "2"))
+        row(title, rate(two), ratio(two, one))
 
 
 def adam(rounds: int) -> None:

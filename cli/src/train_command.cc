@@ -54,7 +54,9 @@ std::string Trouble(StopReason reason, const pb::Config& config, const fs::path&
   if (reason != StopReason::kFailed) return "";
   const std::int64_t streak = config.stop().failed_generations();
   return config.has_federation()
-             ? fmt::format("too few clients answered, for {} rounds in a row", streak)
+             ? fmt::format(
+                   "too few clients answered, for {} rounds in a row; try lower learning rates",
+                   streak)
              : fmt::format("every evaluation failed, for {} generations in a row", streak);
 }
 

@@ -12,9 +12,21 @@ Array: TypeAlias = NDArray[Any]
 Start: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
 
+def unmasked(values: Any, what: str) -> Array:
+    """A masked value is NaN."""
+    if type(values) is np.ndarray:
+        return values
+    try:
+        return np.asarray(
+            values.astype(float).filled(np.nan) if hasattr(values, "filled") else values
+        )
+    except ValueError:
+        raise ValueError(f"{what} must be one array of numbers, not {repr(values)[:80]}") from None
+
+
 def numbers(values: Any, what: str) -> Array:
     """`values` as an array of real numbers, without a copy if it is one."""
-    array = np.asarray(values)
+    array = unmasked(values, what)
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{what} must be real numbers, not {repr(values)[:80]}")
     return array
@@ -24,7 +36,7 @@ def number(value: Any, what: str) -> float:
     """Also from an array or a tensor that holds just one."""
     if isinstance(value, float | int | np.floating):
         return float(value)
-    array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+    array = unmasked(value.detach().cpu() if hasattr(value, "detach") else value, what)
     if array.dtype.kind not in "fiub" or array.size != 1:
         given = f"an array of shape {array.shape}" if array.size != 1 else repr(value)[:80]
         raise ValueError(f"{what} must be one number, not {given}")

@@ -1,6 +1,5 @@
 """Searching for the best point of a Python function."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypedDict
@@ -49,7 +48,11 @@ class Objective:
     def each(self, rows: Array, seeds: Array | None) -> list[float]:
         points = map(self.form.view, rows) if self.form.named else self.form.view(rows)
         columns = [points] if seeds is None else [points, seeds.tolist()]
-        return [number(value, "the objective's result") for value in map(self.function, *columns)]
+        # Not through map, which would take a StopIteration for its own end.
+        return [
+            number(self.function(*call), "the objective's result")
+            for call in zip(*columns, strict=True)
+        ]
 
     def together(self, rows: Array, seeds: Array | None) -> Array:
         result = self.function(self.form.view(rows), *([] if seeds is None else [seeds]))
@@ -78,6 +81,8 @@ def optimize(
         raise ValueError(f"the objective must be callable, not {repr(function)[:80]}")
     if not isinstance(batch, int) or batch < 0:
         raise ValueError(f"batch = {batch!r}: must be True, False or a number of points")
+    if batch is True and workers != 1:
+        raise ValueError("with workers, set batch to a number, so that they change no result")
     form, start = Form.of(x0)
     settings = Config(config)._core
     best, mean = form.empty(), form.empty()
@@ -93,11 +98,7 @@ def optimize(
             return rows, repeats, np.array(seeds, np.uint64)
 
         members = generation.population
-        size = (
-            math.ceil(members / workers)
-            if batch is True
-            else batch or pool.chunk_size(members, start.nbytes)
-        )
+        size = members if batch is True else batch or pool.chunk_size(members, start.nbytes)
         return np.concatenate(pool.map(members, size, sample))
 
     with (

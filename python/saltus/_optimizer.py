@@ -29,6 +29,8 @@ class Optimizer:
 
     def step(self, weights: Mapping[str, Array], gradients: Mapping[str, ArrayLike]) -> None:
         """One step on several tensors, which joint clipping and norms need."""
+        if not isinstance(weights, Mapping) or not isinstance(gradients, Mapping):
+            raise ValueError("step takes two dicts of arrays; for one array, call update")
         if weights.keys() != gradients.keys():
             odd = sorted(weights.keys() ^ gradients.keys())
             raise ValueError(f"the weights and the gradients differ in their names: {odd}")
@@ -51,6 +53,8 @@ class Optimizer:
                         np.require(gradient, np.float32, ["C", "A"]),
                     )
                 )
+            if given.dtype != np.float32 and not np.isfinite(tensors[-1][1]).all():
+                raise ValueError(f"parameter {name!r} has a value that is not finite as a float32")
         self._core.step(tensors)
         for name, stepped, _ in tensors:
             if stepped is not weights[name]:

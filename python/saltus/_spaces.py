@@ -79,5 +79,8 @@ def describe(env: Any) -> tuple[_core.Spec, int, Spaces]:
     if isinstance(acted, Discrete):
         return _core.Spec(size, int(acted.n), [], []), size, Spaces(start, int(acted.start))
     shape = None if len(acted.shape) == 1 else list(acted.shape)
-    spec = _core.Spec(size, 0, bound(acted.low, np.inf), bound(acted.high, -np.inf))
+    low = bound(acted.low, np.inf)
+    # Equal bounds may have no float32 between them.
+    high = [max(pair) for pair in zip(low, bound(acted.high, -np.inf), strict=True)]
+    spec = _core.Spec(size, 0, low, high)
     return spec, size, Spaces(start, 0, shape, acted.dtype.name)

@@ -15,6 +15,12 @@ from saltus._spaces import describe
 from saltus._workers import Workers
 
 
+def checked(result: Any, call: str, size: int) -> tuple[Any, ...]:
+    if not isinstance(result, tuple) or len(result) != size:
+        raise ValueError(f"`{call}` must give a tuple of {size}, as in Gymnasium, not the old Gym")
+    return result
+
+
 class Game:
     """One instance of an environment, and the library's player on it."""
 
@@ -25,12 +31,11 @@ class Game:
 
         def reset(seed: int) -> Array:
             # Some environments take only 31 bits.
-            return spaces.inputs(env.reset(seed=seed >> 33)[0], size)
+            return spaces.inputs(checked(env.reset(seed=seed >> 33), "reset", 2)[0], size)
 
         def step(outputs: list[float]) -> tuple[Array, float, bool]:
-            observation, reward, terminated, truncated, _ = env.step(
-                spaces.action(outputs, discrete)
-            )
+            result = env.step(spaces.action(outputs, discrete))
+            observation, reward, terminated, truncated, _ = checked(result, "step", 5)
             return (
                 spaces.inputs(observation, size),
                 number(reward, "a reward"),

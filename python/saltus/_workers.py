@@ -1,12 +1,17 @@
 """Spreads a generation's work over processes, through loky."""
 
+import atexit
+import copyreg
 import math
 import os
 import signal
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from types import FunctionType
 from typing import Any
+
+import numpy as np
 
 from saltus import _core
 
@@ -34,18 +39,33 @@ def do_chunk(chunk: Any) -> tuple[Any, float]:
         import cloudpickle
 
         own_work = cloudpickle.loads(own_work)
+        atexit.register(getattr(own_work, "close", lambda: None))
     assert callable(own_work)
     start = time.perf_counter()
-    return own_work(chunk), time.perf_counter() - start
+    try:
+        return own_work(chunk), time.perf_counter() - start
+    except Exception as error:
+        # Pickle would call the class with `args`, which a constructor of the user's may not take.
+        kind = type(error)
+        if isinstance(kind.__init__, FunctionType) and kind.__reduce__ is Exception.__reduce__:
+            copyreg.pickle(kind, lambda same: (rebuilt, (kind, same.args, vars(same))))
+        raise
+
+
+def rebuilt(kind: type[Exception], args: tuple[Any, ...], fields: dict[str, Any]) -> Exception:
+    error = kind.__new__(kind)
+    error.args = args
+    vars(error).update(fields)
+    return error
 
 
 class Workers:
     """Calls `work` on chunks of items: in this process if `count` is 1, and otherwise in others."""
 
     def __init__(self, count: int, work: Work) -> None:
-        if not isinstance(count, int) or not 1 <= count <= 1024:
+        if not isinstance(count, int | np.integer) or not 1 <= count <= 1024:
             raise ValueError(f"workers = {count!r}: must be a whole number from 1 to 1024")
-        self.count, self.work = count, work
+        self.count, self.work = int(count), work
         self.item_seconds = math.inf
         self.pool: Any = None
         if count == 1:
@@ -60,7 +80,7 @@ class Workers:
                 f"with workers, the function and all it refers to must be picklable: {error}"
             ) from error
         self.pool = loky.ProcessPoolExecutor(
-            count, initializer=start_worker, initargs=(pickled, os.getpid())
+            self.count, initializer=start_worker, initargs=(pickled, os.getpid())
         )
 
     def __enter__(self) -> "Workers":

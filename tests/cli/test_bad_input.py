@@ -17,7 +17,7 @@ TASK = "task { function {} }"
         (f"{TASK} optimizer {{ parameter {{ name: 'y*' }} }}", "matches no tensor"),
         ("open_es {} task { function { start: 1e9 } }", "too small to change"),
         ("task { function { name: 'cube' } }", '"cube": must be one of ellipsoid, rastrigin'),
-        ("task { control { environment: 'pong' } }", '"pong": must be one of cartpole'),
+        ("task { control { environment: 'pong' } }", '"pong": must be one of acrobot'),
         ("task { control {} }", "names no environment"),
         ("", "task: is needed"),
     ],

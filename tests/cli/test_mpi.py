@@ -11,7 +11,7 @@ from conftest import BUILD, CONFIGS, MPIRUN, PROGRAM, STRATEGIES, outputs, run, 
 
 FUNCTION = "stop { generations: 6 } task { function { name: 'rastrigin' dimension: 333 } }"
 ROLLOUTS = """population: 38 stop { generations: 12 }
-    task { control { environment: 'cartpole' episodes: 3 
+    task { control { environment: 'cartpole' episodes: 3
         network { hidden: 7 normalize: true } } }"""
 TABLE = f"""stop {{ generations: 12 }}
     task {{ dataset {{ path: '{CONFIGS}/clinics.csv' ignore: 'clinic' batch_size: 99 }} }}"""

@@ -101,6 +101,30 @@ TEST(Normalizer, GoesWithTheBestPolicyAndWithStartWeights) {
       {"normalize: true"}));
 }
 
+TEST(Normalizer, IsNotAddedToWeightsThatWereTrainedWithoutOne) {
+  const TemporaryFolder folder;
+  Train([] { return std::make_unique<EightAndTwelve>(nullptr, false); },
+        ParseConfig("stop { generations: 1 }"), {.folder = folder / "run"});
+  EXPECT_TRUE(Refuses([&] { TrainOn("start_weights: '" + (folder / "run").string() + "'"); },
+                      {"normalize: false"}));
+}
+
+TEST(Tests, EndAtAnInterruptAndAreMadeUpForOnResume) {
+  const TemporaryFolder folder;
+  std::atomic<bool> interrupt = false;
+  const Observer last = [&](const Report& report) {
+    interrupt = report.generation == 2;
+    return Verdict::kContinue;
+  };
+  const std::string config = "stop { generations: 2 }";
+  const TrainResult cut =
+      TrainOn(config, {.folder = folder / "run", .observers = {last}, .interrupt = &interrupt});
+  EXPECT_EQ(cut.stop_reason, StopReason::kInterrupted);
+  EXPECT_TRUE(std::isnan(cut.test_fitness));
+  EXPECT_EQ(TrainOn(config, {.folder = folder / "run", .resume = true}).test_fitness,
+            TrainOn(config).test_fitness);
+}
+
 TEST(SlowEnvironments, GiveTheSameWeights) {
   const auto weights = [](bool slow) {
     const TrainResult result = TrainOn("stop { generations: 4 }", {}, {}, slow);

@@ -113,6 +113,8 @@ def test_bad_calls_change_nothing():
     with pytest.raises(ValueError, match="nan"):
         saltus.Optimizer().update("w", weights, [1, np.nan])
     assert weights.tolist() == [1, 1]
+    with pytest.raises(ValueError, match="as a float32"):
+        saltus.Optimizer().update("w", np.array([1e39]), [1])
     Path("e.ckpt.partial").symlink_to("e.ckpt.partial")
     with pytest.raises(OSError, match="symbolic links"):
         engine.save("e.ckpt")

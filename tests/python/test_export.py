@@ -4,9 +4,10 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import saltus
 from conftest import run, train
 from conftest import saltus as program
+
+import saltus
 
 DRIVER = """#include "policy.h"
 #include "other.h"

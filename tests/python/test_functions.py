@@ -52,7 +52,7 @@ def test_batches_workers_and_the_goal_do_not_change_the_result():
     for result in [
         saltus.minimize(batch, start, SHORT, batch=True),
         saltus.minimize(batch, start, SHORT, batch=5),
-        saltus.minimize(batch, start, SHORT, batch=True, workers=2),
+        saltus.minimize(batch, start, SHORT, batch=5, workers=2),
         saltus.minimize(lambda x: x[0, 0] ** 2 + x[4, 7], start, SHORT, workers=3),
         saltus.maximize(lambda x: -(x[0, 0] ** 2 + x[4, 7]), start, SHORT),
     ]:
@@ -113,7 +113,9 @@ def test_nan_is_a_failure_and_a_callback_can_stop_the_run():
 @pytest.mark.parametrize("workers", [1, 2])
 def test_an_exception_comes_back_as_itself_and_the_run_resumes(workers, caplog):
     class Broken(Exception):
-        pass
+        def __init__(self, why, code):
+            super().__init__(f"{code}: {why}")
+            self.code = code
 
     def fragile(x):
         if Path("break").exists():
@@ -126,13 +128,23 @@ def test_an_exception_comes_back_as_itself_and_the_run_resumes(workers, caplog):
 
     with pytest.raises(Broken) as caught:
         saltus.minimize(fragile, [1, 2], SHORT, workers=workers, out="run", callback=callback)
-    assert caught.value.args == ("why", 7)
+    assert (caught.value.args, caught.value.code) == (("7: why",), 7)
     assert Path("run/weights.safetensors").exists()
     with caplog.at_level(logging.WARNING, "saltus"):
         saltus.minimize(sphere, [1, 2], SHORT, out="run", resume=True)
     assert "resuming after generation 2" in caplog.text
     saltus.minimize(sphere, [1, 2], SHORT, out="whole")
     assert outputs("run") == outputs("whole")
+
+
+def test_stop_iteration_is_an_exception_and_a_masked_value_a_failure():
+    batches = iter(range(13))
+    with pytest.raises(StopIteration):
+        saltus.minimize(lambda x: next(batches), [1], SHORT)
+    assert saltus.minimize(lambda x: np.ma.masked, [1], SHORT).failures == 60
+    assert saltus.minimize(lambda x: np.ma.log(-(x**2)), [1], SHORT, batch=True).failures == 60
+    with pytest.raises(ValueError, match="set batch to a number"):
+        saltus.minimize(sphere, [1], SHORT, batch=True, workers=2)
 
 
 def test_a_worker_that_dies_is_an_error():

@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import sys
 from pathlib import Path
@@ -150,3 +151,21 @@ def test_an_environments_exception_comes_back_and_nan_is_a_failure(workers):
     with pytest.raises(ZeroDivisionError):
         saltus.train(SHORT, toy(BOX, BOX, lambda action: 1 / 0), workers=workers)
     assert saltus.train(SHORT, toy(BOX, BOX, lambda action: np.nan), workers=workers).failures == 24
+
+
+def test_every_instance_is_closed_and_other_spaces_do_not_resume():
+    class Noted(toy(BOX, spaces.Discrete(3))):
+        def __init__(self):
+            super().__init__()
+            Path(f"open{os.getpid()}").touch()
+
+        def close(self):
+            Path(f"open{os.getpid()}").unlink()
+
+    saltus.train(SHORT, Noted, workers=2, out="run")
+    assert os.listdir() == ["run"]
+    with pytest.raises(ValueError, match="space of actions"):
+        saltus.train(SHORT, toy(BOX, spaces.Box(-1, 1, (3,))), out="run", resume=True)
+    Noted.reset = lambda self, seed: np.zeros(1)
+    with pytest.raises(ValueError, match="old Gym"):
+        saltus.train(SHORT, Noted)

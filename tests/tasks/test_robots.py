@@ -74,7 +74,13 @@ def test_threads_and_a_resume_change_nothing_and_the_bonus_is_paid_only_in_tests
 def test_a_robot_of_ones_own_needs_only_a_config():
     # Full force for 20 steps of 0.05 s: its speeds are about 0.05 k + 0.03, and each costs 0.1.
     assert json.loads(slider().stdout)["test_fitness"] == pytest.approx(10.1 - 2, abs=0.02)
-    assert "model file has changed" in slider(stiffness=1, status=2).stderr
+    assert "model file or" in slider(stiffness=1, status=2).stderr
+
+
+def test_only_training_episodes_are_cut_shorter():
+    result = json.loads(slider("max_steps_in_training=15").stdout)
+    assert result["steps"] == 15 * result["evaluations"]
+    assert result["test_fitness"] == pytest.approx(10.1 - 2, abs=0.02)
 
 
 def test_a_simulation_that_blows_up_fails_and_never_enters_the_normaliser():

@@ -187,4 +187,50 @@ def test_a_resume_follows_a_table_that_moved_and_refuses_one_that_changed():
     resume = ["train", "c.txtpb", "--out", "run", "--resume", *sets("task.dataset.path=moved.csv")]
     saltus(*resume)
     Path("moved.csv").write_text(changed(3, 0, "1.5"))
-    assert "its table or model file has changed" in saltus(*resume, status=2).stderr
+    assert "its table, model file or" in saltus(*resume, status=2).stderr
+
+
+def test_the_header_is_told_from_rows_and_titles_that_spell_its_names():
+    train(text(["width", "mass", "b"]), "target=b")
+    indexed = text(["", "width", "mass", "b"], [[str(i), *row] for i, row in enumerate(ROWS)])
+    for name, table in enumerate(
+        [indexed, "Target,b,as of,today\n" + text(["width", "mass", "b"])]
+    ):
+        train(table, "target=b", out=name)
+        assert weights(str(name)) == weights("run")
+    assert "line 2, column 1" in train("a,y\nNA,hi\n1.3,lo\n2,hi\n", out="x", status=2).stderr
+    assert (
+        "line 2 is taken for the header"
+        in train(text(rows=[["cm", "g", "class"], *ROWS]), out="units").stderr
+    )
+
+
+def test_a_point_between_semicolons_is_refused_if_it_may_group_thousands():
+    assert "set task.dataset.decimal" in train("x;y\n950;a\n1.528;b\n", status=2).stderr
+
+
+def test_no_row_changes_the_prediction_for_another():
+    train(CLEAN)
+    expected = predict(CLEAN, "--probabilities").stdout.splitlines()[1:]
+    stand_in = text(rows=[["999999999"] * 2 + ["a"], *ROWS])
+    assert predict(stand_in, "--probabilities").stdout.splitlines()[2:] == expected
+    assert "above line 4" in predict("width,mass\n1,2\n,\n3,4\n").stderr
+
+
+def test_start_weights_predict_the_same_on_other_rows_and_columns():
+    rows = [[f"{i % 7}", f"{i}", f"{3 * i + 100}"] for i in range(40)]
+    train(text(rows=rows), "metric=MSE", "network.hidden=4", out="old")
+    Path("t.csv").write_text(text(["mass", "width", "kind"], [[b, a, y] for a, b, y in rows[25:]]))
+    changes = sets("start_weights=old", "stop.generations=0", "task.dataset.path=t.csv")
+    saltus("train", "old/config.txtpb", "--out", "new", *changes)
+    old, new = (saltus("predict", run, "t.csv").stdout.split()[1:] for run in ("old", "new"))
+    assert list(map(float, new)) == pytest.approx(list(map(float, old)), rel=1e-5)
+    Path("t.csv").write_text(text(["mass", "depth", "kind"], rows))
+    refused = saltus("train", "old/config.txtpb", "--out", "other", *changes, status=2)
+    assert 'without the feature "depth"' in refused.stderr
+
+
+def test_eval_refuses_a_table_whose_targets_changed():
+    train(CLEAN)
+    Path("données.csv").write_text(changed(0, 2, "b"))
+    assert "has changed since the run" in saltus("eval", "run", status=2).stderr

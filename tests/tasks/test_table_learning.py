@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from conftest import CONFIGS, ROOT, outputs, run, saltus, sets, train
 from safetensors.numpy import load_file
-from saltus import Engine
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+
+from saltus import Engine
 
 
 def save(features, **columns):

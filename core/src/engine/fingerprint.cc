@@ -22,7 +22,7 @@ std::uint32_t Identity(const pb::Config& config, const Layout& layout,
 }
 
 void RequireSameStart(Team& team, std::uint32_t identity, std::uint32_t data_checksum) {
-  team.RequireSame(data_checksum, "their data: the tables or model files are not the same");
+  team.RequireSame(data_checksum, "their data: tables, model files or spaces of actions");
   team.RequireSame(identity, "their start: its shapes or its values");
 }
 

@@ -70,9 +70,8 @@ void RequireSameProblem(const SavedSearch& saved, const Settings& settings, cons
   }
   if (saved.record.data_checksum() != data_checksum) {
     Refuse(
-        "{} is from another problem: its table or model file has changed since; to go on with it, "
-        "start a "
-        "run with start_weights",
+        "{} is from another problem: its table, model file or space of actions has changed; to go "
+        "on with it, start a run with start_weights",
         path.string());
   }
 }

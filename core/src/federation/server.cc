@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/src/errors.h"
+#include "base/src/narrow.h"
 #include "base/src/vector_math.h"
 #include "core/src/engine/stop_rules.h"
 #include "core/src/weights/safetensors.h"
@@ -111,8 +112,7 @@ RoundSummary Server::Update() {
                                : static_cast<double>(round.samples);
     const auto form = [&](std::size_t begin, std::span<float> gradient) {
       for (std::size_t i = 0; i < gradient.size(); ++i) {
-        gradient[i] = static_cast<float>(
-            std::clamp<double>(sums_[begin + i] / divisor, -kLargestFloat, kLargestFloat));
+        gradient[i] = Narrowed(sums_[begin + i] / divisor);
       }
     };
     round.moved = descent_.TryStep(static_cast<double>(sums_.size()), kLargestFloat, form);

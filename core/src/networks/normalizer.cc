@@ -1,19 +1,14 @@
 #include "core/src/networks/normalizer.h"
 
 #include <algorithm>
-#include <limits>
 
+#include "base/src/narrow.h"
 #include "proto/src/spelling.h"
 
 namespace saltus::internal {
 namespace {
 
 constexpr const char* kCountKey = "normalizer_count";
-
-float Narrowed(double value) {
-  constexpr double kLargest = std::numeric_limits<float>::max();
-  return static_cast<float>(std::clamp(value, -kLargest, kLargest));
-}
 
 }  // namespace
 

@@ -10,8 +10,9 @@
 
 namespace saltus::internal {
 
-RunnerPool::RunnerPool(const Network& network, EnvironmentSource& source, int threads)
-    : network_(network), source_(source), runners_(threads) {}
+RunnerPool::RunnerPool(const Network& network, EnvironmentSource& source, int threads,
+                       const std::atomic<bool>* interrupt)
+    : network_(network), source_(source), interrupt_(interrupt), runners_(threads) {}
 
 EpisodeRunner& RunnerPool::RunnerOf(int worker) {
   if (!runners_[worker]) runners_[worker] = std::make_unique<EpisodeRunner>(network_, source_);
@@ -26,10 +27,11 @@ std::size_t RunnerPool::SlotsToUse(std::size_t count, std::size_t vectors) const
 TestScore RunnerPool::Test(std::span<const float> weights, const Normalizer& normalizer,
                            std::int64_t episodes, const Stream& seeds) {
   const PackedWeights packed(network_, weights);
-  std::vector<double> returns(episodes);
+  std::vector<double> returns(episodes, kNoValue);
   const std::size_t block = SlotsToUse(returns.size(), 1);
   ParallelFor(static_cast<int>(threads()), DivideUp(returns.size(), block),
               [&](int worker, std::size_t task) {
+                if (interrupt_ != nullptr && *interrupt_) return;
                 const std::size_t first = task * block;
                 const std::size_t count = std::min(block, returns.size() - first);
                 EpisodeRunner& runner = RunnerOf(worker);

@@ -1,6 +1,7 @@
 #ifndef SALTUS_CORE_SRC_ROLLOUTS_RUNNER_POOL_H_
 #define SALTUS_CORE_SRC_ROLLOUTS_RUNNER_POOL_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -18,7 +19,9 @@ TestScore ScoreOf(std::span<const double> returns);
 // An EpisodeRunner for each worker, made by that worker when it first needs one.
 class RunnerPool {
  public:
-  RunnerPool(const Network& network, EnvironmentSource& source, int threads);
+  // Once `interrupt` is set, a test ends early and gives no score.
+  RunnerPool(const Network& network, EnvironmentSource& source, int threads,
+             const std::atomic<bool>* interrupt = nullptr);
 
   EpisodeRunner& RunnerOf(int worker);
 
@@ -40,6 +43,7 @@ class RunnerPool {
  private:
   const Network& network_;
   EnvironmentSource& source_;
+  const std::atomic<bool>* interrupt_;
   std::vector<std::unique_ptr<EpisodeRunner>> runners_;
 };
 

@@ -37,9 +37,11 @@ Moments ObservedBefore(const Settings& settings, const Network& network) {
   if (!settings.message.has_start_weights()) return {};
   SafetensorsReader file(WeightsPath(settings.message.start_weights()));
   const Normalizer normalizer = Normalizer::Read(file, network.observations());
-  if (!normalizer.empty() && !network.config().normalize())
+  if (normalizer.empty() == network.config().normalize()) {
     settings.Reject("start_weights", Quoted(settings.message.start_weights()),
-                    "was trained with a normaliser, so the network needs normalize: true");
+                    fmt::format("was trained {} a normaliser, so the network needs normalize: {}",
+                                normalizer.empty() ? "without" : "with", !normalizer.empty()));
+  }
   return normalizer.ToMoments();
 }
 
@@ -90,7 +92,8 @@ TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source,
   const Settings& settings = launch.settings;
   const Network network = NetworkOf(settings, source.spec());
   RequireRolloutsFit(settings, network);
-  RunnerPool pool(network, source, ThreadBudget(launch.config().threads()));
+  RunnerPool pool(network, source, ThreadBudget(launch.config().threads()),
+                  launch.options.interrupt);
   RolloutEvaluator evaluator(launch.config(), pool);
   return RunPolicySearch(launch, network, evaluator, "", data_checksum);
 }
@@ -98,7 +101,13 @@ TrainResult RunRollouts(const Launch& launch, EnvironmentSource& source,
 TrainResult RunPolicySearch(const Launch& launch, const Network& network,
                             PolicyEvaluator& evaluator, const std::string& spaces,
                             std::uint32_t data_checksum) {
-  Search search = StartSearch(launch.settings, network, launch.ForSearch(data_checksum));
+  // The shapes alone do not tell one space of actions from another.
+  const ActionSpace& actions = network.actions();
+  const std::string space = fmt::format("{} {} {} {}", actions.choices, fmt::join(actions.low, " "),
+                                        fmt::join(actions.high, " "), spaces);
+  Search search =
+      StartSearch(launch.settings, network,
+                  launch.ForSearch(Crc32(data_checksum, std::as_bytes(std::span(space)))));
   if (!launch.will_load) search.Observe(ObservedBefore(launch.settings, network));
   GenerationStepper stepper(search, evaluator);
   const auto last = [&] {
@@ -108,7 +117,7 @@ TrainResult RunPolicySearch(const Launch& launch, const Network& network,
     return PolicyState::MakePolicy(network, search.best_tested(),
                                    Normalizer(search.observed_at_best()), spaces);
   };
-  const RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
+  RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
     last().Save(folder / kWeightsFile);
     best().Save(folder / kBestFile);
   });
@@ -116,6 +125,9 @@ TrainResult RunPolicySearch(const Launch& launch, const Network& network,
   const TestScore score =
       evaluator.Test(search.mean(), Normalizer(search.observed()), TestOptions().episodes,
                      {launch.config().seed(), Purpose::kTestSeed});
+  const std::atomic<bool>* const interrupt = launch.options.interrupt;
+  if (launch.team.Any(interrupt != nullptr && *interrupt && score.failures > 0))
+    summary.stop_reason = StopReason::kInterrupted;
   return {summary, last(), best(), score.mean, score.std};
 }
 

@@ -59,6 +59,9 @@ RobotModel::RobotModel(const Settings& settings) : terms_(settings.message.task(
   }
   if (physics_->nu == 0 || physics_->nq == 0)
     settings.Reject("task.mujoco.model", Quoted(terms_.model()), "needs a joint and an actuator");
+  if (terms_.max_steps_in_training() > terms_.max_steps())
+    settings.Reject("task.mujoco.max_steps_in_training",
+                    std::to_string(terms_.max_steps_in_training()), "must be at most max_steps");
   const int positions = physics_->nq;
   RequireBelow(settings, "forward_position", std::array{terms_.forward_position()}, positions,
                "positions");
@@ -115,6 +118,9 @@ void Robot::Reset(std::uint64_t seed, Mode mode, std::span<float> observation) {
 void Robot::Place(std::span<const double> state, Mode mode, std::span<float> observation) {
   bonus_ = mode == Mode::kTest || terms_.survival_bonus_in_training() ? terms_.survival_bonus() : 0;
   broken_ = false;
+  steps_left_ = mode == Mode::kTrain && terms_.has_max_steps_in_training()
+                    ? terms_.max_steps_in_training()
+                    : terms_.max_steps();
   mj_resetData(&physics_, data_.get());
   std::copy_n(state.begin(), physics_.nq, data_->qpos);
   std::copy_n(state.begin() + physics_.nq, physics_.nv, data_->qvel);
@@ -172,7 +178,8 @@ StepResult Robot::Step(std::span<const float> action, std::span<float> observati
   const double speed = (data_->qpos[terms_.forward_position()] - before) /
                        (physics_.opt.timestep * static_cast<double>(terms_.frame_skip()));
   return {.reward = terms_.forward_reward() * speed + bonus_ - terms_.control_cost() * effort,
-          .terminated = !Healthy()};
+          .terminated = !Healthy(),
+          .truncated = --steps_left_ == 0};
 }
 
 }  // namespace saltus::internal

@@ -47,6 +47,7 @@ class Robot final : public Environment {
   const pb::MujocoConfig& terms_;
   std::shared_ptr<mjData_> data_;
   double bonus_ = 0;
+  std::int64_t steps_left_ = 0;
   bool broken_ = false;  // MuJoCo raised an error in this episode.
 };
 

@@ -24,6 +24,8 @@ struct TableRequest {
   std::vector<std::string> ignore{};
   // For numbers that leave it open.
   DecimalMark mark = DecimalMark::kOpen;
+  // Typical values of the features, if they are known.
+  std::vector<double> origins{};
 };
 
 // Where they are, by their place in a row.

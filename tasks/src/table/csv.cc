@@ -10,9 +10,12 @@ namespace {
 constexpr std::size_t kLongestRow = std::size_t{16} << 20;
 
 std::string_view Trimmed(std::string_view cell) {
+  constexpr std::string_view kNoBreak = "\u00A0";
   const auto blank = [](char c) { return c == ' ' || c == '\t'; };
-  while (!cell.empty() && blank(cell.front())) cell.remove_prefix(1);
-  while (!cell.empty() && blank(cell.back())) cell.remove_suffix(1);
+  while (!cell.empty() && (blank(cell.front()) || cell.starts_with(kNoBreak)))
+    cell.remove_prefix(blank(cell.front()) ? 1 : kNoBreak.size());
+  while (!cell.empty() && (blank(cell.back()) || cell.ends_with(kNoBreak)))
+    cell.remove_suffix(blank(cell.back()) ? 1 : kNoBreak.size());
   return cell;
 }
 
@@ -66,7 +69,8 @@ void CsvParser::EndRow(int terminator) {
     blank &= cells_.back().empty();
     begin = end;
   }
-  if (!blank) take_({line_, cells_});
+  if (!blank) take_({line_, cells_, after_blank_});
+  after_blank_ = blank;
   ++line_;
   if (text_.find('\n') != std::string::npos || text_.find('\r') != std::string::npos) {
     text_ += ' ';

@@ -17,6 +17,7 @@ namespace saltus::internal {
 struct CsvRow {
   std::int64_t line = 0;  // Where it starts.
   std::span<const std::string_view> cells;
+  bool after_blank = false;
 };
 
 // Splits text into rows with libcsv, and counts lines as an editor does.
@@ -44,6 +45,7 @@ class CsvParser {
   std::function<void(const CsvRow&)> take_;
   std::int64_t line_;
   bool after_return_ = false;
+  bool after_blank_ = false;
   std::string text_;               // Of the row's cells so far.
   std::vector<std::size_t> ends_;  // Of each in text_.
   std::vector<std::string_view> cells_;

@@ -130,6 +130,7 @@ Dataset Dataset::Load(const Settings& settings) {
                   !held_out.empty(),
                   table.Checksum(),
                   table.notices};
+  dataset.model.checksum = fmt::format("{:08x}", dataset.checksum);
   const std::size_t shards = CountShards(settings, table, training.size());
   const std::vector<Indices> dealt_training = Deal(table, training, shards);
   const std::vector<Indices> dealt_held_out = Deal(table, held_out, shards);

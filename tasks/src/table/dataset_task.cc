@@ -9,10 +9,17 @@
 #include "tasks/src/table/table_client.h"
 #include "tasks/src/table/table_evaluator.h"
 #include "tasks/src/table/trained_model.h"
+#include "tasks/src/table/warm_start.h"
 #include "tasks/src/task.h"
 
 namespace saltus::internal {
 namespace {
+
+// FirstWeights has read them.
+Launch WithoutStartWeights(Launch launch) {
+  launch.settings.message.clear_start_weights();
+  return launch;
+}
 
 class DatasetTask final : public Task {
  public:
@@ -27,14 +34,14 @@ class DatasetTask final : public Task {
   }
 
   double Check() const override {
-    const RunOptions options;
-    const Launch launch(settings_, options, Team::Alone());
     const double bytes = RequireFits() + dataset_.Bytes();
+    const RunOptions options;
+    const Launch launch = WithoutStartWeights(Launch(settings_, options, Team::Alone()));
+    const std::vector<float> start = FirstWeights(settings_, dataset_.model);
     if (config().has_federation()) {
-      const Federation federation(launch, MakeClients(), layout(), Start(), 0);
+      const Federation federation(launch, MakeClients(), layout(), start, 0);
     } else {
-      const std::vector<float> start = Start();
-      const Search search(settings_, layout(), std::span(start));
+      const Search search(launch.settings, layout(), std::span(start));
     }
     return bytes;
   }
@@ -42,14 +49,21 @@ class DatasetTask final : public Task {
   TaskResult Run(const Launch& launch) const override {
     RequireFits();
     for (const std::string& notice : dataset_.notices) launch.Notify(notice);
-    return config().has_federation() ? Federate(launch) : Evolve(launch);
+    const std::vector<float> start =
+        launch.will_load ? std::vector<float>() : FirstWeights(settings_, dataset_.model);
+    if (!launch.will_load && config().has_start_weights() &&
+        std::filesystem::exists(WeightsPath(config().start_weights()).parent_path() / kClientsFile))
+      launch.Notify(
+          "start_weights gives the global weights only, so private tensors start untrained");
+    return config().has_federation() ? Federate(WithoutStartWeights(launch), start)
+                                     : Evolve(WithoutStartWeights(launch), start);
   }
 
   TestScore Test(const std::filesystem::path& weights,
                  const TestOptions& /*options*/) const override {
     const TrainedModel trained(settings_, weights);
     const TableModel& model = trained.model();
-    if (model.mean != dataset_.model.mean || model.classes != dataset_.model.classes)
+    if (model.checksum != dataset_.model.checksum)
       Refuse("{} has changed since the run, so its held-out rows are not known",
              config().task().dataset().path());
     Scorer scorer(model, config().task().dataset().metric());
@@ -67,9 +81,6 @@ class DatasetTask final : public Task {
  private:
   const pb::Config& config() const { return settings_.message; }
   const Layout& layout() const { return dataset_.model.network.layout(); }
-  std::vector<float> Start() const {
-    return dataset_.model.network.InitialWeights(config().seed());
-  }
 
   double RequireFits() const {
     if (!config().has_federation())
@@ -77,7 +88,9 @@ class DatasetTask final : public Task {
                                  TableEvaluator::Bytes(config(), dataset_.model.network));
     Server::RequireFits(settings_, layout(), 0);  // Before a start is made.
     const double training =
-        ThreadBudget(config().threads()) * TableClient::Check(settings_, dataset_, Start());
+        ThreadBudget(config().threads()) *
+        TableClient::Check(settings_, dataset_,
+                           dataset_.model.network.InitialWeights(config().seed()));
     return Federation::RequireFits(settings_, layout(), dataset_.shards.size(), training);
   }
 
@@ -88,9 +101,8 @@ class DatasetTask final : public Task {
     return clients;
   }
 
-  TaskResult Evolve(const Launch& launch) const {
-    const std::vector<float> start = Start();
-    Search search(settings_, layout(), std::span(start), launch.ForSearch(dataset_.checksum));
+  TaskResult Evolve(const Launch& launch, std::span<const float> start) const {
+    Search search(launch.settings, layout(), start, launch.ForSearch(dataset_.checksum));
     TableEvaluator evaluator(config(), config().task().dataset(), dataset_.model,
                              dataset_.shards[0].training, &dataset_.TestRows(0));
     GenerationStepper stepper(search, evaluator);
@@ -101,8 +113,8 @@ class DatasetTask final : public Task {
     return {summary, evaluator.TestMean(search).mean};
   }
 
-  TaskResult Federate(const Launch& launch) const {
-    Federation federation(launch, MakeClients(), layout(), Start(), dataset_.checksum);
+  TaskResult Federate(const Launch& launch, std::span<const float> start) const {
+    Federation federation(launch, MakeClients(), layout(), start, dataset_.checksum);
     const FederationResult result =
         RunFederation(federation, launch, DescribeClients(dataset_.clients),
                       [&](const std::filesystem::path& path, std::span<const float> weights) {

@@ -4,9 +4,11 @@
 #include <array>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "proto/src/spelling.h"
 #include "tasks/src/table/csv.h"
+#include "tasks/src/table/labels.h"
 
 namespace saltus::internal {
 namespace {
@@ -19,6 +21,12 @@ struct HeadRow {
   std::size_t filled = 0;
   std::size_t matches = 0;
   bool has_numbers = false;
+  bool has_gaps = false;  // Cells that mark a missing value.
+
+  // An index column often has no name.
+  bool Spans(std::size_t width) const {
+    return filled == width || (filled + 1 == width && as_header.header[0].empty());
+  }
 };
 
 std::vector<HeadRow> Split(std::string_view head, char separator,
@@ -32,6 +40,7 @@ std::vector<HeadRow> Split(std::string_view head, char separator,
       added.filled += static_cast<std::size_t>(!cell.empty());
       added.has_numbers |=
           ParseNumber(cell, DecimalMark::kPoint) || ParseNumber(cell, DecimalMark::kComma);
+      added.has_gaps |= !cell.empty() && MarksMissing(cell);
       if (std::string name = LowerCase(cell); names.contains(name)) found.insert(std::move(name));
     }
     added.matches = found.size();
@@ -51,17 +60,18 @@ std::size_t UsualWidth(const std::vector<HeadRow>& rows) {
 }
 
 Dialect HeaderByWidth(const std::vector<HeadRow>& rows, std::size_t width) {
-  const auto wide = [&](const HeadRow& row) {
-    // An index column often has no name.
-    return row.filled >= width || (row.filled + 1 == width && row.as_header.header[0].empty());
-  };
+  const auto wide = [&](const HeadRow& row) { return row.filled > width || row.Spans(width); };
   auto header = std::find_if(rows.begin(), rows.end(), wide);
   if (header == rows.end()) return {};
-  // A title may be as wide by chance, and then no numbers follow it.
-  const auto numbers = std::find_if(
-      header + 1, rows.end(), [&](const HeadRow& row) { return row.has_numbers && wide(row); });
-  if (numbers != rows.end() && wide(*(numbers - 1))) header = numbers - 1;
-  return header->as_header;
+  // A title may be as wide by chance, and then words follow it.
+  const std::int64_t first = header->as_header.header_line;
+  const auto words = [&](const HeadRow& row) {
+    return wide(row) && !row.has_numbers && !row.has_gaps;
+  };
+  while (header + 2 < rows.end() && words(header[1])) ++header;
+  Dialect dialect = header->as_header;
+  if (dialect.header_line != first) dialect.rival_line = first;
+  return dialect;
 }
 
 }  // namespace
@@ -70,20 +80,26 @@ Dialect FindDialect(std::string_view head, std::span<const std::string> names) {
   head.remove_suffix(SkipLines(head, kHeadLines).size());
   std::set<std::string> wanted;
   for (const std::string& name : names) wanted.insert(LowerCase(name));
-  HeadRow best;
+  Dialect best;
+  std::tuple<std::size_t, bool, bool, std::size_t> best_merit;
   Dialect guess;
   std::size_t guess_width = 0;
   for (const char separator : kSeparators) {
     const std::vector<HeadRow> rows = Split(head, separator, wanted);
+    const std::size_t width = UsualWidth(rows);
     for (const HeadRow& row : rows) {
-      if (std::pair(row.matches, row.filled) > std::pair(best.matches, best.filled)) best = row;
+      // A class or a title may spell a name too.
+      const std::tuple merit(row.matches, !row.has_numbers, row.Spans(width), row.filled);
+      if (merit <= best_merit) continue;
+      best = row.as_header;
+      best_merit = merit;
     }
-    if (const std::size_t width = UsualWidth(rows); guess_width < 2 && width > guess_width) {
+    if (guess_width < 2 && width > guess_width) {
       guess = HeaderByWidth(rows, width);
       guess_width = width;
     }
   }
-  return best.matches > 0 ? best.as_header : guess;
+  return std::get<0>(best_merit) > 0 ? best : guess;
 }
 
 DecimalMark FindDecimalMark(std::string_view head, const Dialect& dialect,

@@ -15,12 +15,13 @@ struct Dialect {
   char separator = ',';
   std::int64_t header_line = 0;  // 0 if no row has any text.
   std::vector<std::string> header;
+  std::int64_t rival_line = 0;  // Above the header, if a row there could be one as well.
 };
 
 // The lines within which the header must be.
 inline constexpr std::int64_t kHeadLines = 100;
 
-// The header is the fullest row among those with the most of `names`, in any letter case. If none
+// The header is a row with the most of `names`, in any letter case. If none
 // has any, it is the first that is as wide as the rows below it. `head` is whole lines.
 Dialect FindDialect(std::string_view head, std::span<const std::string> names);
 

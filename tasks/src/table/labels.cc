@@ -19,6 +19,7 @@ bool Labels::Add(std::string_view text, DecimalMark mark) {
   auto index = static_cast<std::uint32_t>(names_.size());
   const auto number = text.size() <= kExactDigits ? ParseNumber(text, mark) : std::nullopt;
   if (number) index = numbers_.try_emplace(*number, index).first->second;
+  if (index < names_.size()) respelled_ = text;
   if (index == names_.size())
     names_.push_back(number ? fmt::to_string(*number + 0.0) : std::string(text));
   spellings_.emplace(text, index);

@@ -20,6 +20,8 @@ class Labels {
   // Puts the names in an order that the rows' order does not change: numbers first, then text.
   void Sort();
 
+  // A spelling that was taken for an earlier one, if any.
+  const std::string& respelled() const { return respelled_; }
   const std::vector<std::string>& names() const { return names_; }
   std::uint32_t of_row(std::size_t row) const { return rows_[row]; }
   const std::vector<std::uint32_t>& rows() const { return rows_; }
@@ -28,6 +30,7 @@ class Labels {
   std::map<std::string, std::uint32_t, std::less<>> spellings_;
   std::map<double, std::uint32_t> numbers_;
   std::vector<std::string> names_;
+  std::string respelled_;
   std::vector<std::uint32_t> rows_;
 };
 

@@ -63,7 +63,9 @@ void Predict(const Settings& settings, const PredictRequest& request, std::FILE*
       {.path = request.table,
        .features = model.features,
        .client = trained.clients() > 0 ? settings.message.federation().client_column() : "",
-       .mark = DecimalMarkOf(config)});
+       .mark = DecimalMarkOf(config),
+       .origins = model.mean});
+  for (const std::string& notice : table.notices) request.notices(notice);
   const Indices places = MatchClients(trained, table, request);
 
   const std::string& target = config.target().empty() ? model.target : config.target();

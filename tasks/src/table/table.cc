@@ -16,6 +16,7 @@ namespace {
 constexpr std::size_t kChunkBytes = 1 << 20;
 constexpr std::size_t kMostRows = (std::size_t{1} << 31) - 1;
 constexpr double kLargestNumber = 1e30;
+constexpr std::size_t kRowsForOrigins = 100;
 
 class TableBuilder {
  public:
@@ -27,21 +28,17 @@ class TableBuilder {
     if (mark_ == DecimalMark::kOpen) mark_ = request.mark;
     for (const std::size_t column : columns_.features)
       table_.features.push_back(columns_.stored_names[column]);
+    table_.origins = request.origins;
     if (columns_.target) table_.target = columns_.stored_names[*columns_.target];
     table_.chunk_rows = std::max<std::size_t>(kChunkBytes / sizeof(float) / numeric.size(), 1);
   }
 
   void Add(const CsvRow& row) {
     RequireNamed(row);
-    if (table_.size % table_.chunk_rows == 0) {
-      RequireRoom(static_cast<double>(table_.size));
-      table_.chunks.emplace_back().reserve(table_.chunk_rows * columns_.features.size());
-    }
-    for (std::size_t i = 0; i < columns_.features.size(); ++i) {
-      const double value = Number(row, columns_.features[i]);
-      if (table_.size == 0) table_.origins.push_back(value);
-      table_.chunks.back().push_back(static_cast<float>(value - table_.origins[i]));
-    }
+    if (table_.size % table_.chunk_rows == 0) RequireRoom(static_cast<double>(table_.size));
+    if (row.after_blank && table_.size > 0 && first_gap_ == 0) first_gap_ = row.line;
+    for (const std::size_t column : columns_.features) waiting_.push_back(Number(row, column));
+    if (table_.size >= kRowsForOrigins) Store();
     if (request_.kind == TableRequest::Target::kNumbers)
       table_.numbers.push_back(Number(row, *columns_.target));
     if (request_.kind == TableRequest::Target::kClasses) {
@@ -68,14 +65,24 @@ class TableBuilder {
     if (table_.size == 0)
       Refuse("{}: no row follows the header on line {}", request_.path.string(),
              dialect_.header_line);
+    Store();
     table_.classes.Sort();
     table_.clients.Sort();
     if (index_seen_ && columns_.target)
       table_.notices.emplace_back(
           "the first column has no name, so it is taken for an index and left out");
+    if (dialect_.rival_line > 0) {
+      table_.notices.push_back(
+          fmt::format("line {} is taken for the header, and line {} for a title; if that is wrong, "
+                      "set task.dataset.target",
+                      dialect_.header_line, dialect_.rival_line));
+    }
+    if (first_gap_ > 0 && !columns_.target)
+      table_.notices.push_back(
+          fmt::format("blank rows, as above line {}, get no line of output", first_gap_));
     NoticeStrayClasses();
-    NoticeLetterCase(table_.classes, "classes");
-    NoticeLetterCase(table_.clients, "clients");
+    NoticeSpellings(table_.classes, "classes");
+    NoticeSpellings(table_.clients, "clients");
     return std::move(table_);
   }
 
@@ -84,6 +91,25 @@ class TableBuilder {
     const bool named = column < dialect_.header.size() && !dialect_.header[column].empty();
     Refuse("{}: line {}, column {}{}: {}", request_.path.string(), row.line, column + 1,
            named ? " (" + Quoted(dialect_.header[column]) + ")" : "", problem);
+  }
+
+  // Moves the waiting rows into the table. The first rows' medians become the origins, because
+  // the very first may hold a stand-in such as 999999999.
+  void Store() {
+    const std::size_t width = columns_.features.size();
+    for (std::size_t i = table_.origins.size(); i < width; ++i) {
+      std::vector<double> column;
+      for (std::size_t at = i; at < waiting_.size(); at += width) column.push_back(waiting_[at]);
+      std::sort(column.begin(), column.end());
+      table_.origins.push_back(column[(column.size() - 1) / 2]);
+    }
+    for (std::size_t at = 0; at < waiting_.size(); at += width) {
+      if (table_.chunks.empty() || table_.chunks.back().size() == table_.chunk_rows * width)
+        table_.chunks.emplace_back().reserve(table_.chunk_rows * width);
+      for (std::size_t i = 0; i < width; ++i)
+        table_.chunks.back().push_back(static_cast<float>(waiting_[at + i] - table_.origins[i]));
+    }
+    waiting_.clear();
   }
 
   // A cell with no name above it means that the row is split wrongly.
@@ -108,7 +134,11 @@ class TableBuilder {
 
   double Number(const CsvRow& row, std::size_t column) const {
     const std::string_view text = Cell(row, column);
-    const std::optional<double> value = ParseNumber(text, mark_);
+    std::optional<double> value = ParseNumber(text, mark_);
+    // Semicolons mostly come from places where 1.900 is nineteen hundred.
+    if (mark_ == DecimalMark::kOpen && dialect_.separator == ';' && value &&
+        ParseNumber(text, DecimalMark::kComma).value_or(*value) != *value)
+      value.reset();
     if (value && std::abs(*value) <= kLargestNumber) return *value;
     if (value) Reject(row, column, fmt::format("{} is beyond {}", Quoted(text), kLargestNumber));
     if (MarksMissing(text)) RejectMissing(row, column, "");
@@ -118,7 +148,7 @@ class TableBuilder {
   std::string_view Advice(std::string_view text, std::size_t column) const {
     if (ParseNumber(text, DecimalMark::kPoint) || ParseNumber(text, DecimalMark::kComma)) {
       if (mark_ == DecimalMark::kOpen)
-        return " for certain: its comma may mark decimals or thousands; set task.dataset.decimal "
+        return " for certain: its mark may be for decimals or thousands; set task.dataset.decimal "
                "to COMMA or POINT";
       return mark_ == DecimalMark::kPoint ? " with the table's decimal mark, the point"
                                           : " with the table's decimal mark, the comma";
@@ -155,7 +185,10 @@ class TableBuilder {
         std::count(stray, rows.end(), 1), names.size(), Quoted(names[stray - rows.begin()])));
   }
 
-  void NoticeLetterCase(const Labels& labels, std::string_view kind) {
+  void NoticeSpellings(const Labels& labels, std::string_view kind) {
+    if (!labels.respelled().empty())
+      table_.notices.push_back(fmt::format("{} that are one number count as one, as with {}", kind,
+                                           Quoted(labels.respelled())));
     std::map<std::string, std::string_view> seen;
     for (const std::string& name : labels.names()) {
       const auto [other, added] = seen.emplace(LowerCase(name), name);
@@ -172,6 +205,8 @@ class TableBuilder {
   Columns columns_;
   DecimalMark mark_;
   bool index_seen_ = false;
+  std::int64_t first_gap_ = 0;
+  std::vector<double> waiting_;
   Table table_;
 };
 

@@ -14,8 +14,8 @@ inline constexpr std::size_t kMostClasses = 10'000;
 
 // The columns that were asked for of a CSV file, in the file's order of rows.
 struct Table {
-  // Features are floats, but measured from the first row, so that a column such as a time keeps its
-  // detail.
+  // Features are floats, but measured from a typical value, so that a column such as a time keeps
+  // its detail.
   void Row(std::size_t row, std::span<double> values) const;
   std::uint32_t Checksum() const;
 

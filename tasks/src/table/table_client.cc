@@ -1,10 +1,9 @@
 #include "tasks/src/table/table_client.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 #include "base/src/errors.h"
+#include "base/src/narrow.h"
 #include "core/src/run/generation_stepper.h"
 #include "core/src/strategies/descent.h"
 #include "optimizers/src/optimizer_core.h"
@@ -13,15 +12,6 @@
 #include "tasks/src/table/table_evaluator.h"
 
 namespace saltus::internal {
-namespace {
-
-// What is too large for a float becomes infinite, which the server and the optimizer refuse.
-float Narrowed(double value) {
-  return static_cast<float>(std::abs(value) > std::numeric_limits<float>::max() ? value * INFINITY
-                                                                                : value);
-}
-
-}  // namespace
 
 TableClient::TableClient(const pb::Config& config, const Dataset& dataset, std::size_t shard)
     : config_(config),

@@ -1,6 +1,7 @@
 #include "tasks/src/table/table_model.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/src/errors.h"
@@ -10,9 +11,9 @@ namespace saltus::internal {
 namespace {
 
 constexpr std::string_view kVersion = "1";
+constexpr double kLargest = 2e30;
 
 float Standardised(double value, double mean, double scale) {
-  constexpr double kLargest = 1e30;
   return static_cast<float>(std::clamp((value - mean) / scale, -kLargest, kLargest));
 }
 
@@ -34,7 +35,8 @@ void TableModel::Save(const std::filesystem::path& path, std::span<const float> 
   Metadata metadata = DescribeNetwork(network);
   metadata.insert({{"saltus_table", std::string(kVersion)},
                    {"features", JoinNames(features)},
-                   {"target", target}});
+                   {"target", target},
+                   {"table_checksum", checksum}});
   ExactTensors exact = {{kNormalizerMean, mean}, {kNormalizerScale, scale}};
   if (classes.empty()) {
     exact.insert({{"target.mean", {target_mean}}, {"target.std", {target_scale}}});
@@ -45,7 +47,7 @@ void TableModel::Save(const std::filesystem::path& path, std::span<const float> 
 }
 
 TableModel TableModel::Load(SafetensorsReader& file) {
-  if (!file.metadata().contains("saltus_table")) file.Reject("it holds no model of a table");
+  if (!IsIn(file)) file.Reject("it holds no model of a table");
   file.RequireFormat("saltus_table", kVersion);
   Network network = ReadNetwork(file);
   const std::size_t inputs = network.observations();
@@ -55,6 +57,7 @@ TableModel TableModel::Load(SafetensorsReader& file) {
                    file.ReadExact(kNormalizerScale, inputs),
                    file.Text("target"),
                    {}};
+  model.checksum = file.Text("table_checksum");
   if (model.network.actions().discrete()) {
     model.classes = ReadNames(file, "classes");
   } else {
@@ -63,7 +66,10 @@ TableModel TableModel::Load(SafetensorsReader& file) {
   }
   if (model.features.size() != inputs ||
       std::max<std::size_t>(model.classes.size(), 1) != model.network.layers().back().outputs ||
-      *std::min_element(model.scale.begin(), model.scale.end()) <= 0) {
+      *std::min_element(model.scale.begin(), model.scale.end()) <= 0 ||
+      std::abs(*std::max_element(model.mean.begin(), model.mean.end(), [](double a, double b) {
+        return std::abs(a) < std::abs(b);
+      })) > kLargest) {
     file.Reject("its names or its normaliser do not fit its network");
   }
   return model;

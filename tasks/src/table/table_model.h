@@ -15,6 +15,9 @@ namespace saltus::internal {
 // All of a table's model but its weights: how a row becomes inputs, and outputs a prediction.
 // docs/files.md describes the file.
 struct TableModel {
+  static bool IsIn(const SafetensorsReader& file) {
+    return file.metadata().contains("saltus_table");
+  }
   static TableModel Load(SafetensorsReader& file);
   void Save(const std::filesystem::path& path, std::span<const float> weights) const;
 
@@ -29,6 +32,7 @@ struct TableModel {
   std::vector<std::string> classes;  // Empty if the target is a number.
   double target_mean = 0;
   double target_scale = 1;
+  std::string checksum{};  // Of the table that it was made for.
 };
 
 // Names as one value of a file's metadata, and back.
