@@ -78,7 +78,7 @@ void RolloutEvaluator::ScoreDense(const Search& search, int worker, std::size_t 
                                   std::span<Outcome> outcomes) {
   const Network& network = pool_.network();
   Scratch& scratch = ScratchOf(worker);
-  PackedWeights& weights = scratch.weights.value();  // NOLINT(*-unchecked-optional-access)
+  PackedWeights& weights = scratch.weights.value();
   const std::size_t stride = RowStride(network);
   std::array<Values, kQuad> rows;
   for (std::size_t i = 0; i < kQuad; ++i)

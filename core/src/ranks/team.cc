@@ -70,6 +70,7 @@ std::vector<std::string> Team::ShareBytes(std::string_view mine) {
   mine.copy(&joined[bounds[rank_]], mine.size());
   Gather(std::span(joined), bounds);
   std::vector<std::string> all;
+  all.reserve(size());
   for (std::size_t rank = 0; rank < size(); ++rank)
     all.push_back(joined.substr(bounds[rank], bounds[rank + 1] - bounds[rank]));
   return all;

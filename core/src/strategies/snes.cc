@@ -23,6 +23,7 @@ std::vector<Separable::Weights> Snes::Weigh(std::span<const Scored> results) con
   std::vector<double> utilities(results.size());
   RankUtilities(fitness, utilities);
   std::vector<Weights> weights;
+  weights.reserve(results.size());
   for (std::size_t i = 0; i < results.size(); ++i)
     weights.push_back({results[i].ticket.member, utilities[i], utilities[i]});
   return weights;

@@ -96,6 +96,7 @@ class DatasetTask final : public Task {
 
   std::vector<std::shared_ptr<Client>> MakeClients() const {
     std::vector<std::shared_ptr<Client>> clients;
+    clients.reserve(dataset_.shards.size());
     for (std::size_t shard = 0; shard < dataset_.shards.size(); ++shard)
       clients.push_back(std::make_shared<TableClient>(config(), dataset_, shard));
     return clients;
