@@ -1,5 +1,6 @@
 """Runs one contestant in a process of its own, and returns its rate and peak memory."""
 
+import importlib
 import json
 import os
 import subprocess
@@ -85,3 +86,10 @@ def peer(name: str) -> Measurement:
 def script(name: str, *arguments: str) -> Measurement:
     output, peak = run(sys.executable, "-B", ROOT / "benchmark" / name, *arguments)
     return Measurement(json.loads(output.splitlines()[-1])["rate"], peak)
+
+
+def package() -> Any:
+    """The Python package, as it was built here."""
+    if (built := str(ROOT / "build" / "python")) not in sys.path:
+        sys.path.insert(0, built)
+    return importlib.import_module("saltus")

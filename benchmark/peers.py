@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 POPULATION = 256
@@ -114,7 +115,25 @@ def numpy_table() -> Timed:
     return step, POPULATION * BATCH
 
 
+def pycma(size: int) -> Timed:
+    """The objective takes a whole generation at once, and nothing checks whether to stop."""
+    import cma
+    import numpy as np
+
+    scales = 1e6 ** np.linspace(0, 1, size)
+    search = cma.CMAEvolutionStrategy(np.ones(size), 0.5, {"verbose": -9, "seed": 1})
+    generations = 40
+
+    def step() -> None:
+        for _ in range(generations):
+            points = search.ask()
+            search.tell(points, (np.square(points) @ scales).tolist())
+
+    return step, generations * search.popsize
+
+
 PEERS: dict[str, Callable[[], Timed]] = {
+    **{f"pycma_{size}": partial(pycma, size) for size in (10, 100, 1000)},
     "numpy_table": numpy_table,
     "torch_adam": torch_adam,
     "evosax_wide": evosax_wide,

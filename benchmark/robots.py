@@ -51,5 +51,5 @@ def learn(name: str, _rounds: int) -> None:
 
 LEARNERS: dict[str, Callable[[int], None]] = {
     name: partial(learn, name)
-    for name in ("acrobot", "mountain_car", "swimmer", "hopper", "half_cheetah")
+    for name in ("acrobot", "mountain_car", "pendulum_large", "swimmer", "hopper", "half_cheetah")
 }

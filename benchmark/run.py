@@ -9,6 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import measure
+from bbob import bbob
+from cma_es import cma, factors
 from measure import Measurement
 from ranks import ranks
 from robots import LEARNERS, robot
@@ -103,6 +105,7 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         wide,
         pendulum,
         large,
+        cma,
         robot,
         ranks,
         table,
@@ -112,6 +115,8 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         rules,
         checkpoint,
         learning,
+        bbob,
+        factors,
     )
 } | LEARNERS
 

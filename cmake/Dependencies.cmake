@@ -1,4 +1,5 @@
 # What the library itself needs. scripts/packages names the Debian package of each.
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Protobuf REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -1,2 +1,3 @@
 saltus_add_part(core saltus_optimizers)
-target_link_libraries(saltus_core PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(saltus_core PRIVATE nlohmann_json::nlohmann_json Eigen3::Eigen)
+target_compile_definitions(saltus_core PRIVATE EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)

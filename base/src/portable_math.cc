@@ -1,6 +1,7 @@
 #include "base/src/portable_math.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -43,6 +44,16 @@ double Log(double x) {
   double series = 0;
   for (int n = 19; n > 0; n -= 2) series = series * (ratio * ratio) + 1.0 / n;
   return exponent * std::numbers::ln2 + 2 * ratio * series;
+}
+
+// 2^k e^r, with Taylor's series for r. ln 2 is in two parts, of which k times the first is exact.
+double Exp(double x) {
+  const double k = std::floor(x * std::numbers::log2e + 0.5);
+  const double r = x - k * 0x1.62e42feep-1 - k * 0x1.a39ef35793c76p-33;
+  double series = 1;
+#pragma GCC unroll 13
+  for (int n = 13; n > 0; --n) series = 1 + series * (r * (1.0 / n));
+  return series * std::bit_cast<double>((static_cast<std::int64_t>(k) + 1023) << 52);
 }
 
 // Taylor's series of the sine of the complement.

@@ -16,6 +16,9 @@ double Power(double base, double exponent);
 // The natural logarithm of a finite number above 0.
 double Log(double x);
 
+// e^x, for x of magnitude at most 700.
+double Exp(double x);
+
 // cos(pi x), for x from 0 to 1.
 double CosineOfHalfTurns(double x);
 

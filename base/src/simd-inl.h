@@ -67,6 +67,10 @@ HWY_INLINE Doubles LoadWidened(const float* from, std::size_t count = kDoubleLan
   return hn::PromoteTo(kDoubles, LoadFirst(hn::Rebind<float, DoubleTag>(), from, count));
 }
 
+HWY_INLINE Doubles LoadWidened(const double* from, std::size_t count = kDoubleLanes) {
+  return LoadFirst(kDoubles, from, count);
+}
+
 // A sum of `size` terms with the same bits on every target: term i goes to partial sum i % 32,
 // whatever the vector width. add(index, count, sums) returns `sums` plus `count` terms, and must
 // add nothing in the lanes after them.

@@ -4,6 +4,8 @@
 
 #include <benchmark/benchmark.h>
 
+#include <functional>
+
 #include "base/src/memory.h"
 
 namespace saltus::internal {

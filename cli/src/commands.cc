@@ -58,12 +58,14 @@ Settings LoadSettings(const ConfigArguments& arguments) {
 
 void EvalCommand(const EvalArguments& arguments) {
   const Settings settings = LoadRunSettings(arguments.run.folder);
-  TestOptions options{.seed = settings.message.seed(),
+  const std::unique_ptr<Task> task = MakeTask(settings);
+  TestOptions options{.episodes = task->usual_episodes(),
+                      .seed = settings.message.seed(),
                       .threads = static_cast<int>(settings.message.threads())};
   if (arguments.seed) options.seed = ParseInteger<std::uint64_t>("--seed", *arguments.seed, 0);
   if (arguments.episodes)
     options.episodes = ParseInteger<std::int64_t>("--episodes", *arguments.episodes, 1);
-  const TestScore score = MakeTask(settings)->Test(WeightsOf(arguments.run), options);
+  const TestScore score = task->Test(WeightsOf(arguments.run), options);
   if (arguments.json) {
     PrintJson({{"episodes", score.episodes}, {"mean", score.mean}, {"std", score.std}});
   } else {

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/src/errors.h"
 #include "cli/src/commands.h"
@@ -23,24 +24,49 @@ fs::path NewRunFolder(const fs::path& config) {
   }
 }
 
-void PrintResult(const TaskResult& result, const fs::path& folder, bool json) {
-  if (json) {
-    return PrintJson({{"stop_reason", ToString(result.stop_reason)},
-                      {"generations", result.generations},
-                      {"evaluations", result.evaluations},
-                      {"failures", result.failures},
-                      {"steps", result.steps},
-                      {"seconds", result.seconds},
-                      {"best_fitness", result.best_fitness},
-                      {"test_fitness", result.test_fitness},
-                      {"folder", folder.string()}});
+Json NamedValues(const pb::Config& config, std::span<const double> point) {
+  Json values = Json::object();
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    const pb::VariableConfig& variable = config.variable(static_cast<int>(i));
+    values[variable.name()] = !variable.choice().empty() ? Json(ValueText(variable, point[i]))
+                              : variable.integer() && std::abs(point[i]) < 0x1p63
+                                  ? Json(std::llround(point[i]))
+                                  : Json(point[i]);
   }
-  fmt::print("stop reason   {}\ngenerations   {}\nevaluations   {}\n", ToString(result.stop_reason),
-             result.generations, result.evaluations);
+  return values;
+}
+
+void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::path& folder) {
+  Json object = {{"stop_reason", ToString(result.stop_reason)},
+                 {"generations", result.generations},
+                 {"evaluations", result.evaluations},
+                 {"failures", result.failures},
+                 {"steps", result.steps},
+                 {"seconds", result.seconds},
+                 {"best_fitness", result.best_fitness},
+                 {"test_fitness", result.test_fitness}};
+  if (config.has_cma_es())
+    object.update({{"stop_detail", result.stop_detail}, {"restarts", result.restarts}});
+  if (!result.best.empty()) object["best"] = NamedValues(config, result.best);
+  object["folder"] = folder.string();
+  PrintJson(object);
+}
+
+void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::path& folder) {
+  fmt::print("stop reason   {}{}\ngenerations   {}\nevaluations   {}\n",
+             ToString(result.stop_reason),
+             result.stop_detail.empty() ? "" : " (" + result.stop_detail + ")", result.generations,
+             result.evaluations);
+  if (result.restarts > 0) fmt::print("restarts      {}\n", result.restarts);
   if (result.failures > 0) fmt::print("failures      {}\n", result.failures);
   if (result.steps > 0) fmt::print("steps         {}\n", result.steps);
-  fmt::print("seconds       {:.3f}\nbest fitness  {:.6g}\ntest fitness  {:.6g}\nrun folder    {}\n",
-             result.seconds, result.best_fitness, result.test_fitness, folder.string());
+  fmt::print("seconds       {:.3f}\nbest fitness  {:.6g}\n", result.seconds, result.best_fitness);
+  for (std::size_t i = 0; i < result.best.size(); ++i) {
+    const pb::VariableConfig& variable = config.variable(static_cast<int>(i));
+    fmt::print("  {:<11} {}\n", variable.name(), ValueText(variable, result.best[i]));
+  }
+  if (!config.task().has_command()) fmt::print("test fitness  {:.6g}\n", result.test_fitness);
+  fmt::print("run folder    {}\n", folder.string());
 }
 
 // What to say of a run that did not end well, or nothing.
@@ -48,6 +74,8 @@ std::string Trouble(StopReason reason, const pb::Config& config, const fs::path&
   if (reason == StopReason::kInterrupted)
     return "interrupted and saved; to go on, repeat the command with --resume --out " +
            folder.string();
+  if (reason == StopReason::kDiverged && config.has_cma_es())
+    return "the search diverged: the fitness improves without end; set bounds, or check the goal";
   if (reason == StopReason::kDiverged)
     return "the search diverged, and its last usable state was saved; try a lower learning rate or "
            "a larger sigma";
@@ -78,7 +106,7 @@ int TrainOn(Team& team, const TrainArguments& arguments) {
 
   const std::string trouble = Trouble(result.stop_reason, launch.config(), options.folder);
   if (team.leads()) {
-    PrintResult(result, options.folder, arguments.json);
+    (arguments.json ? PrintAsJson : PrintAsText)(result, launch.config(), options.folder);
     if (!trouble.empty()) Say(trouble);
   }
   if (result.stop_reason != StopReason::kInterrupted) return trouble.empty() ? 0 : kFailure;

@@ -29,6 +29,14 @@ struct Comparison {
 
   void Compare(const Message& saved, const Message& given, const std::string& parent) const {
     const Descriptor& type = *saved.GetDescriptor();
+    // Another strategy, rule or task explains every other difference.
+    for (int i = 0; i < type.oneof_decl_count(); ++i) {
+      const Field* before = Chosen(saved, type.oneof_decl(i)->name());
+      const Field* now = Chosen(given, type.oneof_decl(i)->name());
+      if (before != nullptr && now != nullptr && before != now)
+        settings.Reject(FieldPath(parent, *now), "",
+                        fmt::format("is given now, but {} {}", before->name(), source));
+    }
     for (int f = 0; f < type.field_count(); ++f) {
       const Field& field = *type.field(f);
       if (may_differ(field)) continue;

@@ -8,12 +8,11 @@
 #include "proto/src/paths.h"
 #include "proto/src/schema.h"
 #include "proto/src/validate.h"
+#include "proto/src/variable_values.h"
 
 namespace saltus::internal {
 namespace {
 
-constexpr std::int64_t kPopulation = 64;
-constexpr std::int64_t kSmallPopulation = 32;
 constexpr std::int64_t kGenerations = 1000;
 constexpr std::int64_t kFlatGenerations = 10;
 constexpr std::int64_t kTestEvery = 10;
@@ -68,6 +67,7 @@ void FitTaskToUse(Settings& settings, Use use) {
   pb::Config& config = settings.message;
   if (!config.has_goal()) {
     if (const auto goal = GoalOfTask(config)) config.set_goal(*goal);
+    if (use == Use::kTask && config.task().has_command()) config.set_goal(pb::Config::MINIMIZE);
   }
   if (use == Use::kMinimize) RequireGoal(settings, pb::Config::MINIMIZE, "Minimize");
   if (use == Use::kMaximize) RequireGoal(settings, pb::Config::MAXIMIZE, "Maximize");
@@ -99,10 +99,18 @@ void CompleteTask(pb::Config& config) {
     complete(*config.mutable_task()->mutable_control()->mutable_network(), false);
   if (config.task().has_mujoco())
     complete(*config.mutable_task()->mutable_mujoco()->mutable_network(), false);
+  if (config.task().has_command() && !config.has_journal()) config.set_journal(true);
+  CompleteVariables(config);
   if (!config.task().has_dataset()) return;
   pb::DatasetConfig& dataset = *config.mutable_task()->mutable_dataset();
   complete(*dataset.mutable_network(), true);
   if (!dataset.has_test_every() && !config.has_federation()) dataset.set_test_every(kTestEvery);
+}
+
+// Of a function or a command, or else the caller's.
+std::size_t DimensionOf(const pb::Config& config, std::size_t callers) {
+  if (config.task().has_function()) return config.task().function().dimension();
+  return callers > 0 || HasTests(config) ? callers : config.variable_size();
 }
 
 void CompleteStop(pb::Config& config) {
@@ -122,6 +130,8 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
     settings.Reject("repeats", std::to_string(config.repeats()),
                     "has no effect in your own loop; average the repeats before Tell");
   }
+  if (use == Use::kAskTell && config.journal())
+    settings.Reject("journal", "true", "has no effect in your own loop; Save keeps what was told");
   if (config.stop().has_steps() && !HasRollouts(config)) {
     settings.Reject("stop.steps", std::to_string(config.stop().steps()),
                     "counts steps in rollouts, and there are none here; use stop.evaluations");
@@ -167,22 +177,25 @@ void RequireOneGenerationFits(const Settings& settings, std::int64_t evaluations
   }
 }
 
-Settings Complete(Settings settings, Use use) {
+Settings Complete(Settings settings, Use use, std::size_t dimension) {
   Validate(settings);
   pb::Config& config = settings.message;
   FitTaskToUse(settings, use);
   CompleteTask(config);
+  dimension = DimensionOf(config, dimension);
   if (config.has_federation()) {
     CompleteFederation(config);
   } else if (!HasStrategy(config)) {
-    config.mutable_open_es();
+    const bool callers_loop = use == Use::kAskTell || use == Use::kOptimizer;
+    ChooseStrategy(config, callers_loop ? 0 : dimension);
   }
-  if (!config.has_federation()) DefaultForStrategy(config, *config.mutable_optimizer());
-  CompleteOptimizer(*config.mutable_optimizer());
-  if (!config.has_population() && HasStrategy(config))
-    config.set_population(config.has_ars() || config.has_snes() ? kSmallPopulation : kPopulation);
-  if (config.has_ars() && !config.ars().has_kept())
-    config.mutable_ars()->set_kept(config.population() / 2);
+  if (use == Use::kOptimizer && config.has_cma_es())
+    settings.Reject("cma_es", "", "takes no optimizer, so none can be made from this config");
+  if (!config.has_cma_es()) {
+    if (!config.has_federation()) DefaultForStrategy(config, *config.mutable_optimizer());
+    CompleteOptimizer(*config.mutable_optimizer());
+  }
+  if (HasStrategy(config)) CompleteStrategy(config, dimension);
   CompleteStop(config);
   config.mutable_checkpoint();
   ResolvePaths(config, "");

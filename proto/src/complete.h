@@ -20,7 +20,8 @@ enum class Use : std::uint8_t {
 };
 
 // Fills in every default and validates the result. Completing it again changes nothing.
-Settings Complete(Settings settings, Use use);
+// `dimension` is that of the caller's start, if there is one.
+Settings Complete(Settings settings, Use use, std::size_t dimension = 0);
 
 // Plain SGD unless the block names a rule, and for SGD this rate unless it gives one.
 void DefaultToSgd(pb::OptimizerConfig& optimizer, double rate);

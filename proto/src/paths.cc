@@ -3,19 +3,26 @@
 namespace saltus::internal {
 
 void ResolvePaths(Message& message, const std::filesystem::path& folder) {
+  const auto resolved = [&](const std::string& path) {
+    return std::filesystem::absolute(folder / path).string();
+  };
+  if (auto* command = dynamic_cast<pb::CommandConfig*>(&message);
+      command != nullptr && command->config_dir().empty())
+    command->set_config_dir((std::filesystem::current_path() / folder / "").parent_path());
   const auto& reflection = *message.GetReflection();
-  for (const Field* field : SetFields(message)) {
-    if (field->is_repeated()) continue;
-    if (field->message_type() != nullptr)
-      ResolvePaths(*reflection.MutableMessage(&message, field), folder);
-    if (!SpecOf(*field).path()) continue;
-    const std::string path = reflection.GetString(message, field);
-    if (path.empty()) {
-      reflection.ClearField(&message, field);
+  ForEachValue(message, [&](const Field& field, int index) {
+    if (field.message_type() != nullptr && index < 0)
+      ResolvePaths(*reflection.MutableMessage(&message, &field), folder);
+    if (!SpecOf(field).path()) return;
+    if (index >= 0) {
+      const std::string path = reflection.GetRepeatedString(message, &field, index);
+      if (!path.empty()) reflection.SetRepeatedString(&message, &field, index, resolved(path));
+    } else if (const std::string path = reflection.GetString(message, &field); path.empty()) {
+      reflection.ClearField(&message, &field);
     } else {
-      reflection.SetString(&message, field, std::filesystem::absolute(folder / path).string());
+      reflection.SetString(&message, &field, resolved(path));
     }
-  }
+  });
 }
 
 }  // namespace saltus::internal

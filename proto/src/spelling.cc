@@ -85,7 +85,8 @@ std::string PlainLines(std::string_view text) {
 
 std::string Respell(std::string_view text) {
   std::string result;
-  char previous = '\0';  // The first character of the last token that counts.
+  char previous = '\0';       // The first character of the last token that counts.
+  std::size_t start_end = 0;  // In the result, if the last word was `start`.
   while (!text.empty()) {
     const std::string_view token = text.substr(0, TokenLength(text));
     text.remove_prefix(token.size());
@@ -93,6 +94,9 @@ std::string Respell(std::string_view text) {
       result += RespellNumber(token);
     } else if (IsLetter(token[0])) {
       result += previous == ':' ? RespellValue(token) : LowerCase(token);
+      start_end = LowerCase(token) == "start" ? result.size() : 0;
+    } else if ((token[0] == '"' || token[0] == '\'') && previous == ':' && start_end > 0) {
+      result.insert(start_end, "_choice").append(token);
     } else if (token == "+" && !text.empty() && StartsNumber(text[0])) {
       result += ' ';
     } else {

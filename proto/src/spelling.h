@@ -15,7 +15,7 @@ std::string PlainLines(std::string_view text);
 
 // Respells a config's words and numbers as Protobuf's parser needs them, line for line: names in
 // lower case, enum values in upper case, 1e5 as an integer, and 010 as ten, not eight.
-// Strings and comments stay as they are.
+// `start` before a string becomes `start_choice`. Strings and comments stay as they are.
 std::string Respell(std::string_view text);
 
 // An integer of at least `lowest`, spelled as in a config, or a refusal that starts with `name`.

@@ -6,8 +6,8 @@
 
 #include "proto/src/federation_values.h"
 #include "proto/src/optimizer_values.h"
-#include "proto/src/schedule.h"
 #include "proto/src/schema.h"
+#include "proto/src/variable_values.h"
 
 namespace saltus::internal {
 namespace {
@@ -53,30 +53,6 @@ void ValidateMessage(const Settings& settings, const Message& message, const std
   });
 }
 
-void ValidatePopulation(const Settings& settings) {
-  const pb::Config& config = settings.message;
-  if (!config.has_population()) return;
-  if (config.has_open_es() && config.open_es().mirrored() && config.population() % 2 != 0) {
-    settings.Reject("population", std::to_string(config.population()),
-                    "must be even with mirrored sampling; or set open_es.mirrored to false");
-  }
-  if ((config.has_ars() || config.has_pgpe()) && config.population() % 2 != 0)
-    settings.Reject("population", std::to_string(config.population()),
-                    "must be even, because this strategy samples mirrored pairs");
-  if (config.ars().kept() > config.population() / 2) {
-    settings.Reject(
-        "ars.kept", std::to_string(config.ars().kept()),
-        fmt::format("must be at most {}, the pairs in the population", config.population() / 2));
-  }
-}
-
-void ValidateSigma(const Settings& settings, const pb::ScheduleConfig& schedule,
-                   const std::string& path) {
-  ValidateSchedule(settings, schedule, path);
-  if (schedule.kind() != pb::ScheduleConfig::CONSTANT && schedule.factor() == 0)
-    settings.Reject(path + ".factor", "0", "must be above 0, because sigma must");
-}
-
 void ValidateTask(const Settings& settings) {
   const pb::Config& config = settings.message;
   if (const auto goal = GoalOfTask(config); goal && config.has_goal() && config.goal() != *goal) {
@@ -90,8 +66,11 @@ void ValidateTask(const Settings& settings) {
                     HasRollouts(config)
                         ? fmt::format("has no effect on rollouts; use task.{}.episodes",
                                       Chosen(config.task(), "kind")->name())
-                        : "has an effect only on a function");
+                        : "has an effect only on a function or a command");
   }
+  if (HasTests(config) && config.journal())
+    settings.Reject("journal", "true",
+                    "is for a function or a command; lower checkpoint.every_seconds instead");
 }
 
 }  // namespace
@@ -110,9 +89,8 @@ void ValidateFields(const Settings& settings) { ValidateMessage(settings, settin
 
 void Validate(const Settings& settings) {
   ValidateFields(settings);
-  ValidatePopulation(settings);
-  ValidateSigma(settings, settings.message.open_es().schedule(), "open_es.schedule");
-  ValidateSigma(settings, settings.message.ars().schedule(), "ars.schedule");
+  ValidateStrategy(settings);
+  ValidateVariables(settings);
   ValidateOptimizer(settings);
   ValidateTask(settings);
   ValidateFederation(settings);

@@ -5,6 +5,7 @@
 
 #include "proto/src/rollout_values.h"
 #include "proto/src/settings.h"
+#include "proto/src/strategy_values.h"
 
 namespace saltus::internal {
 
@@ -17,8 +18,9 @@ void Validate(const Settings& settings);
 // The goal that the config's task implies, if it has a task.
 std::optional<pb::Config::Goal> GoalOfTask(const pb::Config& config);
 
-inline bool HasStrategy(const pb::Config& config) {
-  return config.strategy_case() != pb::Config::STRATEGY_NOT_SET;
+// +1 to maximise and -1 to minimise. Times this, higher is always better.
+inline double GoalSign(const pb::Config& config) {
+  return config.goal() == pb::Config::MINIMIZE ? -1 : 1;
 }
 
 // Whether its run tests the mean now and then, and is judged on that.

@@ -1,15 +1,11 @@
-"""Checks users' arrays and numbers, and maps their tensors onto one flat buffer."""
+"""Checks users' arrays and numbers."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Start: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
 
 def unmasked(values: Any, what: str) -> Array:
@@ -56,49 +52,3 @@ def writable(array: Any, what: str) -> Array:
     if not (array.flags.c_contiguous and array.flags.aligned):
         raise ValueError(f"{what} is not contiguous in C order, so it cannot be written in place")
     return array
-
-
-@dataclass(frozen=True)
-class Form:
-    """How the user sees a point: one array, or a dict of named ones."""
-
-    shapes: Sequence[tuple[str, Sequence[int]]]
-    named: bool
-    dtype: type[np.floating[Any]]
-
-    @staticmethod
-    def of(start: Start) -> tuple["Form", Array]:
-        """The start's form, and its values. Only float32 stays float32."""
-        if isinstance(start, Mapping):
-            if not start or not all(isinstance(name, str) for name in start):
-                raise ValueError(
-                    "a start that is a dict needs at least one array, each under a str"
-                )
-            arrays = {
-                name: numbers(value, f"the start of {name!r}") for name, value in start.items()
-            }
-        else:
-            arrays = {"x": np.atleast_1d(numbers(start, "the start"))}
-        single = all(array.dtype == np.float32 for array in arrays.values())
-        shapes = [(name, array.shape) for name, array in arrays.items()]
-        form = Form(shapes, isinstance(start, Mapping), np.float32 if single else np.float64)
-        flat = [np.ascontiguousarray(array, form.dtype).reshape(-1) for array in arrays.values()]
-        return form, flat[0] if len(flat) == 1 else np.concatenate(flat)
-
-    @property
-    def size(self) -> int:
-        return sum(math.prod(shape) for _, shape in self.shapes)
-
-    def empty(self, *rows: int) -> Array:
-        return np.empty((*rows, self.size), self.dtype)
-
-    def view(self, flat: Array) -> Any:
-        """A point, or with a first dimension a batch of them, without a copy."""
-        rows = flat.shape[:-1]
-        if not self.named:
-            return flat.reshape(*rows, *self.shapes[0][1])
-        tensors, offset = {}, 0
-        for name, shape in self.shapes:
-            end = offset + math.prod(shape)
-            tensors[name], offset = flat[..., offset:end].reshape((*rows, *shape)), end
-        return tensors

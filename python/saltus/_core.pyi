@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 _Array = NDArray[Any]
 _Path = str | PathLike[str]
 _Shapes = Sequence[tuple[str, Sequence[int]]]
+_Variables = Sequence[tuple[str, bool, Sequence[str]]]
 
 version: str
 
@@ -20,6 +21,10 @@ class Config:
     def set(self, path: str, value: str, /) -> None: ...
     def copy(self) -> Config: ...
     def text(self) -> str: ...
+    def variables(self) -> _Variables: ...
+
+class Bounds:
+    def __init__(self, lower: _Array, upper: _Array, /) -> None: ...
 
 class Report:
     generation: int
@@ -27,6 +32,8 @@ class Report:
     steps: int
     failures: int
     too_late: int
+    restarts: int
+    stop_detail: str
     seconds: float
     best_ever: float
     fitness_mean: float
@@ -53,7 +60,10 @@ class Policy:
 class Search:
     shapes: _Shapes
     in_double: bool
-    def __init__(self, config: Config, shapes: _Shapes, start: _Array, /) -> None: ...
+    variables: _Variables
+    def __init__(
+        self, config: Config, shapes: _Shapes, start: _Array, bounds: Bounds, /
+    ) -> None: ...
     @staticmethod
     def load(path: _Path, config: Config | None, /) -> Search: ...
     def save(self, path: _Path, /) -> None: ...
@@ -94,6 +104,9 @@ class Summary:
     steps: int
     seconds: float
     best_fitness: float
+    restarts: int
+    stop_detail: str
+    best: list[float]
     test_fitness: float
     test_std: float
     policy: Policy | None
@@ -102,6 +115,9 @@ class Summary:
 class Generation:
     population: int
     repeats: int
+    journaled: bool
+    def find(self, member: int, repeat: int, /) -> float | None: ...
+    def add(self, member: int, repeat: int, fitness: float, seconds: float, /) -> None: ...
     def seed(self, member: int, repeat: int, /) -> int: ...
     def sample(self, first: int, rows: _Array, /) -> None: ...
 
@@ -133,6 +149,7 @@ def optimize(
     maximize: bool,
     shapes: _Shapes,
     start: _Array,
+    bounds: Bounds,
     score: Callable[[Generation], _Array],
     best: _Array,
     mean: _Array,

@@ -3,13 +3,15 @@
 import operator
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple, SupportsFloat
 
 import numpy as np
 
 from saltus import _core
-from saltus._arrays import Array, Form, Start, number, writable
+from saltus._arrays import Array, number, writable
 from saltus._config import Config, ConfigLike
+from saltus._forms import Bound, Form, Start
 from saltus._pickling import from_bytes, saved_bytes
 from saltus._results import Report, report_of
 
@@ -35,12 +37,17 @@ class Engine:
     """An evolution strategy for a loop of your own. It maximises unless the config says otherwise.
 
     `start` is an array or a dict of named arrays, and every point comes back in that form: as
-    float32 if it was, and otherwise as float64. Threads may share an engine, and it can be pickled.
+    float32 if it was, and otherwise as float64. It, `lower` and `upper` are as in `minimize`.
+    Threads may share an engine, and it can be pickled.
     """
 
-    def __init__(self, config: ConfigLike, start: Start) -> None:
-        self._form, flat = Form.of(start)
-        self._search = _core.Search(Config(config)._core, self._form.shapes, flat)
+    def __init__(
+        self, config: ConfigLike, start: Start = None, *, lower: Bound = None, upper: Bound = None
+    ) -> None:
+        settings = Config(config)._core
+        self._form, flat = Form.of(start, settings.variables())
+        bounds = self._form.bounds(lower, upper)
+        self._search = _core.Search(settings, self._form.shapes, flat, bounds)
 
     def ask(self) -> list[Ticket]:
         """This generation's tickets that have not been told yet."""
@@ -111,8 +118,9 @@ class Engine:
         search = engine._search = _core.Search.load(
             path, None if config is None else Config(config)._core
         )
-        named = [name for name, _ in search.shapes] != ["x"]
-        engine._form = Form(search.shapes, named, np.float64 if search.in_double else np.float32)
+        named = list(search.shapes) != [("x", search.shapes[0][1])] or not search.shapes[0][1]
+        dtype = np.float64 if search.in_double else np.float32
+        engine._form = Form(search.shapes, named, dtype).typed_by(search.variables)
         return engine
 
     def __getstate__(self) -> dict[str, Any]:
@@ -121,4 +129,4 @@ class Engine:
     def __setstate__(self, state: dict[str, Any]) -> None:
         loaded = from_bytes(Engine.load, state["checkpoint"])
         self._search = loaded._search
-        self._form = Form(loaded._form.shapes, state["named"], loaded._form.dtype)
+        self._form = replace(loaded._form, named=state["named"])

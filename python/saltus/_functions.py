@@ -8,14 +8,17 @@ import numpy as np
 from typing_extensions import Unpack
 
 from saltus import _core
-from saltus._arrays import Array, Form, Start, number, numbers
+from saltus._arrays import Array, number, numbers
 from saltus._config import Config, ConfigLike
+from saltus._forms import Bound, Form, Start
 from saltus._results import Result, figures_of
 from saltus._runs import Callback, Folder, hooks
 from saltus._workers import Workers
 
 
 class Options(TypedDict, total=False):
+    lower: Bound
+    upper: Bound
     batch: bool | int
     seeded: bool
     workers: int
@@ -64,11 +67,66 @@ class Objective:
         return values.reshape(-1)
 
 
+@dataclass(frozen=True)
+class Scorer:
+    """Gives a generation's values, a row for each member and a column for each repeat."""
+
+    pool: Workers
+    form: Form
+    batch: bool | int
+    seeded: bool
+
+    def __call__(self, generation: _core.Generation) -> Array:
+        return self.through_journal(generation) if generation.journaled else self.whole(generation)
+
+    def whole(self, generation: _core.Generation) -> Array:
+        def sample(first: int, count: int) -> tuple[Array, int, Array | None]:
+            rows, repeats = self.form.empty(count), generation.repeats
+            generation.sample(first, rows)
+            if not self.seeded:
+                return rows, repeats, None
+            members = range(first, first + count)
+            seeds = [[generation.seed(member, r) for r in range(repeats)] for member in members]
+            return rows, repeats, np.array(seeds, np.uint64)
+
+        members = generation.population
+        size = members if self.batch is True else self.batch
+        size = size or self.pool.chunk_size(members, self.form.nbytes)
+        return np.concatenate(self.pool.map(members, size, sample))
+
+    def through_journal(self, generation: _core.Generation) -> Array:
+        values = np.empty((generation.population, generation.repeats))
+        unknown = []
+        for member, repeat in np.ndindex(values.shape):
+            if (known := generation.find(member, repeat)) is None:
+                unknown.append((member, repeat))
+            else:
+                values[member, repeat] = known
+        size = max(len(unknown) if self.batch is True else self.batch, 1)
+
+        def sample(first: int, count: int) -> tuple[Array, int, Array | None]:
+            rows, places = self.form.empty(count), unknown[first : first + count]
+            for row, (member, _) in zip(rows, places, strict=True):
+                generation.sample(member, row)
+            seeds = np.array([[generation.seed(*place)] for place in places], np.uint64)
+            return rows, 1, seeds if self.seeded else None
+
+        def record(index: int, column: Array, seconds: float) -> None:
+            for place, value in zip(unknown[index * size :], column[:, 0], strict=False):
+                values[place] = value
+                generation.add(*place, value, seconds / len(column))
+
+        self.pool.map(len(unknown), size, sample, record)
+        return values
+
+
 def optimize(
     maximize: bool,
     function: Callable[..., Any],
     x0: Start,
     config: ConfigLike,
+    lower: Bound = None,
+    upper: Bound = None,
     batch: bool | int = False,
     seeded: bool = False,
     workers: int = 1,
@@ -83,42 +141,33 @@ def optimize(
         raise ValueError(f"batch = {batch!r}: must be True, False or a number of points")
     if batch is True and workers != 1:
         raise ValueError("with workers, set batch to a number, so that they change no result")
-    form, start = Form.of(x0)
     settings = Config(config)._core
+    form, start = Form.of(x0, settings.variables())
+    bounds = form.bounds(lower, upper)
     best, mean = form.empty(), form.empty()
-
-    def score(generation: _core.Generation) -> Array:
-        def sample(first: int, count: int) -> tuple[Array, int, Array | None]:
-            rows, repeats = form.empty(count), generation.repeats
-            generation.sample(first, rows)
-            if not seeded:
-                return rows, repeats, None
-            members = range(first, first + count)
-            seeds = [[generation.seed(member, r) for r in range(repeats)] for member in members]
-            return rows, repeats, np.array(seeds, np.uint64)
-
-        members = generation.population
-        size = members if batch is True else batch or pool.chunk_size(members, start.nbytes)
-        return np.concatenate(pool.map(members, size, sample))
-
     with (
         hooks(out, resume, callback, progress) as run,
         Workers(workers, Objective(function, form, bool(batch))) as pool,
     ):
-        summary = _core.optimize(settings, run, maximize, form.shapes, start, score, best, mean)
+        score = Scorer(pool, form, batch, seeded)
+        summary = _core.optimize(
+            settings, run, maximize, form.shapes, start, bounds, score, best, mean
+        )
     return Result(**figures_of(summary), best=form.view(best), mean=form.view(mean))
 
 
 def minimize(
-    f: Callable[..., Any], x0: Start, config: ConfigLike = None, **options: Unpack[Options]
+    f: Callable[..., Any], x0: Start = None, config: ConfigLike = None, **options: Unpack[Options]
 ) -> Result:
     """Searches from `x0` for the point at which `f` is lowest.
 
     `x0` is an array or a dict of named arrays. `f` gets each point in that form, and may keep it.
+    Without `x0`, a point is a dict of the config's variables: floats, ints and the texts of choices.
     NaN or an infinity counts as a failed evaluation. An exception, or Ctrl-C, saves the run and is
     raised here.
 
     Args:
+        lower, upper: Bounds, each a number or in the form of `x0`. Infinity is no bound.
         batch: True if `f` takes all of a generation's points along a first dimension, and gives a
             value for each. A number limits the points in one call.
         seeded: `f` takes a second argument, a seed for each evaluation of a noisy objective.
@@ -132,7 +181,7 @@ def minimize(
 
 
 def maximize(
-    f: Callable[..., Any], x0: Start, config: ConfigLike = None, **options: Unpack[Options]
+    f: Callable[..., Any], x0: Start = None, config: ConfigLike = None, **options: Unpack[Options]
 ) -> Result:
     """Searches for the point at which `f` is highest. It is otherwise the same as `minimize`."""
     return optimize(True, f, x0, config, **known(options))

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from saltus import _core
-from saltus._arrays import Array, Form
+from saltus._arrays import Array
+from saltus._forms import Form
 from saltus._pickling import from_bytes, saved_bytes
 from saltus._spaces import Spaces
 

@@ -16,6 +16,7 @@ class Report:
     steps: int
     failures: int
     too_late: int
+    restarts: int
     seconds: float
     best_ever: float
     fitness_mean: float
@@ -28,6 +29,8 @@ class Report:
     """From 0 to 1, toward the nearest limit."""
     stop_reason: str
     """`"none"` while the run goes on."""
+    stop_detail: str
+    """If `cma_es` gave that reason, its criterion, such as `"tol_fun"`."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Summary:
     steps: int
     seconds: float
     best_fitness: float
+    restarts: int
+    stop_detail: str
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,8 @@ class TrainResult(Summary):
     test_fitness: float
     """The final weights on 100 fresh episodes, or on held-out rows."""
     test_std: float
+    best: dict[str, Any] | None
+    """The best point of a function or a command that has variables, by name."""
     _policies: tuple[Policy, Policy] | None
 
     @property

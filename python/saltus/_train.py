@@ -8,6 +8,7 @@ from typing import Any
 from saltus import _core
 from saltus._arrays import Array, number
 from saltus._config import Config, ConfigLike
+from saltus._forms import named_values
 from saltus._policy import Policy
 from saltus._results import TrainResult, figures_of
 from saltus._runs import Callback, Folder, hooks
@@ -124,5 +125,6 @@ def train(
         **figures_of(summary),
         test_fitness=summary.test_fitness,
         test_std=summary.test_std,
+        best=named_values(settings._core.variables(), summary.best) if summary.best else None,
         _policies=(Policy(last), Policy(best)) if last and best else None,
     )

@@ -16,6 +16,8 @@ import numpy as np
 from saltus import _core
 
 Work = Callable[[Any], Any]
+# Hears a chunk's index, result and seconds as soon as it is done.
+Listener = Callable[[int, Any, float], None]
 
 CHUNK_BYTES = 8 << 20
 CHUNK_SECONDS = 0.01  # Sending a chunk costs a few percent of this.
@@ -98,29 +100,51 @@ class Workers:
         worthwhile = CHUNK_SECONDS / max(self.item_seconds, 1e-9)
         return max(1, math.ceil(min(size, items / self.count, worthwhile)))
 
-    def map(self, items: int, size: int, make: Callable[[int, int], Any]) -> list[Any]:
+    def map(
+        self, items: int, size: int, make: Callable[[int, int], Any], done: Listener | None = None
+    ) -> list[Any]:
         """work(make(first, count)) for each chunk, in order. The earliest exception is raised."""
         chunks = (make(first, min(size, items - first)) for first in range(0, items, size))
-        if self.pool is None:
+        if self.pool is None and done is None:
             return [self.work(chunk) for chunk in chunks]
         try:
-            results, seconds = zip(
-                *[future.result() for future in self.submit(chunks)], strict=True
-            )
+            timed = self.here(chunks, done) if self.pool is None else self.spread(chunks, done)
         except BrokenExecutor as error:
             raise RuntimeError(f"a worker process died: {error}") from error
-        self.item_seconds = sum(seconds) / items
-        return list(results)
+        self.item_seconds = sum(seconds for _, seconds in timed) / max(items, 1)
+        return [result for result, _ in timed]
 
-    def submit(self, chunks: Iterable[Any]) -> list[Future[tuple[Any, float]]]:
-        """Only a few chunks exist at a time."""
+    def here(self, chunks: Iterable[Any], done: Listener | None) -> list[tuple[Any, float]]:
+        timed = []
+        for index, chunk in enumerate(chunks):
+            start = time.perf_counter()
+            timed.append((self.work(chunk), time.perf_counter() - start))
+            if done is not None:
+                done(index, *timed[-1])
+        return timed
+
+    def spread(self, chunks: Iterable[Any], done: Listener | None) -> list[tuple[Any, float]]:
         futures: list[Future[tuple[Any, float]]] = []
-        running: set[Future[tuple[Any, float]]] = set()
+        running: dict[Future[tuple[Any, float]], int] = {}
+
+        def settle(most: int) -> bool:
+            """Waits until at most so many are left. False once one has failed."""
+            while len(running) > most:
+                ended = wait(running, return_when=FIRST_COMPLETED).done
+                for future in ended:
+                    index = running.pop(future)
+                    if done is not None and future.exception() is None:
+                        done(index, *future.result())
+                if any(future.exception() for future in ended):
+                    return False
+            return True
+
         for chunk in chunks:
             futures.append(self.pool.submit(do_chunk, chunk))
-            running.add(futures[-1])
-            if len(running) > 2 * self.count:
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                if any(future.exception() for future in done):
-                    break
-        return futures
+            running[futures[-1]] = len(futures) - 1
+            # Only a few chunks exist at a time.
+            if not settle(2 * self.count):
+                break
+        else:
+            settle(0)
+        return [future.result() for future in futures]

@@ -59,9 +59,11 @@ void BindSearch(nb::module_& module) {
       .def(
           "__init__",
           [](LockedSearch* self, const Config& config, const Shapes& shapes,
-             const Array<nb::ro>& start) {
+             const Array<nb::ro>& start, const Bounds& bounds) {
+            const Layout layout = LayoutOf(shapes);
             new (self) LockedSearch(std::make_unique<Search>(
-                Complete(Settings::Of(config), Use::kAskTell), LayoutOf(shapes), Readable(start)));
+                Complete(Settings::Of(config), Use::kAskTell, layout.size()), layout,
+                Readable(start), SearchOptions{.bounds = bounds}));
           },
           WithoutGil())
       .def_static(
@@ -124,6 +126,8 @@ void BindSearch(nb::module_& module) {
            })
       .def_prop_ro("shapes",
                    [](const LockedSearch& self) { return ShapesOf(self.fixed().layout()); })
+      .def_prop_ro("variables",
+                   [](const LockedSearch& self) { return VariablesOf(self.fixed().config()); })
       .def_prop_ro("in_double",
                    [](const LockedSearch& self) { return self.fixed().started_in_double(); });
 }

@@ -33,7 +33,15 @@ void BindConfig(nb::module_& module) {
       .def_static("load", &LoadConfig)
       .def("set", &Config::Set)
       .def("copy", [](const Config& config) { return config; })
-      .def("text", &Config::ToText);
+      .def("text", &Config::ToText)
+      .def("variables",
+           [](const Config& config) { return VariablesOf(Settings::Of(config).message); });
+  nb::class_<Bounds>(module, "Bounds")
+      .def("__init__",
+           [](Bounds* self, const Array<const double>& lower, const Array<const double>& upper) {
+             new (self) Bounds{{lower.data(), lower.data() + lower.size()},
+                               {upper.data(), upper.data() + upper.size()}};
+           });
   module.def("is_enum", &IsEnum);
 }
 
@@ -44,6 +52,8 @@ void BindReport(nb::module_& module) {
       .def_ro("steps", &Report::steps)
       .def_ro("failures", &Report::failures)
       .def_ro("too_late", &Report::too_late)
+      .def_ro("restarts", &Report::restarts)
+      .def_ro("stop_detail", &Report::stop_detail)
       .def_ro("seconds", &Report::seconds)
       .def_ro("best_ever", &Report::best_ever)
       .def_ro("fitness_mean", &Report::fitness_mean)
@@ -108,6 +118,15 @@ Layout LayoutOf(const Shapes& shapes) {
   std::vector<TensorShape> tensors;
   for (const auto& [name, shape] : shapes) tensors.push_back({name, shape});
   return Layout(tensors);
+}
+
+Variables VariablesOf(const pb::Config& config) {
+  Variables variables;
+  for (const pb::VariableConfig& variable : config.variable()) {
+    variables.emplace_back(variable.name(), variable.integer(),
+                           std::vector(variable.choice().begin(), variable.choice().end()));
+  }
+  return variables;
 }
 
 Shapes ShapesOf(const Layout& layout) {

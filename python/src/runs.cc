@@ -5,7 +5,7 @@
 #include "core/src/engine/statistics.h"
 #include "core/src/evaluators/job_evaluator.h"
 #include "core/src/networks/spaces.h"
-#include "core/src/run/function_run.h"
+#include "core/src/run/point_run.h"
 #include "core/src/run/rollout_run.h"
 #include "proto/src/complete.h"
 #include "python/src/binding.h"
@@ -25,8 +25,8 @@ struct Hooks {
 
 // Calls run(launch) without the GIL.
 template <class Run>
-TaskResult Launched(const Config& config, Use use, const Hooks& hooks, Run run) {
-  RunOptions options{.folder = hooks.folder.value_or(""), .resume = hooks.resume};
+TaskResult Launched(Settings complete, const Hooks& hooks, const Bounds& bounds, Run run) {
+  RunOptions options{hooks.folder.value_or(""), hooks.resume, bounds.lower, bounds.upper};
   if (!hooks.observe.is_none()) {
     options.observers.emplace_back([&](const Report& report) {
       const nb::gil_scoped_acquire gil;
@@ -43,7 +43,7 @@ TaskResult Launched(const Config& config, Use use, const Hooks& hooks, Run run) 
     options.interrupt = &InterruptScope::flag();
   }
   const nb::gil_scoped_release release;
-  return run(Launch(Complete(Settings::Of(config), use), options, Team::Alone()));
+  return run(Launch(std::move(complete), options, Team::Alone()));
 }
 
 // What Python is lent to score a generation.
@@ -52,8 +52,8 @@ struct Generation {
     constexpr double kValuesWorthAThread = 32768;
     const std::size_t size = search.layout().size();
     const std::size_t count = rows.size() / size;
-    if (first + count > search.population())
-      Refuse("there are only {} members", search.population());
+    if (first + count > search.members_to_score())
+      Refuse("there are only {} members", search.members_to_score());
     ParallelShares(
         ThreadsWorthWaking(threads, static_cast<double>(rows.size()), kValuesWorthAThread), count,
         2, [&](std::size_t begin, std::size_t end) {
@@ -66,21 +66,36 @@ struct Generation {
         });
   }
 
+  std::uint64_t Seed(std::size_t member, std::size_t repeat) const {
+    return EvaluationSeed(search, member, repeat);
+  }
+  std::optional<double> Find(std::size_t member, std::size_t repeat) const {
+    return journal->Find(search.TicketOf(member), Seed(member, repeat));
+  }
+  void Add(std::size_t member, std::size_t repeat, double fitness, double seconds) const {
+    journal->Add(search.TicketOf(member), Seed(member, repeat), {fitness}, seconds);
+  }
+
   const Search& search;
+  Journal* journal;
   int threads;
 };
 
 class PythonEvaluator final : public Evaluator {
  public:
-  PythonEvaluator(const pb::Config& config, const nb::object& score)
-      : population_(config.population()), threads_(ThreadBudget(config.threads())), score_(score) {}
+  PythonEvaluator(const pb::Config& config, Journal* journal, const nb::object& score)
+      : population_(LargestPopulation(config)),
+        threads_(ThreadBudget(config.threads())),
+        journal_(journal),
+        score_(score) {}
 
   std::size_t block_size() const override { return population_; }
 
   void Score(const Search& search, int /*worker*/, std::size_t /*first*/,
              std::span<Outcome> outcomes) override {
     const nb::gil_scoped_acquire gil;
-    const auto values = nb::cast<Array<const double>>(score_(Generation{search, threads_}));
+    const auto values =
+        nb::cast<Array<const double>>(score_(Generation{search, journal_, threads_}));
     const auto repeats = static_cast<std::size_t>(search.config().repeats());
     if (values.size() != outcomes.size() * repeats)
       throw std::logic_error("a generation was not scored whole");
@@ -91,21 +106,24 @@ class PythonEvaluator final : public Evaluator {
  private:
   std::size_t population_;
   int threads_;
+  Journal* journal_;
   const nb::object& score_;
 };
 
 TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maximize,
-                            const Shapes& shapes, const Array<nb::ro>& start,
+                            const Shapes& shapes, const Array<nb::ro>& start, const Bounds& bounds,
                             const nb::object& score, const Array<>& best, const Array<>& mean) {
-  return Launched(
-      config, maximize ? Use::kMaximize : Use::kMinimize, hooks, [&](const Launch& launch) {
-        Search search(launch.settings, LayoutOf(shapes), Readable(start), launch.ForSearch());
-        PythonEvaluator evaluator(launch.config(), score);
-        const RunSummary summary = RunPointSearch(search, evaluator, launch);
-        search.CopyBest(Whole(best));
-        search.CopyMean(Whole(mean));
-        return TaskResult{summary};
-      });
+  const Layout layout = LayoutOf(shapes);
+  const Use use = maximize ? Use::kMaximize : Use::kMinimize;
+  return Launched(Complete(Settings::Of(config), use, layout.size()), hooks, bounds,
+                  [&](const Launch& launch) {
+                    PointRun run(launch, layout, Readable(start));
+                    PythonEvaluator evaluator(launch.config(), run.journal(), score);
+                    const RunSummary summary = run.Run(evaluator);
+                    run.search().CopyBest(Whole(best));
+                    run.search().CopyMean(Whole(mean));
+                    return TaskResult{summary};
+                  });
 }
 
 // Lives only while the GIL is held.
@@ -144,16 +162,17 @@ class PythonEnvironment final : public Environment {
 
 TaskResult TrainByJobs(const Config& config, const Hooks& hooks, const EnvironmentSpec& spec,
                        const std::string& spaces, const nb::object& play) {
-  return Launched(config, Use::kTrain, hooks, [&](const Launch& launch) {
-    JobEvaluator evaluator(launch.config(), [&](const Jobs& jobs) {
-      const nb::gil_scoped_acquire gil;
-      const auto results = nb::cast<nb::bytes>(play(Jobs(jobs)));
-      return std::string(results.c_str(), results.size());
-    });
-    const Network network(spec.observations, launch.config().task().control().network(),
-                          spec.actions);
-    return ResultOf(RunPolicySearch(launch, network, evaluator, spaces, 0));
-  });
+  return Launched(Complete(Settings::Of(config), Use::kTrain), hooks, {},
+                  [&](const Launch& launch) {
+                    JobEvaluator evaluator(launch.config(), [&](const Jobs& jobs) {
+                      const nb::gil_scoped_acquire gil;
+                      const auto results = nb::cast<nb::bytes>(play(Jobs(jobs)));
+                      return std::string(results.c_str(), results.size());
+                    });
+                    const Network network(spec.observations,
+                                          launch.config().task().control().network(), spec.actions);
+                    return ResultOf(RunPolicySearch(launch, network, evaluator, spaces, 0));
+                  });
 }
 
 nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
@@ -202,19 +221,25 @@ void BindRuns(nb::module_& module) {
       .def_ro("steps", &TaskResult::steps)
       .def_ro("seconds", &TaskResult::seconds)
       .def_ro("best_fitness", &TaskResult::best_fitness)
+      .def_ro("restarts", &TaskResult::restarts)
+      .def_ro("stop_detail", &TaskResult::stop_detail)
+      .def_ro("best", &TaskResult::best)
       .def_ro("test_fitness", &TaskResult::test_fitness)
       .def_ro("test_std", &TaskResult::test_std)
       .def_prop_ro("policy", [](const TaskResult& result) { return result.policy; })
       .def_prop_ro("best_policy", [](const TaskResult& result) { return result.best_policy; });
   nb::class_<Generation>(module, "Generation")
-      .def_prop_ro("population", [](const Generation& self) { return self.search.population(); })
+      .def_prop_ro("population",
+                   [](const Generation& self) { return self.search.members_to_score(); })
+      .def_prop_ro("journaled", [](const Generation& self) { return self.journal != nullptr; })
       .def_prop_ro("repeats", [](const Generation& self) { return self.search.config().repeats(); })
-      .def("seed", [](const Generation& self, std::size_t member,
-                      std::size_t repeat) { return EvaluationSeed(self.search, member, repeat); })
+      .def("seed", &Generation::Seed)
+      .def("find", &Generation::Find)
+      .def("add", &Generation::Add, WithoutGil())
       .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
   module.def("optimize", &OptimizeInPython);
   module.def("run_task", [](const Config& config, const Hooks& hooks) {
-    return Launched(config, Use::kTask, hooks,
+    return Launched(Complete(Settings::Of(config), Use::kTask), hooks, {},
                     [](const Launch& launch) { return MakeTask(launch.settings)->Run(launch); });
   });
   BindRollouts(module);

@@ -11,6 +11,8 @@ std::unique_ptr<Task> MakeTask(const Settings& settings) {
   switch (settings.message.task().kind_case()) {
     case pb::TaskConfig::kFunction:
       return MakeFunctionTask(settings);
+    case pb::TaskConfig::kCommand:
+      return MakeCommandTask(settings);
     case pb::TaskConfig::kControl:
       return MakeControlTask(settings);
     case pb::TaskConfig::kDataset:

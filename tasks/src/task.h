@@ -16,6 +16,8 @@ struct TaskResult : RunSummary {
   // Only from a task that trains one.
   std::optional<Policy> policy{};
   std::optional<Policy> best_policy{};
+  // A value for each variable, from a function or a command that has them.
+  std::vector<double> best{};
 };
 
 inline TaskResult ResultOf(const TrainResult& result) {
@@ -34,12 +36,15 @@ class Task {
   // Scores the weights in a file that Run wrote.
   virtual TestScore Test(const std::filesystem::path& weights,
                          const TestOptions& options) const = 0;
+  // The episodes of a test, unless the user says how many.
+  virtual std::int64_t usual_episodes() const { return TestOptions().episodes; }
 };
 
 // `settings` is complete, and outlives the task.
 std::unique_ptr<Task> MakeTask(const Settings& settings);
 
 std::unique_ptr<Task> MakeFunctionTask(const Settings& settings);
+std::unique_ptr<Task> MakeCommandTask(const Settings& settings);
 std::unique_ptr<Task> MakeControlTask(const Settings& settings);
 std::unique_ptr<Task> MakeDatasetTask(const Settings& settings);
 std::unique_ptr<Task> MakeMujocoTask(const Settings& settings);

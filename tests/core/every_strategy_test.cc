@@ -20,7 +20,8 @@ class EveryStrategy : public testing::TestWithParam<std::string> {
     const TemporaryFolder folder;
     const std::string common =
         "seed: 0 population: 38 stop { generations: 4 } threads: " + std::to_string(threads);
-    Minimize(internal::Rastrigin, RandomFloats(4133, 1), With(common), {.folder = folder / "a"});
+    Minimize(internal::Rastrigin, RandomFloats(GetParam() == "cma_es {}" ? 203 : 4133, 1),
+             With(common), {.folder = folder / "a"});
     Train(
         [] { return std::make_unique<internal::CartPole>(); },
         With(common + " task { control { episodes: 7 network { hidden: [11] normalize: true } } }"),

@@ -18,7 +18,9 @@ using internal::ListCheckpoints;
 using testing::HasSubstr;
 
 Config Until(const std::string& text, int generations) {
-  Config config = ParseConfig("population: 8 " + text);
+  const bool has_strategy = std::regex_search(text, std::regex("(_es|ars|pgpe|snes) \\{"));
+  Config config =
+      ParseConfig((has_strategy ? "population: 8 " : "open_es {} population: 8 ") + text);
   config.Set("stop.generations", std::to_string(generations));
   return config;
 }
@@ -36,9 +38,16 @@ std::string Outputs(const fs::path& folder) {
 
 class EveryStrategyResumes : public testing::TestWithParam<std::string> {
  protected:
+  static std::vector<std::string> Optimizers() {
+    if (GetParam().starts_with("cma_es")) return {""};
+    std::vector<std::string> blocks = kEveryRule;
+    for (std::string& block : blocks) block.insert(0, " optimizer {").append("}");
+    return blocks;
+  }
+
   static void RunEveryOptimizer(const fs::path& folder, int generations) {
-    for (std::size_t rule = 0; rule < kEveryRule.size(); ++rule) {
-      const std::string text = GetParam() + " optimizer {" + kEveryRule[rule] + "}";
+    for (std::size_t rule = 0; rule < Optimizers().size(); ++rule) {
+      const std::string text = GetParam() + Optimizers()[rule];
       Descend(text, generations,
               {.folder = folder / std::to_string(rule) / "function", .resume = true});
       Train([] { return std::make_unique<internal::Pendulum>(); },
@@ -62,12 +71,12 @@ TEST_P(EveryStrategyResumes, InANewProcessToTheSameBytesWithEveryOptimizer) {
                               "' --gtest_filter=" + test.test_suite_name() + "." + test.name() +
                               " >/dev/null";
   ASSERT_EQ(std::system(command.c_str()), 0);
-  for (std::size_t rule = 0; rule < kEveryRule.size(); ++rule) {
+  for (std::size_t rule = 0; rule < Optimizers().size(); ++rule) {
     for (const char* kind : {"function", "policy"}) {
       const fs::path run = fs::path(std::to_string(rule)) / kind;
       EXPECT_EQ(ListCheckpoints(folder / "parted" / run).size(), 2U);
       EXPECT_TRUE(Outputs(folder / "parted" / run) == Outputs(folder / "whole" / run))
-          << kEveryRule[rule] << kind;
+          << Optimizers()[rule] << kind;
     }
   }
 }
@@ -145,9 +154,11 @@ TEST_F(Resume, NeverStartsOverAWorkThatItCannotLoad) {
 TEST_F(Resume, RefusesAnotherProblemByName) {
   Descend("", 3, {.folder = run_});
   const std::string config = ReadFile(run_ / "config.txtpb");
-  for (const auto& row : {std::pair{"seed: 1", "seed: is 1 now, but 0"},
-                          std::pair{"open_es { sigma: 0.2 }", "open_es.sigma"},
-                          std::pair{"optimizer { sgd {} }", "optimizer.adam: is left out now"}}) {
+  for (const auto& row :
+       {std::pair{"seed: 1", "seed: is 1 now, but 0"},
+        std::pair{"open_es { sigma: 0.2 }", "open_es.sigma"},
+        std::pair{"optimizer { sgd {} }", "optimizer.sgd: is given now, but adam"},
+        std::pair{"cma_es {}", "cma_es: is given now, but open_es"}}) {
     EXPECT_TRUE(
         Refuses([&] { Descend(row.first, 6, {.folder = run_, .resume = true}); }, {row.second}));
   }
@@ -170,7 +181,7 @@ TEST_F(Resume, AnEngineLoadsARunsCheckpointWithItsConfig) {
 
 TEST_F(Resume, WeightsFollowTheCheckpointsAndATypedConfigIsKept) {
   fs::create_directory(run_);
-  const std::string typed = "population: 8 goal: MINIMIZE  # Mine.\n";
+  const std::string typed = "open_es {} population: 8 goal: MINIMIZE  # Mine.\n";
   WriteFile(run_ / "config.txtpb", typed);
   Descend("checkpoint { every_generations: 6 }", 9,
           {.folder = run_, .resume = true, .observers = {[&](const Report& report) {

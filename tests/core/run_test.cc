@@ -41,9 +41,10 @@ TEST(StopRules, EvaluationsCountRepeatsAndAreNeverExceeded) {
   for (const int limit : {90, 119}) {
     std::atomic<int> calls = 0;
     const auto counted = [&](std::span<const double> x) { return ++calls, Square(x); };
-    const auto result = Minimize(counted, kStart,
-                                 ParseConfig("population: 10 repeats: 3 stop { evaluations: " +
-                                             std::to_string(limit) + "}"));
+    const auto result =
+        Minimize(counted, kStart,
+                 ParseConfig("open_es {} population: 10 repeats: 3 stop { evaluations: " +
+                             std::to_string(limit) + "}"));
     EXPECT_EQ(result.stop_reason, StopReason::kEvaluations);
     EXPECT_EQ(result.evaluations, 90);
     EXPECT_EQ(calls, 90);
@@ -71,16 +72,16 @@ TEST(Context, GivesEachEvaluationItsOwnSeedAndEachThreadItsOwnWorker) {
   const auto seeds = seeds_with(1);
   std::set<std::uint64_t> distinct;
   for (const auto& seed : seeds) distinct.insert(seed.first);
-  EXPECT_EQ(distinct.size(), 300U);
+  EXPECT_EQ(distinct.size(), 3U + 300U);
   EXPECT_EQ(seeds_with(3), seeds);
 }
 
 TEST(Repeats, AreAveragedAndOneFailureFailsTheCandidate) {
   std::size_t call = 0;
   const std::vector<double> values = {1, 2, 6, 0, NAN, 0};
-  const auto result =
-      Maximize([&](std::span<const double> /*x*/) { return values.at(call++); }, kStart,
-               ParseConfig("threads: 1 population: 2 repeats: 3 stop { generations: 1 }"));
+  const auto result = Maximize(
+      [&](std::span<const double> /*x*/) { return values.at(call++); }, kStart,
+      ParseConfig("open_es {} threads: 1 population: 2 repeats: 3 stop { generations: 1 }"));
   EXPECT_EQ(result.best_fitness, 3);
   EXPECT_EQ(result.failures, 1);
 }

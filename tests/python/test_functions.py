@@ -26,12 +26,15 @@ def test_python_and_the_program_give_the_same_bytes(strategy):
     config = strategy + SHORT
     Path("c.txtpb").write_text(config + "task { function { dimension: 1 } }")
     program("train", "c.txtpb", "--out", "cc")
-    result = saltus.minimize(sphere, np.ones(1, np.float32), config, out="py")
+    exact = "cma_es" in strategy
+    start = np.ones(1, float if exact else np.float32)
+    result = saltus.minimize(sphere, start, config, out="py")
     assert outputs("py") == outputs("cc")
-    assert (result.stop_reason, result.generations, result.evaluations) == ("generations", 5, 60)
+    assert (result.stop_reason, result.generations) == ("generations", 5)
+    assert result.evaluations == 60 + exact
     assert sphere(result.best) == result.best_fitness
 
-    engine = saltus.Engine(config + "goal: MINIMIZE", np.ones(1, np.float32))
+    engine = saltus.Engine(config + "goal: MINIMIZE", start)
     while not engine.stopped():
         for ticket in engine.ask():
             engine.tell(ticket, sphere(engine.sample(ticket)))
@@ -58,7 +61,7 @@ def test_batches_workers_and_the_goal_do_not_change_the_result():
     ]:
         assert result.mean.tobytes() == plain.mean.tobytes()
         assert result.best.tobytes() == plain.best.tobytes()
-    assert sizes == [12] * 5 + [5, 5, 2] * 5
+    assert sizes == [1, *[12] * 5, 1, *[5, 5, 2] * 5]  # The start comes first.
 
 
 def test_named_arrays_come_back_by_name_and_may_be_kept_or_changed():
@@ -87,7 +90,7 @@ def test_a_noisy_objective_gets_a_seed_for_each_evaluation():
     one = saltus.minimize(
         lambda x, seed: seeds.append(seed) or x[0] + seed % 7, [1], config, seeded=True
     )
-    assert len(set(seeds)) == one.evaluations == 180
+    assert len(set(seeds)) == one.evaluations == 3 + 180
     together = saltus.minimize(lambda x, s: x[:, 0] + s % 7, [1], config, seeded=True, batch=True)
     assert together.best_fitness == one.best_fitness
 
@@ -141,8 +144,8 @@ def test_stop_iteration_is_an_exception_and_a_masked_value_a_failure():
     batches = iter(range(13))
     with pytest.raises(StopIteration):
         saltus.minimize(lambda x: next(batches), [1], SHORT)
-    assert saltus.minimize(lambda x: np.ma.masked, [1], SHORT).failures == 60
-    assert saltus.minimize(lambda x: np.ma.log(-(x**2)), [1], SHORT, batch=True).failures == 60
+    assert saltus.minimize(lambda x: np.ma.masked, [1], SHORT).failures == 61
+    assert saltus.minimize(lambda x: np.ma.log(-(x**2)), [1], SHORT, batch=True).failures == 61
     with pytest.raises(ValueError, match="set batch to a number"):
         saltus.minimize(sphere, [1], SHORT, batch=True, workers=2)
 
@@ -159,7 +162,7 @@ def test_workers_run_at_the_same_time():
             time.sleep(0.001)
         return 0
 
-    assert saltus.minimize(meet, [1], SHORT, workers=2).generations == 5
+    assert saltus.minimize(meet, [1], "open_es {}" + SHORT, workers=2).generations == 5
 
 
 @pytest.mark.parametrize(
@@ -174,7 +177,7 @@ def test_workers_run_at_the_same_time():
         (lambda: saltus.minimize(lambda x: None, [1], batch=True), "real numbers, not None"),
         (lambda: saltus.minimize(sphere, []), "at least 1"),
         (lambda: saltus.minimize(sphere, [1, math.nan]), "must be finite"),
-        (lambda: saltus.minimize(sphere, None), "the start must be real numbers"),
+        (lambda: saltus.minimize(sphere, "a"), "the start must be real numbers"),
         (lambda: saltus.minimize(sphere, {}), "at least one array"),
         (lambda: saltus.minimize(3, [1]), "callable"),
         (lambda: saltus.minimize(sphere, [1], workers=0), "workers = 0"),

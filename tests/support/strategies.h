@@ -16,6 +16,8 @@ inline const std::vector<std::string> kEveryStrategy = {
     "ars {}",
     "pgpe {}",
     "snes {}",
+    "cma_es {}",
+    "cma_es { covariance: DIAGONAL }",
 };
 
 }  // namespace saltus::test

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/src/cells.h"
 #include "base/src/portable_math.h"
 #include "tasks/src/table/csv.h"
 #include "tasks/src/table/scorer.h"

@@ -187,7 +187,7 @@ def test_a_resume_follows_a_table_that_moved_and_refuses_one_that_changed():
     resume = ["train", "c.txtpb", "--out", "run", "--resume", *sets("task.dataset.path=moved.csv")]
     saltus(*resume)
     Path("moved.csv").write_text(changed(3, 0, "1.5"))
-    assert "its table, model file or" in saltus(*resume, status=2).stderr
+    assert "its table, template" in saltus(*resume, status=2).stderr
 
 
 def test_the_header_is_told_from_rows_and_titles_that_spell_its_names():

@@ -49,6 +49,10 @@ function datasets(plot, runs, view) {
       label: run.name, data: points(plot.line), borderColor: run.color, backgroundColor: run.color,
       borderWidth: 1.75, pointRadius: rows.length < 3 ? 3 : 0, pointHoverRadius: 3, order: 0,
     };
+    if (plot.dashed) {
+      const mean = {...line, band: true, data: points(plot.dashed), borderColor: `${run.color}80`, borderWidth: 1};
+      return [{...line, stepped: true}, {...mean, borderDash: [4, 3], pointHoverRadius: 0}];
+    }
     if (!plot.band) return [line];
     const edge = {band: true, borderWidth: 0, pointRadius: 0, pointHoverRadius: 0, order: 1};
     return [
@@ -76,7 +80,8 @@ function draw(canvas, plot, runs, view) {
   Chart.defaults.font = {...Chart.defaults.font, family: style.fontFamily, size: 11};
   const grid = {color: style.getPropertyValue("--line"), drawBorder: false, tickLength: 6};
   const formatX = view.axis === SECONDS ? formatSeconds : formatNumber;
-  const logarithmic = plot.fitness && view.logarithmic;
+  const logarithmic = plot.log || (plot.fitness && view.logarithmic);
+  const formatY = plot.choices ? (index) => plot.choices[index] ?? "" : formatNumber;
   const sets = datasets(plot, runs, view);
   const end = Math.max(...runs.filter((run) => run.shown).map((run) => run.training.at(-1)?.[view.axis] ?? 0));
   Chart.getChart(canvas)?.destroy();
@@ -93,8 +98,9 @@ function draw(canvas, plot, runs, view) {
           title: {display: true, text: AXES[view.axis]},
         },
         y: {
-          type: logarithmic ? "logarithmic" : "linear", beginAtZero: !plot.fitness, grid,
-          ticks: {maxTicksLimit: 7, callback: formatNumber, precision: plot.whole ? 0 : undefined},
+          type: logarithmic ? "logarithmic" : "linear", beginAtZero: !plot.fitness && !plot.variable, grid,
+          ...(plot.choices && {min: 0, max: plot.choices.length - 1, offset: true}),
+          ticks: {maxTicksLimit: 7, callback: formatY, precision: plot.whole ? 0 : undefined},
           afterBuildTicks(scale) {
             const decades = scale.ticks.filter(({value}) => /^1e/.test(Number(value.toPrecision(9)).toExponential()));
             if (logarithmic && decades.length > 2) scale.ticks = decades;
@@ -106,7 +112,7 @@ function draw(canvas, plot, runs, view) {
         tooltip: {
           callbacks: {
             title: (items) => items.length > 0 ? `${AXES[view.axis]}: ${formatX(items[0].parsed.x)}` : "",
-            label: (item) => `${item.dataset.label}: ${formatNumber(item.parsed.y)}`,
+            label: (item) => `${item.dataset.label}: ${formatY(item.parsed.y)}`,
           },
         },
       },

@@ -4,10 +4,8 @@
 #include <cmath>
 #include <optional>
 
-#include "base/src/errors.h"
-#include "proto/src/spelling.h"
+#include "cli/src/report/figures.h"
 #include "saltus/report.h"
-#include "tasks/src/table/csv_file.h"
 
 namespace saltus::internal {
 namespace {
@@ -79,38 +77,14 @@ class Thinner {
 }  // namespace
 
 std::vector<Stretch> ReadHistory(const std::filesystem::path& path) {
-  if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) return {};
   std::vector<std::string> names;
   names.reserve(kColumns.size());
   for (const Column& column : kColumns) names.push_back(column.name);
-  CsvFile file(path, names);
-  const std::vector<std::string>& header = file.dialect().header;
-  std::vector<std::size_t> places;
-  for (const std::string& name : names) {
-    const auto found = std::find_if(header.begin(), header.end(), [&](const std::string& cell) {
-      return LowerCase(cell) == name;
-    });
-    if (found == header.end()) Refuse("{}: it has no column named {}", path.string(), name);
-    places.push_back(found - header.begin());
-  }
-  const DecimalMark mark = file.MarkOf(places);
-
   Thinner thinner;
   std::optional<Stretch> last;
-  std::string problem;  // Only the last row may have one: it is being written.
-  file.ReadRows([&](const CsvRow& row) {
-    if (!problem.empty()) Refuse("{}: {}", path.string(), problem);
+  ReadFigures(path, names, [&](std::span<const double> figures) {
     Stretch stretch{};
-    for (std::size_t i = 0; i < kColumns.size(); ++i) {
-      const bool present = places[i] < row.cells.size();
-      const std::string_view cell = present ? row.cells[places[i]] : "";
-      const std::optional<double> value = ParseNumber(cell, mark);
-      if (!value && (!cell.empty() || !present || kColumns[i].figure == &Stretch::failures)) {
-        problem = fmt::format("line {}: {} is {}, not a number", row.line, names[i], Quoted(cell));
-        return;
-      }
-      stretch.*kColumns[i].figure = value.value_or(kNoValue);
-    }
+    for (std::size_t i = 0; i < kColumns.size(); ++i) stretch.*kColumns[i].figure = figures[i];
     stretch.test_at = {stretch.generation, stretch.evaluations, stretch.steps, stretch.seconds};
     stretch.lowest = std::fmin(stretch.fitness_mean, stretch.fitness_best);
     stretch.highest = std::fmax(stretch.fitness_mean, stretch.fitness_best);

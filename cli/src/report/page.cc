@@ -6,6 +6,7 @@
 #include "base/src/errors.h"
 #include "cli/src/json_output.h"
 #include "cli/src/report/history.h"
+#include "cli/src/report/variables.h"
 #include "core/src/run/run_folder.h"
 #include "proto/src/schema.h"
 #include "tasks/src/table/numbers.h"
@@ -56,7 +57,10 @@ Json DescribeRun(const fs::path& folder, std::span<const fs::path> all) {
   const auto namesakes = std::count_if(all.begin(), all.end(), [&](const fs::path& other) {
     return LastPart(other) == LastPart(folder);
   });
-  Json run = Series(ReadHistory(folder / kMetricsFile));
+  const std::vector<Stretch> history = ReadHistory(folder / kMetricsFile);
+  Json run = Series(history);
+  run["variables"] =
+      DescribeVariables(Settings::Of(config).message, folder / kVariablesFile, history);
   run["name"] = namesakes > 1 ? folder.string() : LastPart(folder);
   run["config"] = config.ToText();
   Flatten(Settings::Of(config).message, "", run["fields"] = Json::object());

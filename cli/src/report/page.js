@@ -24,7 +24,8 @@ function fillTable(table, header, rows) {
 
 function describe(run) {
   const named = (...paths) => paths.map((path) => run.fields[path]?.replace(/^"|"$/g, "").split("/").at(-1)).find(Boolean);
-  const task = named("task.control.environment", "task.function.name", "task.dataset.path", "task.mujoco.model");
+  const task = named("task.control.environment", "task.function.name", "task.dataset.path", "task.mujoco.model") ??
+      run.fields["task.command.argv"]?.match(/^"(?:[^"]*\/)?([^"]*)"/)?.[1];
   const strategy = Object.keys(run.fields).find((path) => /^\w+\.sigma$/.test(path))?.split(".")[0];
   const goal = {MAXIMIZE: "higher is better", MINIMIZE: "lower is better"}[run.fields.goal];
   return [task, run.fields["federation.aggregation"], strategy, goal].filter(Boolean);
@@ -69,6 +70,19 @@ function showConfigs() {
 }
 
 const training = (run) => run.training;
+const variableOf = (run, name) => run.variables.find((variable) => variable.name === name);
+
+// A row of a variable has the mean at MEAN, and the best point so far at BEST.
+function variablePlot(name) {
+  const {log, integer, choices} = runs.map((run) => variableOf(run, name)).find(Boolean);
+  const rows = (run) => variableOf(run, name)?.rows ?? [];
+  const best = runs.length === 1 ? variableOf(runs[0], name).best : null;
+  return {
+    title: best === null ? name : `${name} = ${best}`, note: "At the best point so far; dashed, the search's mean",
+    variable: true, log, whole: integer, choices, rows, line: (row) => row[BEST], dashed: (row) => row[MEAN],
+  };
+}
+
 const PLOTS = [
   {
     title: "Training", fitness: true, rows: training, line: (row) => row[MEAN],
@@ -87,6 +101,7 @@ const PLOTS = [
     rows: (run) => throughput(run.training, hasSteps ? STEPS : EVALUATIONS),
   },
   {title: "Failures", note: "Failed evaluations so far", whole: true, rows: training, line: (row) => row[FAILURES]},
+  ...[...new Set(runs.flatMap((run) => run.variables.map(({name}) => name)))].map(variablePlot),
 ].filter(Boolean);
 
 function redraw() {
@@ -97,7 +112,9 @@ function redraw() {
 function showCharts() {
   for (const plot of PLOTS) {
     plot.canvas = element("canvas", {role: "img", ariaLabel: `${plot.title}: ${plot.note}`});
-    byId(plot.fitness ? "large" : "small").append(element("section", {className: "card"},
+    const group = byId(plot.fitness ? "large" : plot.variable ? "variables" : "small");
+    group.hidden = false;
+    group.append(element("section", {className: "card"},
         element("h2", {}, plot.title), element("p", {className: "note"}, plot.note),
         element("div", {className: "plot"}, plot.canvas)));
   }

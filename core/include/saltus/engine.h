@@ -26,7 +26,7 @@ class SALTUS_API Engine {
  public:
   Engine(const Config& config, const Layout& layout, View<const float> start);
   Engine(const Config& config, const Layout& layout, View<const double> start);
-  // The layout is one vector, named "x".
+  // The layout is one vector, named "x". With an empty start, it is the config's variables.
   Engine(const Config& config, View<const float> start);
   Engine(const Config& config, View<const double> start);
   Engine(Engine&&) noexcept;

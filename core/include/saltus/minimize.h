@@ -21,7 +21,7 @@ struct Context {
   int worker = 0;
   // For a noisy objective. It differs for each evaluation, and follows from the config's seed.
   std::uint64_t seed = 0;
-  Ticket ticket;
+  Ticket ticket;  // {-1, 0} for the start, where that is evaluated.
 };
 
 // The most threads that a run with this config uses.
@@ -72,6 +72,7 @@ auto AdaptAndOptimize(bool maximize, Function& function, const Start& start, con
 // of that type. The objective takes a std::span of it, and perhaps a Context. It runs on several
 // threads at once. NaN or an infinity counts as a failed evaluation. An exception ends the run and
 // reaches the caller; of several in one generation, the lowest member's does.
+// An empty start stands for that of the config's variables.
 template <class Function, class Start>
 auto Minimize(Function&& objective, const Start& start, const Config& config = {},
               const RunOptions& options = {}) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <string_view>
 
 #include "saltus/api.h"
@@ -16,12 +17,14 @@ enum class StopReason {
   kSteps,
   kSeconds,
   kTarget,
-  kConverged,  // Sigma has shrunk to nothing.
+  kConverged,  // The search has shrunk to a point, or its fitness no longer changes.
   kDiverged,   // The next step would have been too large to work with, and was not taken.
   kFlat,       // See stop.flat_generations.
   kFailed,     // See stop.failed_generations.
   kObserver,
-  kInterrupted,  // By RunOptions::interrupt.
+  kInterrupted,     // By RunOptions::interrupt.
+  kStagnated,       // cma_es has long made no progress.
+  kIllConditioned,  // Its covariance is too narrow in some direction for doubles.
 };
 
 // In lower case, as in the program's JSON: "generations", "target" and so on.
@@ -38,6 +41,7 @@ struct Report {
   std::int64_t steps = 0;
   std::int64_t failures = 0;
   std::int64_t too_late = 0;  // Results that were told but could no longer be used.
+  std::int64_t restarts = 0;  // Of cma_es.
   double seconds = 0;
   double best_ever = kNoValue;
 
@@ -53,6 +57,8 @@ struct Report {
   // From 0 to 1, toward the nearest limit on generations, evaluations, steps or seconds.
   double progress = kNoValue;
   StopReason stop_reason = StopReason::kNone;
+  // If cma_es gave that reason, the usual name of its criterion, such as "tol_fun".
+  std::string stop_detail{};
 };
 
 }  // namespace saltus

@@ -24,6 +24,9 @@ struct RunOptions {
   std::filesystem::path folder{};
   // Goes on with the run in the folder, or starts one. Otherwise a folder with a run is refused.
   bool resume = false;
+  // Bounds: one for each value of the start, one for all, or none. Infinity is no bound.
+  std::vector<double> lower{};
+  std::vector<double> upper{};
   std::vector<Observer> observers{};
   // Once this is true, the generation under way is dropped and the run saves and ends. It may be
   // set by another thread or a signal handler; the library installs none.
@@ -44,6 +47,9 @@ struct RunSummary {
   double seconds = 0;
   // The best candidate's. NaN if no evaluation succeeded.
   double best_fitness = kNoValue;
+  // As in Report.
+  std::int64_t restarts = 0;
+  std::string stop_detail{};
 };
 
 }  // namespace saltus

@@ -9,7 +9,12 @@ namespace {
 std::unique_ptr<internal::Search> MakeSearch(const Config& config, const Layout& layout,
                                              internal::ConstValues start) {
   return std::make_unique<internal::Search>(
-      Complete(internal::Settings::Of(config), internal::Use::kAskTell), layout, start);
+      Complete(internal::Settings::Of(config), internal::Use::kAskTell, layout.size()), layout,
+      start);
+}
+
+Layout LayoutOf(const Config& config, std::size_t size) {
+  return internal::PointLayout(internal::Settings::Of(config).message, size);
 }
 
 }  // namespace
@@ -19,9 +24,9 @@ Engine::Engine(const Config& config, const Layout& layout, View<const float> sta
 Engine::Engine(const Config& config, const Layout& layout, View<const double> start)
     : search_(MakeSearch(config, layout, start)) {}
 Engine::Engine(const Config& config, View<const float> start)
-    : Engine(config, internal::VectorLayout(start.size()), start) {}
+    : Engine(config, LayoutOf(config, start.size()), start) {}
 Engine::Engine(const Config& config, View<const double> start)
-    : Engine(config, internal::VectorLayout(start.size()), start) {}
+    : Engine(config, LayoutOf(config, start.size()), start) {}
 Engine::Engine(std::unique_ptr<internal::Search> search) : search_(std::move(search)) {}
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;

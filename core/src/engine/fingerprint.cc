@@ -9,8 +9,8 @@
 
 namespace saltus::internal {
 
-std::uint32_t Identity(const pb::Config& config, const Layout& layout,
-                       std::span<const float> start) {
+std::uint32_t Identity(const pb::Config& config, const Layout& layout, ConstValues start,
+                       const Bounds& bounds) {
   const Field* strategy = Chosen(config, "strategy");
   std::string description = fmt::format("{} {} {} {}", config.seed(), config.population(),
                                         pb::Config::Goal_Name(config.goal()),
@@ -18,16 +18,21 @@ std::uint32_t Identity(const pb::Config& config, const Layout& layout,
   for (const Layout::Tensor& tensor : layout.tensors()) {
     description += fmt::format(" {} {}", tensor.name, fmt::join(tensor.shape, "x"));
   }
-  return Crc32(Crc32(0, std::as_bytes(std::span(description))), std::as_bytes(start));
+  for (const pb::VariableConfig& variable : config.variable())
+    description += variable.SerializeAsString();
+  std::uint32_t identity = Crc32(0, std::as_bytes(std::span(description)));
+  for (const ConstValues values : {start, ConstValues(bounds.lower), ConstValues(bounds.upper)})
+    identity = Crc32(identity, BytesOf(values));
+  return identity;
 }
 
 void RequireSameStart(Team& team, std::uint32_t identity, std::uint32_t data_checksum) {
   team.RequireSame(data_checksum, "their data: tables, model files or spaces of actions");
-  team.RequireSame(identity, "their start: its shapes or its values");
+  team.RequireSame(identity, "their start: its shapes, values or bounds");
 }
 
-std::uint64_t Fingerprint(std::uint32_t identity, std::span<const float> mean) {
-  return std::uint64_t{identity} << 32 | Crc32(0, std::as_bytes(mean));
+std::uint64_t Fingerprint(std::uint32_t identity, ConstValues mean) {
+  return std::uint64_t{identity} << 32 | Crc32(0, BytesOf(mean));
 }
 
 }  // namespace saltus::internal

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "base/src/records.h"
 
@@ -19,7 +20,7 @@ void Ledger::StartClock() {
                                 std::chrono::duration<double>(report_.seconds));
 }
 
-void Ledger::ReadClock(std::span<const float> weights) {
+void Ledger::ReadClock(ConstValues weights) {
   report_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
   if (team_.alone()) return;
   struct Reading {
@@ -27,7 +28,7 @@ void Ledger::ReadClock(std::span<const float> weights) {
     std::uint64_t checksum;
   };
   const std::vector<Reading> readings =
-      team_.Share(Reading{report_.seconds, Crc32(0, std::as_bytes(weights))});
+      team_.Share(Reading{report_.seconds, Crc32(0, BytesOf(weights))});
   report_.seconds = readings[0].seconds;
   for (std::size_t rank = 1; rank < readings.size(); ++rank) {
     if (readings[rank].checksum == readings[0].checksum) continue;
@@ -40,13 +41,23 @@ void Ledger::ReadClock(std::span<const float> weights) {
 
 void Ledger::Judge() {
   report_.progress = Progress(config_.stop(), report_);
-  report_.stop_reason = own_reason_ != StopReason::kNone
-                            ? own_reason_
-                            : CheckStopRules(config_, evaluations_, report_, streaks_);
+  report_.stop_reason = CheckStopRules(config_, issued_ + evaluations_, report_, streaks_);
+  report_.stop_detail.clear();
+  if (own_reason_ == StopReason::kNone || report_.stop_reason == StopReason::kTarget) return;
+  report_.stop_reason = own_reason_;
+  report_.stop_detail = own_detail_;
 }
 
-void Ledger::EndGeneration(StopReason own_reason, std::span<const float> weights) {
-  own_reason_ = own_reason;
+void Ledger::Spend(std::int64_t evaluations) {
+  issued_ += evaluations;
+  ReadClock({});
+  Judge();
+}
+
+void Ledger::EndGeneration(Ending ending, ConstValues weights, std::int64_t next_evaluations) {
+  own_reason_ = ending.reason;
+  own_detail_ = ending.detail;
+  issued_ += std::exchange(evaluations_, next_evaluations);
   ++report_.generation;
   report_.test_mean = report_.test_std = kNoValue;
   ReadClock(weights);
@@ -100,11 +111,21 @@ void Ledger::Describe(pb::SearchRecord& record) const {
   record.set_flat_streak(streaks_.flat);
   record.set_diverged(own_reason_ == StopReason::kDiverged);
   record.set_converged(own_reason_ == StopReason::kConverged);
+  if (own_reason_ == StopReason::kStagnated) record.set_stagnated(true);
+  if (own_reason_ == StopReason::kIllConditioned) record.set_ill_conditioned(true);
+  if (!own_detail_.empty()) record.set_stop_detail(own_detail_);
+  if (issued_ % evaluations_ != 0 || issued_ / evaluations_ != report_.generation)
+    record.set_issued(issued_);
   if (!best_tested_.empty()) record.set_best_test(best_test_);
 }
 
 void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config,
-                  ArchiveReader& archive, std::size_t weights) {
+                  ArchiveReader& archive, std::size_t weights, std::int64_t next_evaluations) {
+  evaluations_ = next_evaluations;
+  issued_ = record.issued();
+  const bool overflows =
+      !record.has_issued() && __builtin_mul_overflow(record.generation(), evaluations_, &issued_);
+  archive.Require(!overflows && IsCount(issued_), "a counter");
   archive.ReadInto(best_tested_, record.has_best_test() ? weights : 0);
   best_test_ = record.has_best_test() ? record.best_test() : kNoValue;
   report_ = {.generation = record.generation(),
@@ -118,14 +139,20 @@ void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config
              .fitness_best = record.fitness_best(),
              .sigma = record.sigma()};
   streaks_ = {record.failed_streak(), record.flat_streak()};
-  // Another learning rate gives a run that diverged another chance.
-  const auto steps = [](const pb::Config& config) {
-    return config.optimizer().SerializeAsString() +
+  own_reason_ = record.converged()         ? StopReason::kConverged
+                : record.diverged()        ? StopReason::kDiverged
+                : record.stagnated()       ? StopReason::kStagnated
+                : record.ill_conditioned() ? StopReason::kIllConditioned
+                                           : StopReason::kNone;
+  own_detail_ = record.stop_detail();
+  // Another learning rate gives a run that diverged another chance, and other tolerances any run.
+  const auto grounds = [&](const pb::Config& config) {
+    std::string text = config.cma_es().SerializeAsString();
+    if (!record.diverged()) return text;
+    return text + config.optimizer().SerializeAsString() +
            config.federation().client_optimizer().SerializeAsString();
   };
-  own_reason_ = record.converged() ? StopReason::kConverged : StopReason::kNone;
-  if (record.diverged() && steps(saved_config) == steps(config_))
-    own_reason_ = StopReason::kDiverged;
+  if (grounds(saved_config) != grounds(config_)) own_reason_ = StopReason::kNone;
   Judge();
   StartClock();
 }

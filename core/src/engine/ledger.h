@@ -8,6 +8,7 @@
 #include "base/src/memory.h"
 #include "core/src/engine/stop_rules.h"
 #include "core/src/ranks/team.h"
+#include "core/src/strategies/strategy.h"
 #include "proto/src/archive.h"
 #include "saltus/train.h"
 
@@ -17,15 +18,17 @@ namespace saltus::internal {
 // the weights that tested best. It is the same on all ranks, which keep rank 0's time.
 class Ledger {
  public:
-  // `config` is complete, and outlives the ledger. A generation costs `evaluations`.
+  // `config` is complete, and outlives the ledger. The first generation costs `evaluations`.
   Ledger(const pb::Config& config, std::int64_t evaluations, Team& team);
 
   // Its owner fills in a generation's figures, and then ends it with its own reason to stop, if it
-  // has one. Throws if the ranks' weights have come apart.
+  // has one, and the next one's cost. Throws if the ranks' weights have come apart.
   Report& report() { return report_; }
   const Report& report() const { return report_; }
   Streaks& streaks() { return streaks_; }
-  void EndGeneration(StopReason own_reason, std::span<const float> weights);
+  void EndGeneration(Ending ending, ConstValues weights, std::int64_t next_evaluations);
+  // For evaluations outside the generations.
+  void Spend(std::int64_t evaluations);
 
   // Time counts on from here.
   void StartClock();
@@ -44,20 +47,22 @@ class Ledger {
   void SaveBestTested(ArchiveWriter& archive) const { archive.WriteArray(best_tested_.span()); }
   // `saved_config` is the one that the record was saved with.
   void Load(const pb::SearchRecord& record, const pb::Config& saved_config, ArchiveReader& archive,
-            std::size_t weights);
+            std::size_t weights, std::int64_t next_evaluations);
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  void ReadClock(std::span<const float> weights);
+  void ReadClock(ConstValues weights);
   void Judge();
 
   const pb::Config& config_;
-  std::int64_t evaluations_;
+  std::int64_t evaluations_;  // Of the next generation.
+  std::int64_t issued_ = 0;   // Those asked for so far. A missing result may still come.
   Team& team_;
   Report report_;
   Streaks streaks_;
   StopReason own_reason_ = StopReason::kNone;
+  std::string own_detail_;
   Clock::time_point started_;
   AlignedArray<float> best_tested_;  // Empty until a test.
   double best_test_ = kNoValue;

@@ -16,8 +16,8 @@ bool IsWaiting(double value) { return !std::isinf(value); }
 }  // namespace
 
 Results::Results(std::size_t population, std::int64_t max_staleness)
-    : population_(population), most_rows_(max_staleness + 1) {
-  Advance();
+    : most_rows_(max_staleness + 1) {
+  Advance(population);
 }
 
 Results::State Results::StateOf(Ticket ticket) const {
@@ -43,15 +43,14 @@ void Results::Collect(std::vector<Scored>& results) const {
   }
 }
 
-void Results::Advance() {
+void Results::Advance(std::size_t population) {
   AlignedArray<double> next;
   if (rows_.size() == most_rows_) {
     next = std::move(rows_.front());
     rows_.pop_front();
     ++oldest_;
-  } else {
-    next = AlignedArray<double>(population_);
   }
+  if (next.size() != population) next = AlignedArray<double>(population);
   for (AlignedArray<double>& row : rows_)
     std::replace_if(row.begin(), row.end(), IsWaiting, kUsedMark);
   std::fill(next.begin(), next.end(), kOpenMark);
@@ -63,12 +62,12 @@ void Results::Save(ArchiveWriter& archive) const {
   for (const AlignedArray<double>& row : rows_) archive.WriteArray(row.span());
 }
 
-void Results::Load(ArchiveReader& archive, std::int64_t generation) {
+void Results::Load(ArchiveReader& archive, std::int64_t generation, std::size_t population) {
   rows_.resize(std::min<std::size_t>(most_rows_, generation + 1));
   oldest_ = generation + 1 - std::ssize(rows_);
   waiting_ = 0;
   for (AlignedArray<double>& row : rows_) {
-    archive.ReadInto(row, population_);
+    archive.ReadInto(row, population);
     waiting_ += std::count_if(row.begin(), row.end(), IsWaiting);
   }
 }

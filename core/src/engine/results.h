@@ -33,13 +33,12 @@ class Results {
   void Collect(std::vector<Scored>& results) const;
   std::size_t waiting() const { return waiting_; }
   // Marks them as used, and opens the next generation.
-  void Advance();
+  void Advance(std::size_t population);
 
   void Save(ArchiveWriter& archive) const;
-  void Load(ArchiveReader& archive, std::int64_t generation);
+  void Load(ArchiveReader& archive, std::int64_t generation, std::size_t population);
 
  private:
-  std::size_t population_;
   std::size_t most_rows_;
   std::int64_t oldest_ = 0;
   // A row for each generation from oldest_: a result, +infinity if open, or -infinity if used.

@@ -11,30 +11,29 @@ namespace saltus {
 struct __attribute__((visibility("hidden"))) Sampler::State {
   explicit State(internal::ArchiveReader& archive)
       : saved(internal::ReadSavedSearch(archive)),
-        distribution(LoadDistribution(saved.settings, saved.layout, archive)),
-        fingerprint(internal::Fingerprint(saved.record.identity(), mean())) {}
+        space(saved.settings, saved.layout, saved.bounds),
+        distribution(LoadDistribution(saved.settings, space, archive, generation())),
+        fingerprint(
+            internal::Fingerprint(saved.record.identity(), distribution->MeanAt(generation()))) {}
 
   std::int64_t generation() const { return saved.record.generation(); }
-  std::span<const float> mean() const { return distribution->MeanAt(generation()); }
+  std::int64_t population() const { return static_cast<std::int64_t>(distribution->population()); }
 
   void Sample(Ticket ticket, internal::Values candidate) const {
-    const std::int64_t population = saved.settings.message.population();
-    if (ticket.generation != generation() || ticket.member < 0 || ticket.member >= population) {
+    if (ticket.generation != generation() || ticket.member < 0 || ticket.member >= population()) {
       internal::Refuse(
           "unknown ticket {{generation {}, member {}}}: the sampler has generation {}, with "
           "members 0 to {}",
-          ticket.generation, ticket.member, generation(), population - 1);
+          ticket.generation, ticket.member, generation(), population() - 1);
     }
     saved.layout.RequireSize(internal::SizeOf(candidate));
     distribution->Sample(ticket, {&candidate, 1});
   }
 
-  void CopyMean(internal::Values to) const {
-    saved.layout.RequireSize(internal::SizeOf(to));
-    internal::CopyValues(mean(), to);
-  }
+  void CopyMean(internal::Values to) const { DecodeMean(*distribution, space, generation(), to); }
 
   internal::SavedSearch saved;
+  internal::Space space;
   std::unique_ptr<internal::Distribution> distribution;
   std::uint64_t fingerprint;
 };
@@ -46,7 +45,7 @@ Sampler Sampler::Load(const std::filesystem::path& checkpoint) {
 }
 
 std::int64_t Sampler::generation() const { return state_->generation(); }
-std::int64_t Sampler::population() const { return state_->saved.settings.message.population(); }
+std::int64_t Sampler::population() const { return state_->population(); }
 std::uint64_t Sampler::fingerprint() const { return state_->fingerprint; }
 const Layout& Sampler::layout() const { return state_->saved.layout; }
 

@@ -47,6 +47,12 @@ SavedSearch ReadSavedSearch(ArchiveReader& archive) {
                   "a counter");
   SavedSearch saved{Complete(Settings::Of(archive.config()), Use::kAsSaved), record,
                     ReadLayout(archive, record.tensors())};
+  for (const auto& [side, size] : {std::pair(&saved.bounds.lower, record.lower_bounds()),
+                                   {&saved.bounds.upper, record.upper_bounds()}}) {
+    archive.RequireRoomFor(static_cast<double>(size) * sizeof(double));
+    side->resize(size);
+    archive.ReadArray(std::span(*side));
+  }
   // A search has its mean, its best candidate, and a result for each member.
   const pb::Config& config = saved.settings.message;
   const auto copy = static_cast<double>(sizeof(float) * saved.layout.size());
@@ -70,7 +76,8 @@ void RequireSameProblem(const SavedSearch& saved, const Settings& settings, cons
   }
   if (saved.record.data_checksum() != data_checksum) {
     Refuse(
-        "{} is from another problem: its table, model file or space of actions has changed; to go "
+        "{} is from another problem: its table, template, model file or space of actions has "
+        "changed; to go "
         "on with it, start a run with start_weights",
         path.string());
   }
@@ -122,13 +129,18 @@ std::unique_ptr<Search> LoadSearch(const std::filesystem::path& path, const Conf
   // The run that saved it may have set the goal, and left out the task.
   if (!settings.message.has_goal()) settings.message.set_goal(saved.settings.message.goal());
   if (!saved.settings.message.has_task()) settings.message.clear_task();
-  settings = Complete(std::move(settings), Use::kAsSaved);
+  if (!HasStrategy(settings.message))
+    ChooseStrategy(settings.message, saved.settings.message.has_cma_es() ? 1 : 0);
+  settings = Complete(std::move(settings), Use::kAsSaved,
+                      HasTests(saved.settings.message) ? 0 : saved.layout.size());
   // The file is known to have room for its own config's search, and not for another.
   RequireResumable(saved.settings.message, settings, path.string());
 
-  auto search = std::make_unique<Search>(
-      settings, saved.layout, ConstValues(),
-      SearchOptions{.will_load = true, .data_checksum = saved.record.data_checksum()});
+  auto search =
+      std::make_unique<Search>(settings, saved.layout, ConstValues(),
+                               SearchOptions{.will_load = true,
+                                             .data_checksum = saved.record.data_checksum(),
+                                             .bounds = saved.bounds});
   search->Load(saved, archive);
   return search;
 }
@@ -140,11 +152,17 @@ void Search::Save(const std::filesystem::path& path) const {
   counters.set_identity(identity_);
   if (observed_.count > 0) counters.set_observed(true);
   if (started_in_double_) counters.set_started_in_double(true);
-  if (options_.data_checksum != 0) counters.set_data_checksum(options_.data_checksum);
-  WriteRun(path, pb::HeaderRecord::SEARCH, settings_, counters, layout_,
+  if (data_checksum_ != 0) counters.set_data_checksum(data_checksum_);
+  if (start_pending_) counters.set_start_pending(true);
+  const Bounds& bounds = space_.bounds();
+  if (!bounds.lower.empty()) counters.set_lower_bounds(bounds.lower.size());
+  if (!bounds.upper.empty()) counters.set_upper_bounds(bounds.upper.size());
+  WriteRun(path, pb::HeaderRecord::SEARCH, settings_, counters, layout(),
            [&](ArchiveWriter& archive) {
+             archive.WriteArray(std::span(bounds.lower));
+             archive.WriteArray(std::span(bounds.upper));
              strategy_->Save(archive);
-             archive.WriteArray(best_.span());
+             archive.WriteArray(BytesOf(best()));
              ledger_.SaveBestTested(archive);
              results_.Save(archive);
              if (observed_.count == 0) return;
@@ -154,14 +172,19 @@ void Search::Save(const std::filesystem::path& path) const {
 }
 
 void Search::Load(const SavedSearch& saved, ArchiveReader& archive) {
-  RequireSameProblem(saved, settings_, layout_, options_.data_checksum, archive.path());
+  RequireSameProblem(saved, settings_, layout(), data_checksum_, archive.path());
+  if (saved.bounds != space_.bounds())
+    Refuse("{} is from another problem: lower and upper cannot change when a run resumes",
+           archive.path().string());
   strategy_->Load(archive, saved.record.generation());
-  archive.ReadArray(best_.span());
-  ledger_.Load(saved.record, saved.settings.message, archive, layout_.size());
-  results_.Load(archive, saved.record.generation());
+  std::visit([&](auto best) { archive.ReadArray(best); }, best_.writable());
+  archive.Require(space_.Holds(best()), "the best point");
+  ledger_.Load(saved.record, saved.settings.message, archive, layout().size(),
+               static_cast<std::int64_t>(population()) * config().repeats());
+  results_.Load(archive, saved.record.generation(), population());
   for (Moments* moments : {&observed_, &observed_at_best_}) {
     *moments = saved.record.observed() ? ReadMoments(archive) : Moments();
-    const std::vector<std::int64_t>& first = layout_.tensors()[0].shape;
+    const std::vector<std::int64_t>& first = layout().tensors()[0].shape;
     archive.Require(
         moments->count == 0 || (first.size() == 2 && std::ssize(moments->mean) == first[1]),
         "the normaliser");
@@ -169,7 +192,9 @@ void Search::Load(const SavedSearch& saved, ArchiveReader& archive) {
   archive.Finish();
   identity_ = saved.record.identity();
   started_in_double_ = saved.record.started_in_double();
+  start_pending_ = scores_start_ && saved.record.start_pending();
   fingerprints_.clear();
+  FollowStrategy();
 }
 
 }  // namespace saltus::internal

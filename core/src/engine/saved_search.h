@@ -1,6 +1,7 @@
 #ifndef SALTUS_CORE_SRC_ENGINE_SAVED_SEARCH_H_
 #define SALTUS_CORE_SRC_ENGINE_SAVED_SEARCH_H_
 
+#include "core/src/space/ranges.h"
 #include "proto/src/archive.h"
 #include "proto/src/settings.h"
 #include "saltus/layout.h"
@@ -13,6 +14,7 @@ struct SavedSearch {
   Settings settings;
   pb::SearchRecord record;
   Layout layout;
+  Bounds bounds{};
 };
 
 // Writes that start, and then what `write` adds.

@@ -4,65 +4,66 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "base/src/errors.h"
 #include "core/src/engine/fingerprint.h"
+#include "core/src/engine/start.h"
 #include "core/src/engine/statistics.h"
-#include "core/src/weights/safetensors.h"
 
 namespace saltus::internal {
 namespace {
 
-// The population, once the search is known to fit in memory.
-std::size_t FittingPopulation(const Settings& settings, const Layout& layout) {
+Layout Fitting(const Settings& settings, Layout layout) {
   Search::RequireFits(settings, layout, 0);
-  return settings.message.population();
+  return layout;
 }
 
 }  // namespace
 
-Layout VectorLayout(std::size_t size) {
-  if (size == 0) Refuse("the start has dimension 0: it must be at least 1");
-  return {{"x", {static_cast<std::int64_t>(size)}}};
-}
-
 Search::Search(Settings settings, Layout layout, ConstValues start, const SearchOptions& options)
     : settings_(std::move(settings)),
-      layout_(std::move(layout)),
-      options_(options),
+      space_(settings_, Fitting(settings_, std::move(layout)), options.bounds),
+      team_(*options.team),
+      data_checksum_(options.data_checksum),
+      scores_start_(options.scores_start && IsExact(config(), space_)),
       sign_(GoalSign(config())),
-      results_(FittingPopulation(settings_, layout_), MaxStaleness(config())),
+      started_in_double_(std::holds_alternative<std::span<const double>>(start)),
+      start_pending_(scores_start_),
+      results_(config().population(), MaxStaleness(config())),
+      best_(space_.layout().size(), IsExact(config(), space_)),
       ledger_(config(), config().population() * config().repeats(), team()) {
-  if (!options.will_load) layout_.RequireSize(SizeOf(start));
-  started_in_double_ = std::holds_alternative<std::span<const double>>(start);
-  std::vector<float> saved_start;
-  if (options.will_load) {
-    start = {};
-  } else if (config().has_start_weights()) {
-    saved_start = SafetensorsReader(WeightsPath(config().start_weights())).Read(layout_);
-    start = std::span<const float>(saved_start);
-  }
-  strategy_ = MakeStrategy(settings_, layout_, start, team());
-  identity_ = Identity(config(), layout_, mean());
-  best_ = AlignedArray<float>(layout_.size());
-  CopyMean(best_.span());
-  RequireSameStart(team(), identity_, options.data_checksum);
+  std::optional<Start> first;
+  if (!options.will_load) first.emplace(settings_, space_, start);
+  strategy_ = MakeStrategy(settings_, space_, first ? first->coordinates() : ConstValues(), team());
+  if (first) CopyValues(first->point(), best_.writable());
+  identity_ = Identity(config(), space_.layout(), best(), space_.bounds());
+  if (HasTests(config()) && IsExact(config(), space_))
+    weights_ = AlignedArray<float>(space_.layout().size());
+  FollowStrategy();
+  RequireSameStart(team(), identity_, data_checksum_);
   ledger_.report().sigma = strategy_->SigmaAt(0);
   ledger_.StartClock();
 }
 
 double Search::RequireFits(const Settings& settings, const Layout& layout, double other_bytes) {
   constexpr double kBytesPerResult = 2 * sizeof(double) + sizeof(Scored) + sizeof(Outcome);
-  const std::int64_t population = settings.message.population();
+  const pb::Config& config = settings.message;
+  const auto population = static_cast<std::int64_t>(LargestPopulation(config));
   const double bytes =
       other_bytes + StrategyBytes(settings, layout) +
       sizeof(float) * static_cast<double>(layout.size()) +
-      kBytesPerResult * static_cast<double>(population * (1 + MaxStaleness(settings.message)));
+      kBytesPerResult * static_cast<double>(population * (1 + MaxStaleness(config)));
   RequireMemory(
       bytes, fmt::format("a search of dimension {} with population {}", layout.size(), population),
-      "use fewer parameters, fewer threads, a smaller population or an optimizer with less state");
+      SmallerStrategyAdvice(config));
   return bytes;
+}
+
+void Search::FollowStrategy() {
+  ledger_.report().restarts = strategy_->restarts();
+  if (!weights_.empty()) CopyMean(weights_.span());
 }
 
 void Search::Sample(Ticket ticket, Values candidate) const {
@@ -71,17 +72,19 @@ void Search::Sample(Ticket ticket, Values candidate) const {
     Refuse("ticket {{generation {}, member {}}} is too old to sample: this is generation {}",
            ticket.generation, ticket.member, generation());
   }
-  layout_.RequireSize(SizeOf(candidate));
+  layout().RequireSize(SizeOf(candidate));
   strategy_->Sample(ticket, {&candidate, 1});
 }
 
 void Search::SampleMembers(std::size_t first, std::span<const Values> candidates) const {
-  strategy_->Sample({generation(), static_cast<std::int64_t>(first)}, candidates);
+  if (start_pending_) return CopyBest(candidates.front());
+  strategy_->Sample(TicketOf(first), candidates);
 }
 
 bool Search::Ready() const {
   const std::lock_guard lock(results_mutex_);
-  return static_cast<std::int64_t>(results_.waiting()) >= Quorum(config(), config().population());
+  return static_cast<std::int64_t>(results_.waiting()) >=
+         Quorum(config(), static_cast<std::int64_t>(population()));
 }
 
 void Search::Summarize() {
@@ -109,47 +112,52 @@ void Search::Summarize() {
   report.fitness_best = sign_ * best->fitness;
   if (!(sign_ * report.best_ever >= best->fitness)) {
     report.best_ever = report.fitness_best;
-    Sample(best->ticket, best_.span());
+    Sample(best->ticket, best_.writable());
   }
 }
 
-Report Search::Update() {
+const Report& Search::Update() {
   if (!Ready()) {
     Refuse(
         "Update needs {} results for generation {}, but has {}; tell the others, or set a lower "
         "quorum",
-        Quorum(config(), config().population()), generation(), results_.waiting());
+        Quorum(config(), static_cast<std::int64_t>(population())), generation(),
+        results_.waiting());
   }
   results_.Collect(scored_);
-  const Report before = report();
+  const std::pair counts_before(report().evaluations, report().failures);
   const Streaks streaks_before = ledger_.streaks();
   Summarize();
   if (succeeded_.empty() || scored_.size() < 2) scored_.clear();
-  StopReason own_reason = StopReason::kNone;
+  Ending ending;
   try {
-    own_reason = strategy_->Update(generation(), scored_);
+    ending = strategy_->Update(generation(), scored_);
   } catch (...) {  // From a user's rule. The results still wait, so they must not count yet.
-    ledger_.report().evaluations = before.evaluations;
-    ledger_.report().failures = before.failures;
+    std::tie(ledger_.report().evaluations, ledger_.report().failures) = counts_before;
     ledger_.streaks() = streaks_before;
     throw;
   }
-  results_.Advance();
+  results_.Advance(population());
   fingerprints_.erase(generation() - MaxStaleness(config()));
-  ledger_.EndGeneration(own_reason, strategy_->MeanAt(generation() + 1));
+  ledger_.EndGeneration(ending, strategy_->MeanAt(generation() + 1),
+                        static_cast<std::int64_t>(population()) * config().repeats());
+  FollowStrategy();
   VLOG(1) << "generation " << generation() << " done: fitness mean " << report().fitness_mean
           << ", best " << report().fitness_best << ", failures so far " << report().failures;
   return report();
 }
 
-void Search::CopyMean(Values mean) const {
-  layout_.RequireSize(SizeOf(mean));
-  CopyValues(this->mean(), mean);
+void Search::CopyMean(Values mean) const { DecodeMean(*strategy_, space_, generation(), mean); }
+
+Point Search::MeanPoint() const {
+  Point point(layout().size(), IsExact(config(), space_));
+  CopyMean(point.writable());
+  return point;
 }
 
 void Search::CopyBest(Values best) const {
-  layout_.RequireSize(SizeOf(best));
-  CopyValues(best_.span(), best);
+  layout().RequireSize(SizeOf(best));
+  space_.Convert(best_.values(), best);
 }
 
 }  // namespace saltus::internal

@@ -11,14 +11,12 @@
 
 #include "base/src/memory.h"
 #include "core/src/engine/ledger.h"
+#include "core/src/engine/point.h"
 #include "core/src/engine/results.h"
 #include "core/src/engine/saved_search.h"
 #include "core/src/strategies/strategy.h"
 
 namespace saltus::internal {
-
-// One vector, named "x".
-Layout VectorLayout(std::size_t size);
 
 // What scoring one candidate gave.
 struct Outcome {
@@ -30,13 +28,16 @@ struct SearchOptions {
   bool will_load = false;  // Load is to follow, so the start is not read.
   Team* team = &Team::Alone();
   std::uint32_t data_checksum = 0;  // A resume is refused if it has changed.
+  Bounds bounds{};
+  // With variables, bounds or cma_es, the start is scored before the first generation.
+  bool scores_start = false;
 };
 
 // The inside of an Engine, which the run loop drives too: it keeps the results, turns the goal
 // into "higher is better" for the strategy, and tracks the best and the stop rules.
 class Search {
  public:
-  // `settings` is complete, and its start_weights replace `start`.
+  // `settings` is complete. It begins where Start says.
   Search(Settings settings, Layout layout, ConstValues start, const SearchOptions& options = {});
 
   // The memory that a search needs, with `other_bytes`. Refuses one that does not fit.
@@ -48,7 +49,7 @@ class Search {
   bool Tell(Ticket ticket, double fitness);
   std::int64_t TellLog(std::span<const LogEntry> log);
   bool Ready() const;
-  Report Update();
+  const Report& Update();
   void CopyMean(Values mean) const;
   void CopyBest(Values best) const;
   std::uint64_t CurrentFingerprint() const;
@@ -57,13 +58,20 @@ class Search {
   // the search is fit only for another Load.
   void Load(const SavedSearch& saved, ArchiveReader& archive);
 
-  // For evaluators: consecutive members of this generation, unchecked.
+  // For evaluators: what is to be scored now, which is this generation or else only the start.
+  std::size_t members_to_score() const { return start_pending_ ? 1 : population(); }
+  Ticket TicketOf(std::size_t member) const {
+    return {start_pending_ ? -1 : generation(), static_cast<std::int64_t>(member)};
+  }
+  bool start_pending() const { return start_pending_; }
+  // Consecutive members, unchecked.
   void SampleMembers(std::size_t first, std::span<const Values> candidates) const;
   void FactorMember(std::size_t member, std::span<float> factors) const {
-    strategy_->Factor({generation(), static_cast<std::int64_t>(member)}, factors);
+    strategy_->Factor(TicketOf(member), factors);
   }
   // One outcome for each member. A member that was told already keeps its result.
   void TellAll(std::span<const Outcome> outcomes);
+  void TellStart(double fitness);
   // As in Ledger.
   void TestIfDue(std::int64_t period, FunctionRef<TestScore()> test) {
     if (ledger_.TestIfDue(period, mean(), test)) observed_at_best_ = observed_;
@@ -77,15 +85,25 @@ class Search {
   }
 
   Ledger& ledger() { return ledger_; }
-  Team& team() const { return *options_.team; }
+  Team& team() const { return team_; }
   const Settings& settings() const { return settings_; }
   const pb::Config& config() const { return settings_.message; }
-  const Layout& layout() const { return layout_; }
+  const Space& space() const { return space_; }
+  const Layout& layout() const { return space_.layout(); }
+  std::uint32_t data_checksum() const { return data_checksum_; }
   const Report& report() const { return ledger_.report(); }
   std::int64_t generation() const { return report().generation; }
-  std::size_t population() const { return config().population(); }
-  std::span<const float> mean() const { return strategy_->MeanAt(generation()); }
-  std::span<const float> best() const { return best_.span(); }
+  std::size_t population() const { return strategy_->population(); }
+
+  // In the precision that the search keeps points in.
+  Point MeanPoint() const;
+  ConstValues best() const { return best_.values(); }
+
+  // The mean of a network's search.
+  std::span<const float> mean() const {
+    return weights_.empty() ? std::get<std::span<const float>>(strategy_->MeanAt(generation()))
+                            : weights_.span();
+  }
   // Of the means that were tested, or the current one while none was.
   std::span<const float> best_tested() const {
     return ledger_.BestTested(mean(), report().test_mean);
@@ -101,13 +119,19 @@ class Search {
   // Fills the report's figures from scored_, and keeps their best.
   void Summarize();
 
+  // Brings what is derived from the strategy up to date.
+  void FollowStrategy();
+
   Settings settings_;
-  Layout layout_;
-  SearchOptions options_;
+  Space space_;
+  Team& team_;
+  std::uint32_t data_checksum_;
+  bool scores_start_;
   double sign_;
   std::unique_ptr<Strategy> strategy_;
   std::uint32_t identity_ = 0;
-  bool started_in_double_ = false;
+  bool started_in_double_;
+  bool start_pending_;
 
   mutable std::mutex results_mutex_;
   Results results_;                                             // Times sign_.
@@ -115,7 +139,8 @@ class Search {
   std::vector<Scored> scored_;                                  // Scratch.
   std::vector<double> succeeded_;                               // Scratch.
 
-  AlignedArray<float> best_;
+  Point best_;
+  AlignedArray<float> weights_;  // A network's mean, unless the strategy has it as it is.
   Ledger ledger_;
   Moments observed_;
   Moments observed_at_best_;

@@ -33,6 +33,10 @@ std::string_view ToString(StopReason reason) {
       return "interrupted";
     case StopReason::kObserver:
       return "observer";
+    case StopReason::kStagnated:
+      return "stagnated";
+    case StopReason::kIllConditioned:
+      return "ill_conditioned";
   }
   return "unknown";
 }
@@ -58,10 +62,7 @@ StopReason CheckStopRules(const pb::Config& config, std::int64_t evaluations, co
   if (stop.has_generations() && report.generation >= stop.generations()) {
     return StopReason::kGenerations;
   }
-  // Every ticket that was issued counts, since a missing result may still come.
-  if (stop.has_evaluations() && report.generation >= stop.evaluations() / evaluations) {
-    return StopReason::kEvaluations;
-  }
+  if (stop.has_evaluations() && evaluations > stop.evaluations()) return StopReason::kEvaluations;
   if (stop.has_steps() && report.steps >= stop.steps()) return StopReason::kSteps;
   if (stop.has_seconds() && report.seconds >= stop.seconds()) return StopReason::kSeconds;
   if (stop.flat_generations() > 0 && streaks.flat >= stop.flat_generations()) {

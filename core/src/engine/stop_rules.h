@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "proto/src/validate.h"
 #include "saltus/report.h"
-#include "saltus_private/config.pb.h"
 
 namespace saltus::internal {
 
@@ -14,12 +14,8 @@ struct Streaks {
   std::int64_t flat = 0;
 };
 
-// +1 to maximise and -1 to minimise. Times this, higher is always better.
-inline double GoalSign(const pb::Config& config) {
-  return config.goal() == pb::Config::MINIMIZE ? -1 : 1;
-}
-
-// The first stop rule of a complete config that holds, or kNone. A generation costs `evaluations`.
+// The first stop rule of a complete config that holds, or kNone. The next generation
+// would bring the evaluations to `evaluations`.
 StopReason CheckStopRules(const pb::Config& config, std::int64_t evaluations, const Report& report,
                           Streaks streaks);
 

@@ -17,15 +17,19 @@ using State = Results::State;
 std::vector<Ticket> Search::Pending() const {
   const std::lock_guard lock(results_mutex_);
   std::vector<Ticket> tickets;
-  for (Ticket ticket{generation(), 0}; ticket.member < config().population(); ++ticket.member) {
+  for (Ticket ticket{generation(), 0}; ticket.member < static_cast<std::int64_t>(population());
+       ++ticket.member) {
     if (results_.StateOf(ticket) == State::kOpen) tickets.push_back(ticket);
   }
   return tickets;
 }
 
 void Search::RequireIssued(Ticket ticket) const {
+  // An earlier generation may have had another population.
+  const std::size_t members =
+      ticket.generation == generation() ? population() : LargestPopulation(config());
   if (ticket.generation < 0 || ticket.generation > generation() || ticket.member < 0 ||
-      ticket.member >= config().population()) {
+      static_cast<std::size_t>(ticket.member) >= members) {
     Refuse(
         "unknown ticket {{generation {}, member {}}}: this is generation {}, with members 0 to {}",
         ticket.generation, ticket.member, generation(), population() - 1);
@@ -62,6 +66,18 @@ void Search::TellAll(std::span<const Outcome> outcomes) {
     if (results_.StateOf(ticket) == State::kOpen) Record(ticket, outcomes[ticket.member].fitness);
     ledger_.report().steps += outcomes[ticket.member].steps;
   }
+}
+
+void Search::TellStart(double fitness) {
+  start_pending_ = false;
+  Report& report = ledger_.report();
+  report.evaluations += config().repeats();
+  if (std::isfinite(fitness)) {
+    report.best_ever = fitness;
+  } else {
+    ++report.failures;
+  }
+  ledger_.Spend(config().repeats());
 }
 
 std::uint64_t Search::FingerprintAt(std::int64_t generation) const {

@@ -9,7 +9,8 @@ void TestingEvaluator::AfterUpdate(Search& search) {
 }
 
 std::uint64_t EvaluationSeed(const Search& search, std::size_t member, std::size_t repeat) {
-  return Stream{search.config().seed(), Purpose::kEvaluationSeed,
+  return Stream{search.config().seed(),
+                search.start_pending() ? Purpose::kStartSeed : Purpose::kEvaluationSeed,
                 static_cast<std::uint64_t>(search.generation()), Low(member)}
       .Bits(Low(repeat));
 }

@@ -33,6 +33,11 @@ class Evaluator {
   virtual void AfterUpdate(Search& /*search*/) {}
 };
 
+// Whether each evaluation is known to be worth a thread, however quickly the last ones went.
+inline bool IsSlow(const pb::Config& config) {
+  return config.journal() || config.task().has_command();
+}
+
 // The seed of one repeat or episode of a member of this generation.
 std::uint64_t EvaluationSeed(const Search& search, std::size_t member, std::size_t repeat);
 

@@ -49,7 +49,7 @@ class FunctionEvaluator final : public Evaluator {
       const std::size_t count = std::min(block_size_, outcomes.size() - done);
       search.SampleMembers(first + done, std::span(rows).first(count));
       for (std::size_t i = 0; i < count; ++i) {
-        const Ticket ticket{search.generation(), static_cast<std::int64_t>(first + done + i)};
+        const Ticket ticket = search.TicketOf(first + done + i);
         for (std::uint32_t repeat = 0; repeat < scratch.repeats.size(); ++repeat) {
           scratch.repeats[repeat] = objective_(
               row(i), {worker, EvaluationSeed(search, first + done + i, repeat), ticket});
@@ -67,6 +67,7 @@ class FunctionEvaluator final : public Evaluator {
 
   // A mirrored pair costs one draw, but with few members for each thread balance matters more.
   static std::size_t BlockSize(const pb::Config& config) {
+    if (IsSlow(config)) return 1;
     return config.population() >= std::int64_t{8} * ThreadBudget(config.threads()) ? 2 : 1;
   }
 

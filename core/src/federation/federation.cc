@@ -46,8 +46,10 @@ Federation::Federation(const Launch& launch, const std::vector<std::shared_ptr<C
       ledger_(launch.config(), static_cast<std::int64_t>(roster_.per_round()), launch.team),
       training_(launch.team, ThreadBudget(launch.config().threads())),
       testing_(launch.team, ThreadBudget(launch.config().threads())) {
+  if (!launch.ForSearch().bounds.empty())
+    Refuse("lower and upper have no effect in a federation, whose clients train as they like");
   RequireFits(launch.settings, layout, clients.size(), 0);
-  RequireSameStart(launch.team, Identity(launch.config(), layout, weights()), data_checksum);
+  RequireSameStart(launch.team, Identity(launch.config(), layout, weights(), {}), data_checksum);
   client_settings_.origins.clear();  // It is copied for every client and round.
   std::vector<float> first(private_tensors().size);
   private_tensors().Extract(weights(), first);
@@ -162,7 +164,8 @@ bool Federation::Step(const std::atomic<bool>& interrupt) {
     for (auto& [index, own] : trained) private_weights_[index] = std::move(own);
   }
   Summarize(round, scores);
-  ledger_.EndGeneration(round.diverged ? StopReason::kDiverged : StopReason::kNone, weights());
+  ledger_.EndGeneration({round.diverged ? StopReason::kDiverged : StopReason::kNone}, weights(),
+                        static_cast<std::int64_t>(roster_.per_round()));
   updating_ = false;
   TestIfDue();
   return true;
@@ -234,7 +237,8 @@ void Federation::Load(const std::filesystem::path& path) {
   }
   for (std::vector<float>& own : private_weights_) archive.ReadArray(std::span(own));
   normalizer_ = ReadMoments(archive);
-  ledger_.Load(saved.record, saved.settings.message, archive, weights().size());
+  ledger_.Load(saved.record, saved.settings.message, archive, weights().size(),
+               static_cast<std::int64_t>(roster_.per_round()));
   archive.Finish();
   ledger_.ForgiveFailures();
   loaded_ = true;

@@ -8,6 +8,7 @@
 #include "base/src/narrow.h"
 #include "base/src/vector_math.h"
 #include "core/src/engine/stop_rules.h"
+#include "core/src/space/space.h"
 #include "core/src/weights/safetensors.h"
 
 namespace saltus::internal {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "base/src/values.h"
 #include "core/src/noise/stream.h"
-#include "core/src/strategies/values.h"
 #include "saltus/layout.h"
 
 namespace saltus::internal {

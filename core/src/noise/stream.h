@@ -26,6 +26,9 @@ enum class Purpose : std::uint8_t {
   kClientChoice = 7,
   kClientSeed = 8,
   kFactors = 9,  // Low-rank perturbations.
+  kStartSeed = 10,
+  kPopulation = 11,  // Of cma_es, with its members end to end.
+  kRestart = 12,
 };
 
 // The address of a sequence of random values.

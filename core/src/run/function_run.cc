@@ -3,9 +3,7 @@
 #include <utility>
 
 #include "core/src/evaluators/function_evaluator.h"
-#include "core/src/run/generation_stepper.h"
-#include "core/src/run/run_folder.h"
-#include "core/src/run/run_loop.h"
+#include "core/src/run/point_run.h"
 #include "proto/src/complete.h"
 
 namespace saltus {
@@ -16,34 +14,32 @@ int ThreadCount(const Config& config) {
 
 namespace internal {
 
-RunSummary RunPointSearch(Search& search, Evaluator& evaluator, const Launch& launch) {
-  GenerationStepper stepper(search, evaluator);
-  return RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
-    SaveWeights(folder / kWeightsFile, search.layout(), search.mean());
-    SaveWeights(folder / kBestFile, search.layout(), search.best());
-  });
-}
-
 template <class Real>
-double RequireFunctionFits(const Settings& settings, std::size_t dimension) {
-  const double result_bytes = 2.0 * sizeof(Real) * static_cast<double>(dimension);
+double RequireFunctionFits(const Settings& settings, const Layout& layout) {
+  Journal::RequireFits(settings, layout);
+  const double result_bytes = 2.0 * sizeof(Real) * static_cast<double>(layout.size());
   return Search::RequireFits(
-      settings, VectorLayout(dimension),
-      FunctionEvaluator<Real>::Bytes(settings.message, dimension) + result_bytes);
+      settings, layout,
+      FunctionEvaluator<Real>::Bytes(settings.message, layout.size()) + result_bytes);
 }
 
 template <class Real>
 Result<Real> RunFunction(const Launch& launch, const Objective<Real>& objective,
                          std::vector<Real> start) {
-  const Settings& settings = launch.settings;
-  RequireFunctionFits<Real>(settings, start.size());
-  Search search(settings, VectorLayout(start.size()), std::span<const Real>(start),
-                launch.ForSearch());
-  FunctionEvaluator<Real> evaluator(settings.message, objective);
-  const RunSummary summary = RunPointSearch(search, evaluator, launch);
-  Result<Real> result{summary, std::vector<Real>(search.layout().size()), std::move(start)};
-  search.CopyBest(std::span(result.best));
-  search.CopyMean(std::span(result.mean));
+  const Layout layout = PointLayout(launch.config(), start.size());
+  RequireFunctionFits<Real>(launch.settings, layout);
+  PointRun run(launch, layout, std::span<const Real>(start));
+  const Objective<Real> journaled = [&](std::span<const Real> x, const Context& context) {
+    return run.journal()->Score(context,
+                                [&] { return std::optional(Trial{objective(x, context)}); });
+  };
+  FunctionEvaluator<Real> evaluator(launch.config(),
+                                    run.journal() != nullptr ? journaled : objective);
+  const RunSummary summary = run.Run(evaluator);
+  start.resize(layout.size());
+  Result<Real> result{summary, std::vector<Real>(layout.size()), std::move(start)};
+  run.search().CopyBest(std::span(result.best));
+  run.search().CopyMean(std::span(result.mean));
   return result;
 }
 
@@ -52,13 +48,15 @@ Result<Real> Optimize(bool maximize, const Objective<Real>& objective, std::vect
                       const Config& config, const RunOptions& options) {
   return Team::Together(options.ranks, [&](Team& team) {
     const Use use = maximize ? Use::kMaximize : Use::kMinimize;
-    return RunFunction(Launch(Complete(Settings::Of(config), use), options, team), objective,
-                       std::move(start));
+    const Launch launch(Complete(Settings::Of(config), use, start.size()), options, team);
+    return RunFunction(launch, objective, std::move(start));
   });
 }
 
-template double RequireFunctionFits<float>(const Settings&, std::size_t);
+template double RequireFunctionFits<float>(const Settings&, const Layout&);
+template double RequireFunctionFits<double>(const Settings&, const Layout&);
 template Result<float> RunFunction(const Launch&, const Objective<float>&, std::vector<float>);
+template Result<double> RunFunction(const Launch&, const Objective<double>&, std::vector<double>);
 template Result<float> Optimize(bool, const Objective<float>&, std::vector<float>, const Config&,
                                 const RunOptions&);
 template Result<double> Optimize(bool, const Objective<double>&, std::vector<double>, const Config&,

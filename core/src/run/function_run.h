@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/src/evaluators/evaluator.h"
 #include "core/src/run/launch.h"
 #include "saltus/minimize.h"
 
@@ -13,14 +12,12 @@ namespace saltus::internal {
 
 // The memory that the run needs. Refuses one that does not fit.
 template <class Real>
-double RequireFunctionFits(const Settings& settings, std::size_t dimension);
+double RequireFunctionFits(const Settings& settings, const Layout& layout);
 
+// An empty start stands for that of the config's variables.
 template <class Real>
 Result<Real> RunFunction(const Launch& launch, const Objective<Real>& objective,
                          std::vector<Real> start);
-
-// The same with any evaluator. The result stays in the search.
-RunSummary RunPointSearch(Search& search, Evaluator& evaluator, const Launch& launch);
 
 }  // namespace saltus::internal
 

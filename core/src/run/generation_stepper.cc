@@ -12,23 +12,33 @@ namespace saltus::internal {
 namespace {
 
 // Whole blocks if there are enough for every thread, and few enough tasks to ask for one by one.
-std::size_t DealtSize(const Search& search, const Evaluator& evaluator, std::size_t threads) {
+std::size_t DealtSize(std::size_t members, std::size_t block_size, std::size_t threads) {
   constexpr std::size_t kTasksPerThread = 32;
-  const std::vector<std::size_t> blocks = search.team().Share(evaluator.block_size());
-  const std::size_t block = std::min(*std::max_element(blocks.begin(), blocks.end()),
-                                     DivideUp(search.population(), threads));
-  return block * DivideUp(DivideUp(search.population(), block), kTasksPerThread * threads);
+  const std::size_t block = std::min(block_size, DivideUp(members, threads));
+  return block * DivideUp(DivideUp(members, block), kTasksPerThread * threads);
 }
 
 }  // namespace
 
-GenerationStepper::GenerationStepper(Search& search, Evaluator& evaluator)
+GenerationStepper::GenerationStepper(Search& search, Evaluator& evaluator, Journal* journal)
     : search_(search),
       evaluator_(evaluator),
+      journal_(journal),
       threads_(ThreadBudget(search.config().threads())),
       dealer_(search.team(), threads_),
-      dealt_size_(DealtSize(search, evaluator, dealer_.total_threads())),
-      outcomes_(search.population()) {}
+      block_size_(std::ranges::max(search.team().Share(evaluator.block_size()))) {}
+
+std::vector<double> GenerationStepper::Variables() const {
+  std::vector<double> values;
+  const auto take = [&](auto point) {
+    for (const std::size_t position : search_.space().positions())
+      values.push_back(point[position]);
+  };
+  if (search_.space().positions().empty()) return values;
+  std::visit(take, search_.best());
+  std::visit(take, search_.MeanPoint().values());
+  return values;
+}
 
 void GenerationStepper::Load(const std::filesystem::path& path) {
   ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
@@ -37,14 +47,20 @@ void GenerationStepper::Load(const std::filesystem::path& path) {
 }
 
 void GenerationStepper::Start() {
+  if (journal_ != nullptr) journal_->Open();
   search_.ledger().StartClock();
   // A checkpoint holds no test of its own generation: whether one is due depends on the stop rules.
   evaluator_.AfterUpdate(search_);
 }
 
 bool GenerationStepper::Step(const std::atomic<bool>& interrupt) {
-  evaluator_.BeforeScoring(search_);
-  if (!(search_.team().alone() ? ScoreHere(interrupt) : ScoreOnRanks(interrupt))) return false;
+  if (search_.start_pending()) {
+    if (!Score(interrupt)) return false;
+    search_.TellStart(outcomes_.front().fitness);
+    work_seconds_ *= static_cast<double>(search_.population());
+    if (report().stop_reason != StopReason::kNone) return true;
+  }
+  if (!Score(interrupt)) return false;
   updating_ = true;
   evaluator_.AfterScoring(search_, outcomes_);
   search_.TellAll(outcomes_);
@@ -54,10 +70,19 @@ bool GenerationStepper::Step(const std::atomic<bool>& interrupt) {
   return true;
 }
 
+bool GenerationStepper::Score(const std::atomic<bool>& interrupt) {
+  outcomes_.resize(search_.members_to_score());
+  evaluator_.BeforeScoring(search_);
+  const bool whole = search_.team().alone() ? ScoreHere(interrupt) : ScoreOnRanks(interrupt);
+  if (journal_ != nullptr) journal_->Collect();
+  return whole;
+}
+
 bool GenerationStepper::ScoreHere(const std::atomic<bool>& interrupt) {
   // Waking a thread costs a few microseconds, and handing out a task a tenth of one.
   constexpr double kSecondsWorthAThread = 15e-6;
   constexpr double kSecondsWorthATask = 4e-6;
+  if (IsSlow(search_.config())) work_seconds_ = std::numeric_limits<double>::infinity();
   const int threads = ThreadsWorthWaking(threads_, work_seconds_, kSecondsWorthAThread);
   const auto blocks = static_cast<double>(DivideUp(outcomes_.size(), evaluator_.block_size()));
   const double blocks_per_task =
@@ -78,10 +103,11 @@ bool GenerationStepper::ScoreHere(const std::atomic<bool>& interrupt) {
 }
 
 bool GenerationStepper::ScoreOnRanks(const std::atomic<bool>& interrupt) {
+  const std::size_t dealt_size = DealtSize(outcomes_.size(), block_size_, dealer_.total_threads());
   const auto score = [&](int worker, std::size_t task) {
-    const std::size_t first = task * dealt_size_;
+    const std::size_t first = task * dealt_size;
     const auto outcomes =
-        std::span(outcomes_).subspan(first, std::min(dealt_size_, outcomes_.size() - first));
+        std::span(outcomes_).subspan(first, std::min(dealt_size, outcomes_.size() - first));
     evaluator_.Score(search_, worker, first, outcomes);
     std::string bytes;
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
@@ -91,7 +117,7 @@ bool GenerationStepper::ScoreOnRanks(const std::atomic<bool>& interrupt) {
     return bytes;
   };
   const Dealer::Results results =
-      dealer_.Deal(DivideUp(outcomes_.size(), dealt_size_), interrupt, score);
+      dealer_.Deal(DivideUp(outcomes_.size(), dealt_size), interrupt, score);
   if (!results) return false;
   std::size_t member = 0;
   for (const std::string& bytes : *results) {

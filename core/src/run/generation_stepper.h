@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/src/evaluators/evaluator.h"
+#include "core/src/journal/journal.h"
 #include "core/src/ranks/dealer.h"
 #include "core/src/run/stepper.h"
 
@@ -14,26 +15,30 @@ namespace saltus::internal {
 // If the evaluator throws, the search is as it was before the step.
 class GenerationStepper final : public Stepper {
  public:
-  GenerationStepper(Search& search, Evaluator& evaluator);
+  // The journal, if there is one, is the one that the evaluator writes to.
+  GenerationStepper(Search& search, Evaluator& evaluator, Journal* journal = nullptr);
 
   void Start() override;
   bool Step(const std::atomic<bool>& interrupt) override;
   const Report& report() const override { return search_.report(); }
 
-  bool CanSave() const override { return !updating_; }
+  std::vector<double> Variables() const override;
+  bool CanSave() const override { return !updating_ && !search_.start_pending(); }
   void Save(const std::filesystem::path& path) const override { search_.Save(path); }
   void Load(const std::filesystem::path& path) override;
 
  private:
-  // Both return false after an interrupt.
+  // These return false after an interrupt.
+  bool Score(const std::atomic<bool>& interrupt);
   bool ScoreHere(const std::atomic<bool>& interrupt);
   bool ScoreOnRanks(const std::atomic<bool>& interrupt);
 
   Search& search_;
   Evaluator& evaluator_;
+  Journal* journal_;
   int threads_;
   Dealer dealer_;
-  std::size_t dealt_size_;  // The members in a task, on several ranks.
+  std::size_t block_size_;  // The largest of any rank.
   bool updating_ = false;
   std::vector<Outcome> outcomes_;
   // The work in the last generation. It shapes the schedule, which no result depends on.

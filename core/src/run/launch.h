@@ -16,7 +16,7 @@ struct Launch {
   Launch(Settings complete, const RunOptions& run_options, Team& run_team);
 
   SearchOptions ForSearch(std::uint32_t data_checksum = 0) const {
-    return {will_load, &team, data_checksum};
+    return {will_load, &team, data_checksum, {options.lower, options.upper}};
   }
   // Logs a message, and passes it to the options' listener.
   void Notify(const std::string& message) const;

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "base/src/errors.h"
+#include "core/src/journal/journal.h"
 #include "core/src/run/checkpoint_files.h"
 #include "proto/src/comparison.h"
 #include "proto/src/complete.h"
@@ -64,13 +65,14 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
   KeepIfTyped(path() / kConfigFile);
   WriteAtomically(path() / kConfigFile, [&](File& file) { file.Write(launch.config_text); });
   // The checkpoint's own row is written anew, since only a run's last generation is always tested.
-  metrics_.emplace(path() / kMetricsFile, stepper.report().generation);
+  metrics_.emplace(path(), launch.config(), stepper);
   recorded_generation_ = std::max<std::int64_t>(stepper.report().generation - 1, 0);
 }
 
 void RunFolder::RefuseAnyRun() const {
   std::vector<fs::path> signs = ListCheckpoints(path());
-  for (const std::string_view name : {kConfigFile, kMetricsFile, kWeightsFile, kBestFile})
+  for (const std::string_view name : {kConfigFile, kMetricsFile, kWeightsFile, kBestFile,
+                                      kVariablesFile, kJournalFile, kEvaluationsFile})
     signs.push_back(path() / name);
   for (const fs::path& sign : signs) {
     if (!fs::exists(sign)) continue;
@@ -97,7 +99,7 @@ void RunFolder::RequireRestartable(const Settings& settings) const {
 void RunFolder::AddMetrics() {
   if (stepper_.report().generation == recorded_generation_) return;
   recorded_generation_ = stepper_.report().generation;
-  metrics_->Add(stepper_.report());
+  metrics_->Add();
 }
 
 bool RunFolder::Record() {

@@ -7,14 +7,14 @@
 
 #include "base/src/files.h"
 #include "core/src/run/launch.h"
-#include "core/src/run/metrics_file.h"
+#include "core/src/run/metrics.h"
 #include "core/src/run/stepper.h"
 #include "core/src/weights/safetensors.h"
 
 namespace saltus::internal {
 
 inline constexpr std::string_view kConfigFile = "config.txtpb";
-inline constexpr std::string_view kMetricsFile = "metrics.csv";
+
 inline constexpr std::string_view kBestFile = "best.safetensors";
 
 // The config in a run folder. Refuses a folder that has none.
@@ -47,7 +47,7 @@ class RunFolder {
   std::filesystem::path loaded_;
   pb::CheckpointConfig config_;
   Stepper& stepper_;
-  std::optional<MetricsFile> metrics_;
+  std::optional<Metrics> metrics_;
   std::int64_t recorded_generation_ = 0;
   std::int64_t saved_generation_ = -1;
   double saved_seconds_ = 0;

@@ -80,8 +80,8 @@ RunSummary RunLoop(Stepper& stepper, const Launch& launch,
     write_weights(folder->path());
   }
   const Report& report = stepper.report();
-  return {reason,       report.generation, report.evaluations, report.failures,
-          report.steps, report.seconds,    report.best_ever};
+  return {reason,         report.generation, report.evaluations, report.failures,   report.steps,
+          report.seconds, report.best_ever,  report.restarts,    report.stop_detail};
 }
 
 }  // namespace saltus::internal

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <vector>
 
 #include "saltus/report.h"
 
@@ -20,7 +21,10 @@ class Stepper {
   // The state after the last step, or before the first.
   virtual const Report& report() const = 0;
 
-  // False after an exception that left a step half done.
+  // The variables' values at the best point so far and then at the mean, if each has one.
+  virtual std::vector<double> Variables() const { return {}; }
+
+  // False after an exception that left a step half done, or before anything was learned.
   virtual bool CanSave() const = 0;
   virtual void Save(const std::filesystem::path& path) const = 0;
   // Throws DamagedFile if an older checkpoint is worth a try.

@@ -6,7 +6,7 @@
 
 namespace saltus::internal {
 
-StopReason Ars::Update(std::int64_t generation, std::span<const Scored> results) {
+Ending Ars::Update(std::int64_t generation, std::span<const Scored> results) {
   std::vector<Pair> pairs = WholePairs(results, FailuresAsWorst(results));
   // Of equally good pairs, the lower is kept.
   std::stable_sort(pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) {

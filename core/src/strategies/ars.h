@@ -12,10 +12,10 @@ namespace saltus::internal {
 // deviation of the 2b kept returns.
 class Ars final : public Isotropic {
  public:
-  Ars(const Settings& settings, const Layout& layout, ConstValues start, Team& team)
-      : Isotropic(settings, layout, start, team), kept_(settings.message.ars().kept()) {}
+  Ars(const Settings& settings, const Space& space, ConstValues start, Team& team)
+      : Isotropic(settings, space, start, team), kept_(settings.message.ars().kept()) {}
 
-  StopReason Update(std::int64_t generation, std::span<const Scored> results) override;
+  Ending Update(std::int64_t generation, std::span<const Scored> results) override;
 
  private:
   std::size_t kept_;

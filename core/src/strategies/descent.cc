@@ -5,38 +5,11 @@
 #include <cmath>
 #include <utility>
 
-#include "base/src/errors.h"
 #include "base/src/threads.h"
 #include "base/src/vector_math.h"
-#include "proto/src/schema.h"
+#include "core/src/space/space.h"
 
 namespace saltus::internal {
-namespace {
-
-// Leaves room to add noise of the largest sigma without overflow.
-constexpr float kLargestWeight = 1e37F;
-
-// Such as `"hidden.bias"[3]`.
-std::string Locate(const Layout& layout, std::size_t position) {
-  const auto tensor =
-      std::find_if(layout.tensors().begin(), layout.tensors().end(),
-                   [&](const Layout::Tensor& t) { return position < t.offset + t.size; });
-  return fmt::format("{}[{}]", Quoted(tensor->name), position - tensor->offset);
-}
-
-}  // namespace
-
-void RequireUsableStart(const Layout& layout, ConstValues start) {
-  std::visit(
-      [&](auto values) {
-        for (std::size_t i = 0; i < values.size(); ++i) {
-          if (std::abs(values[i]) <= kLargestWeight) continue;
-          Refuse("the start of {} is {}: it must be finite and at most {} in magnitude",
-                 Locate(layout, i), values[i], kLargestWeight);
-        }
-      },
-      start);
-}
 
 Descent::Descent(const Settings& settings, const Layout& layout, ConstValues start,
                  std::int64_t history, Team& team)
@@ -52,7 +25,7 @@ Descent::Descent(const Settings& settings, const Layout& layout, ConstValues sta
   for (const Layout::Tensor& tensor : layout.tensors())
     tensors.push_back({tensor.name, {&mean_[tensor.offset], tensor.size}});
   optimizer_.Declare(tensors);
-  RequireUsableStart(layout, start);
+
   CopyValues(start, mean_.span());
 }
 
@@ -64,18 +37,6 @@ double Descent::Bytes(const Settings& settings, const Layout& layout, std::int64
     bytes += optimizer.StateBytes(tensor.name, tensor.size);
   }
   return bytes;
-}
-
-void Descent::RequireEffective(const Settings& settings, double sigma) const {
-  for (std::size_t i = 0; i < mean_.size(); ++i) {
-    const float magnitude = std::abs(mean_[i]);
-    if (magnitude + static_cast<float>(sigma) != magnitude) continue;
-    settings.Reject(Chosen(settings.message, "strategy")->name() + ".sigma",
-                    fmt::format("{}", sigma),
-                    fmt::format("is too small to change {}, which starts at {}, as a float; raise "
-                                "it, or rescale the parameters",
-                                Locate(layout_, i), mean_[i]));
-  }
 }
 
 bool Descent::TryStep(double draws, double sigma, FormGradient form) {

@@ -7,16 +7,13 @@
 
 #include "base/src/function_ref.h"
 #include "base/src/memory.h"
+#include "base/src/values.h"
 #include "core/src/noise/stream.h"
 #include "core/src/ranks/team.h"
-#include "core/src/strategies/values.h"
 #include "optimizers/src/optimizer_core.h"
 #include "saltus/layout.h"
 
 namespace saltus::internal {
-
-// Refuses a value that is not finite, or too large to add noise to.
-void RequireUsableStart(const Layout& layout, ConstValues start);
 
 // What gradient strategies share: the mean, and the optimizer that moves it.
 class Descent {
@@ -44,9 +41,6 @@ class Descent {
   void Save(ArchiveWriter& archive) const;
   void Load(ArchiveReader& archive, std::int64_t generation);
   static void ReadMean(ArchiveReader& archive, const Layout& layout, AlignedArray<float>& mean);
-
-  // Refuses a sigma that is lost in rounding when it is added to some value of the mean.
-  void RequireEffective(const Settings& settings, double sigma) const;
 
   std::span<const float> mean() const { return mean_.span(); }
   std::span<const float> MeanAt(std::int64_t generation) const {

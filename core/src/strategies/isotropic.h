@@ -10,18 +10,17 @@ namespace saltus::internal {
 // A gradient strategy with one sigma for all parameters, which only a schedule changes.
 class Isotropic : public Strategy {
  public:
-  Isotropic(const Settings& settings, const Layout& layout, ConstValues start, Team& team);
+  Isotropic(const Settings& settings, const Space& space, ConstValues start, Team& team);
 
   void Sample(Ticket first, std::span<const Values> candidates) const final {
-    perturbation_.Sample(MeanAt(first.generation), {}, first, candidates);
+    perturbation_.Sample(descent_.MeanAt(first.generation), {}, first, candidates);
   }
   void Factor(Ticket ticket, std::span<float> factors) const final {
-    perturbation_.Factor(MeanAt(ticket.generation), ticket, factors);
+    perturbation_.Factor(descent_.MeanAt(ticket.generation), ticket, factors);
   }
-  std::span<const float> MeanAt(std::int64_t generation) const final {
-    return descent_.MeanAt(generation);
-  }
+  ConstValues MeanAt(std::int64_t generation) const final { return descent_.MeanAt(generation); }
   double SigmaAt(std::int64_t generation) const final { return perturbation_.SigmaAt(generation); }
+  std::size_t population() const final { return perturbation_.population(); }
   void Save(ArchiveWriter& archive) const final { descent_.Save(archive); }
   void Load(ArchiveReader& archive, std::int64_t generation) final {
     descent_.Load(archive, generation);
@@ -29,13 +28,14 @@ class Isotropic : public Strategy {
 
  protected:
   // Both end the generation: along the gradient of so many draws, or where it was.
-  StopReason Move(std::int64_t generation, std::size_t draws, Descent::FormGradient form);
-  StopReason Stay(std::int64_t generation);
+  Ending Move(std::int64_t generation, std::size_t draws, Descent::FormGradient form);
+  Ending Stay(std::int64_t generation);
 
   const Perturbation& perturbation() const { return perturbation_; }
+  const Descent& descent() const { return descent_; }
 
  private:
-  StopReason JudgeSigma(std::int64_t generation) const;
+  Ending JudgeSigma(std::int64_t generation) const;
 
   Perturbation perturbation_;
   Descent descent_;

@@ -52,21 +52,21 @@ bool OpenEs::Weigh(std::int64_t generation, std::span<const Scored> results) {
 void OpenEs::FormGradient(std::int64_t generation, std::size_t begin,
                           std::span<float> gradient) const {
   std::fill(gradient.begin(), gradient.end(), 0.0F);
-  const float* const now = &MeanAt(generation)[begin];
+  const float* const now = &descent().MeanAt(generation)[begin];
   for (const Term& term : terms_) {
     if (const float drift = term.drift; drift != 0) {
-      const float* const then = &MeanAt(term.generation)[begin];
+      const float* const then = &descent().MeanAt(term.generation)[begin];
       for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] += drift * (then[i] - now[i]);
     }
     perturbation().AddWeighted(term.generation, begin, term.draws, gradient);
   }
 }
 
-StopReason OpenEs::Update(std::int64_t generation, std::span<const Scored> results) {
+Ending OpenEs::Update(std::int64_t generation, std::span<const Scored> results) {
   if (results.empty()) return Stay(generation);
   if (!Weigh(generation, results)) {
     Stay(generation);
-    return StopReason::kDiverged;
+    return {StopReason::kDiverged};
   }
   return Move(generation, perturbation().DrawOf(std::ssize(results)),
               [&](std::size_t begin, std::span<float> gradient) {

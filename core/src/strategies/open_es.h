@@ -12,10 +12,10 @@ namespace saltus::internal {
 // from today's mean and sigma.
 class OpenEs final : public Isotropic {
  public:
-  OpenEs(const Settings& settings, const Layout& layout, ConstValues start, Team& team)
-      : Isotropic(settings, layout, start, team), shaping_(settings.message.open_es().shaping()) {}
+  OpenEs(const Settings& settings, const Space& space, ConstValues start, Team& team)
+      : Isotropic(settings, space, start, team), shaping_(settings.message.open_es().shaping()) {}
 
-  StopReason Update(std::int64_t generation, std::span<const Scored> results) override;
+  Ending Update(std::int64_t generation, std::span<const Scored> results) override;
 
  private:
   // What the results of one generation's tickets add to the gradient.

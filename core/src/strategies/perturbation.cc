@@ -6,15 +6,16 @@
 
 #include "core/src/noise/noise.h"
 #include "proto/src/schedule.h"
+#include "proto/src/strategy_values.h"
 
 namespace saltus::internal {
 
 namespace {
 
-double FirstSigma(const pb::Config& config) {
-  if (config.has_ars()) return config.ars().sigma();
-  if (config.has_pgpe()) return config.pgpe().sigma();
-  return config.has_snes() ? config.snes().sigma() : config.open_es().sigma();
+// From the middle of an integer's stretch, about one draw in a hundred then leaves it.
+double LeastSigma(const Axis& axis, double mean) {
+  const Axis::Gaps gaps = axis.GapsAround(mean);
+  return (gaps.below + gaps.above) / 5;
 }
 
 }  // namespace
@@ -24,12 +25,14 @@ std::optional<LowRankNoise> LowRankOf(const pb::Config& config, const Layout& la
   return LowRankNoise(layout, config.open_es().low_rank());
 }
 
-Perturbation::Perturbation(const pb::Config& config, const Layout& layout)
-    : seed_(config.seed()),
+Perturbation::Perturbation(const pb::Config& config, const Space& space)
+    : space_(space),
+      population_(config.population()),
+      seed_(config.seed()),
       sigma_(FirstSigma(config)),
       schedule_(config.has_ars() ? config.ars().schedule() : config.open_es().schedule()),
       mirrored_(config.has_open_es() ? config.open_es().mirrored() : !config.has_snes()),
-      low_rank_(LowRankOf(config, layout)) {}
+      low_rank_(LowRankOf(config, space.layout())) {}
 
 double Perturbation::SigmaAt(std::int64_t generation) const {
   return sigma_ * ScheduleFactor(schedule_, generation + 1);
@@ -47,9 +50,32 @@ void Perturbation::Sample(std::span<const float> mean, std::span<const float> si
     const int count =
         candidates.size() > 1 && DrawOf(first.member) == DrawOf(first.member + 1) ? 2 : 1;
     SampleDraw(mean, sigmas, first, sigma, candidates.first(count));
+    for (int i = 0; i < count && space_.transforms(); ++i)
+      ToPoint(mean, sigmas.empty() ? sigma : 0, candidates[i]);
     first.member += count;
     candidates = candidates.subspan(count);
   }
+}
+
+void Perturbation::ToPoint(std::span<const float> mean, double sigma, Values candidate) const {
+  const auto convert = [&](auto values) {
+    if (sigma > 0 && space_.has_integers()) {
+      space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+        const double stretch = axis.range().integer ? LeastSigma(axis, mean[i]) / sigma : 0;
+        if (stretch > 1)
+          values[i] = Narrowed(mean[i] + stretch * (static_cast<double>(values[i]) - mean[i]));
+      });
+    }
+    space_.Decode([=](std::size_t i) -> double { return values[i]; }, values);
+  };
+  std::visit(convert, candidate);
+}
+
+void Perturbation::RaiseIntegerSigmas(std::span<const float> mean, std::span<float> sigmas) const {
+  if (!space_.has_integers()) return;
+  space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+    if (axis.range().integer) sigmas[i] = std::max(sigmas[i], Narrowed(LeastSigma(axis, mean[i])));
+  });
 }
 
 void Perturbation::Factor(std::span<const float> mean, Ticket ticket,

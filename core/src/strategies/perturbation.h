@@ -5,9 +5,10 @@
 #include <optional>
 #include <span>
 
+#include "base/src/values.h"
 #include "core/src/noise/low_rank.h"
 #include "core/src/noise/stream.h"
-#include "core/src/strategies/values.h"
+#include "core/src/space/space.h"
 #include "saltus/ticket.h"
 #include "saltus_private/config.pb.h"
 
@@ -19,11 +20,12 @@ std::optional<LowRankNoise> LowRankOf(const pb::Config& config, const Layout& la
 // How the gradient strategies draw: mean + sigma z, mirrored or not, with dense or low-rank z.
 class Perturbation {
  public:
-  // For the strategy of a complete config.
-  Perturbation(const pb::Config& config, const Layout& layout);
+  // For the strategy of a complete config. The space outlives it.
+  Perturbation(const pb::Config& config, const Space& space);
 
   double SigmaAt(std::int64_t generation) const;
   double unscheduled_sigma() const { return sigma_; }
+  std::size_t population() const { return population_; }
 
   // A mirrored pair shares one draw, which its second member takes with the opposite sign.
   std::int64_t DrawOf(std::int64_t member) const { return mirrored_ ? member / 2 : member; }
@@ -34,6 +36,9 @@ class Perturbation {
   // has one for each parameter in place of the common one.
   void Sample(std::span<const float> mean, std::span<const float> sigmas, Ticket first,
               std::span<const Values> candidates) const;
+  // Keeps the neighbours of each integer within reach. Sample does so itself for a common sigma.
+  void RaiseIntegerSigmas(std::span<const float> mean, std::span<float> sigmas) const;
+
   // As LowRankNoise::Factor, if the noise is of that kind.
   void Factor(std::span<const float> mean, Ticket ticket, std::span<float> factors) const;
   // Adds weights[d] times the z of each draw d to the coordinates from `begin`.
@@ -45,6 +50,12 @@ class Perturbation {
   void SampleDraw(std::span<const float> mean, std::span<const float> sigmas, Ticket first,
                   double sigma, std::span<const Values> candidates) const;
 
+  // Turns the coordinates at the start of a candidate into its point. `sigma` is the common one, or
+  // 0.
+  void ToPoint(std::span<const float> mean, double sigma, Values candidate) const;
+
+  const Space& space_;
+  std::size_t population_;
   std::uint64_t seed_;
   double sigma_;
   pb::ScheduleConfig schedule_;

@@ -9,8 +9,8 @@ namespace saltus::internal {
 // u = (f+ - f-) / 2M and v = ((f+ + f-) / 2 - b) / M, where the baseline b is the pairs' mean.
 class Pgpe final : public Separable {
  public:
-  Pgpe(const Settings& settings, const Layout& layout, ConstValues start, Team& team)
-      : Separable(settings, layout, start, team), config_(settings.message.pgpe()) {}
+  Pgpe(const Settings& settings, const Space& space, ConstValues start, Team& team)
+      : Separable(settings, space, start, team), config_(settings.message.pgpe()) {}
 
  private:
   std::vector<Weights> Weigh(std::span<const Scored> results) const override;

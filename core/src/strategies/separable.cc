@@ -14,14 +14,14 @@ constexpr auto kFloor = static_cast<float>(kSmallestSigma);
 
 }  // namespace
 
-Separable::Separable(const Settings& settings, const Layout& layout, ConstValues start, Team& team)
+Separable::Separable(const Settings& settings, const Space& space, ConstValues start, Team& team)
     : team_(team),
-      perturbation_(settings.message, layout),
-      descent_(settings, layout, start, 0, team),
-      sigmas_(layout.size()),
-      next_sigmas_(layout.size()) {
-  descent_.RequireEffective(settings, perturbation_.unscheduled_sigma());
+      perturbation_(settings.message, space),
+      descent_(settings, space.searched(), start, 0, team),
+      sigmas_(space.searched().size()),
+      next_sigmas_(space.searched().size()) {
   std::fill(sigmas_.begin(), sigmas_.end(), static_cast<float>(perturbation_.unscheduled_sigma()));
+  perturbation_.RaiseIntegerSigmas(descent_.mean(), sigmas_.span());
   Survey();
 }
 
@@ -63,12 +63,13 @@ bool Separable::TryStep(std::int64_t generation, std::span<const Weights> weight
   return true;
 }
 
-StopReason Separable::Update(std::int64_t generation, std::span<const Scored> results) {
+Ending Separable::Update(std::int64_t generation, std::span<const Scored> results) {
   const std::vector<Weights> weights = results.empty() ? std::vector<Weights>() : Weigh(results);
   const bool moved = !weights.empty() && TryStep(generation, weights);
   descent_.EndGeneration(moved);
-  if (!moved && !weights.empty()) return StopReason::kDiverged;
-  return Survey() ? StopReason::kNone : StopReason::kConverged;
+  if (moved) perturbation_.RaiseIntegerSigmas(descent_.mean(), sigmas_.span());
+  if (!moved && !weights.empty()) return {StopReason::kDiverged};
+  return {Survey() ? StopReason::kNone : StopReason::kConverged};
 }
 
 void Separable::Save(ArchiveWriter& archive) const {

@@ -15,15 +15,16 @@ class Separable : public Strategy {
  public:
   static constexpr double kBytesPerParameter = 2 * sizeof(float);
 
-  Separable(const Settings& settings, const Layout& layout, ConstValues start, Team& team);
+  Separable(const Settings& settings, const Space& space, ConstValues start, Team& team);
 
   void Sample(Ticket first, std::span<const Values> candidates) const final {
     perturbation_.Sample(descent_.mean(), sigmas_.span(), first, candidates);
   }
-  std::span<const float> MeanAt(std::int64_t /*generation*/) const final { return descent_.mean(); }
+  ConstValues MeanAt(std::int64_t /*generation*/) const final { return descent_.mean(); }
   // The mean of the sigmas.
   double SigmaAt(std::int64_t /*generation*/) const final { return mean_sigma_; }
-  StopReason Update(std::int64_t generation, std::span<const Scored> results) final;
+  Ending Update(std::int64_t generation, std::span<const Scored> results) final;
+  std::size_t population() const final { return perturbation_.population(); }
   void Save(ArchiveWriter& archive) const final;
   void Load(ArchiveReader& archive, std::int64_t generation) final;
   static void ReadSigmas(ArchiveReader& archive, std::size_t size, AlignedArray<float>& sigmas);

@@ -8,10 +8,10 @@
 
 namespace saltus::internal {
 
-Snes::Snes(const Settings& settings, const Layout& layout, ConstValues start, Team& team)
-    : Separable(settings, layout, start, team) {
+Snes::Snes(const Settings& settings, const Space& space, ConstValues start, Team& team)
+    : Separable(settings, space, start, team) {
   const pb::SnesConfig& config = settings.message.snes();
-  const auto dimension = static_cast<double>(layout.size());
+  const auto dimension = static_cast<double>(space.searched().size());
   sigma_rate_ = config.has_sigma_learning_rate()
                     ? config.sigma_learning_rate()
                     : (3 + Log(dimension)) / (5 * std::sqrt(dimension));

@@ -9,7 +9,7 @@ namespace saltus::internal {
 // member's rank, and log sigma moves by half its learning rate times their sum.
 class Snes final : public Separable {
  public:
-  Snes(const Settings& settings, const Layout& layout, ConstValues start, Team& team);
+  Snes(const Settings& settings, const Space& space, ConstValues start, Team& team);
 
  private:
   std::vector<Weights> Weigh(std::span<const Scored> results) const override;

@@ -1,6 +1,7 @@
 #include "core/src/strategies/strategy.h"
 
 #include "core/src/strategies/ars.h"
+#include "core/src/strategies/cma/cma_es.h"
 #include "core/src/strategies/open_es.h"
 #include "core/src/strategies/pgpe.h"
 #include "core/src/strategies/snes.h"
@@ -13,8 +14,9 @@ bool LearnsSigmas(const pb::Config& config) { return config.has_pgpe() || config
 // A saved gradient strategy, as far as sampling needs it.
 class SavedGaussian final : public Distribution {
  public:
-  SavedGaussian(const pb::Config& config, const Layout& layout, ArchiveReader& archive)
-      : perturbation_(config, layout) {
+  SavedGaussian(const pb::Config& config, const Space& space, ArchiveReader& archive)
+      : perturbation_(config, space) {
+    const Layout& layout = space.searched();
     if (LearnsSigmas(config)) Separable::ReadSigmas(archive, layout.size(), sigmas_);
     Descent::ReadMean(archive, layout, mean_);
   }
@@ -22,7 +24,8 @@ class SavedGaussian final : public Distribution {
   void Sample(Ticket first, std::span<const Values> candidates) const override {
     perturbation_.Sample(mean_.span(), sigmas_.span(), first, candidates);
   }
-  std::span<const float> MeanAt(std::int64_t /*generation*/) const override { return mean_.span(); }
+  ConstValues MeanAt(std::int64_t /*generation*/) const override { return mean_.span(); }
+  std::size_t population() const override { return perturbation_.population(); }
 
  private:
   Perturbation perturbation_;
@@ -36,31 +39,61 @@ void Strategy::Factor(Ticket /*ticket*/, std::span<float> /*factors*/) const {
   throw std::logic_error("this strategy has no low-rank noise");
 }
 
-std::unique_ptr<Strategy> MakeStrategy(const Settings& settings, const Layout& layout,
+std::unique_ptr<Strategy> MakeStrategy(const Settings& settings, const Space& space,
                                        ConstValues start, Team& team) {
   switch (settings.message.strategy_case()) {
+    case pb::Config::kCmaEs:
+      return std::make_unique<CmaEs>(settings, space, start);
     case pb::Config::kOpenEs:
-      return std::make_unique<OpenEs>(settings, layout, start, team);
+      return std::make_unique<OpenEs>(settings, space, start, team);
     case pb::Config::kArs:
-      return std::make_unique<Ars>(settings, layout, start, team);
+      return std::make_unique<Ars>(settings, space, start, team);
     case pb::Config::kPgpe:
-      return std::make_unique<Pgpe>(settings, layout, start, team);
+      return std::make_unique<Pgpe>(settings, space, start, team);
     case pb::Config::kSnes:
-      return std::make_unique<Snes>(settings, layout, start, team);
+      return std::make_unique<Snes>(settings, space, start, team);
     case pb::Config::STRATEGY_NOT_SET:
       break;
   }
   throw std::logic_error("a strategy was made from an incomplete config");
 }
 
-std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Layout& layout,
-                                               ArchiveReader& archive) {
-  return std::make_unique<SavedGaussian>(settings.message, layout, archive);
+std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Space& space,
+                                               ArchiveReader& archive, std::int64_t generation) {
+  if (!settings.message.has_cma_es())
+    return std::make_unique<SavedGaussian>(settings.message, space, archive);
+  RequireMemory(StrategyBytes(settings, space.layout()), archive.path().string(),
+                "load it on a larger machine");
+  auto whole = std::make_unique<CmaEs>(settings, space, ConstValues());
+  whole->Load(archive, generation);
+  return whole;
+}
+
+void DecodeMean(const Distribution& distribution, const Space& space, std::int64_t generation,
+                Values point) {
+  space.layout().RequireSize(SizeOf(point));
+  std::visit(
+      [&](auto mean) { space.Decode([=](std::size_t i) -> double { return mean[i]; }, point); },
+      distribution.MeanAt(generation));
+}
+
+std::string_view SmallerStrategyAdvice(const pb::Config& config) {
+  if (!config.has_cma_es())
+    return "use fewer parameters, fewer threads, a smaller population or an optimizer with less "
+           "state";
+  return config.cma_es().covariance() == pb::CmaEsConfig::FULL
+             ? "use cma_es { covariance: DIAGONAL }, snes or open_es, or a smaller population"
+             : "use snes or open_es, a smaller population or fewer restarts";
+}
+
+std::size_t LargestPopulation(const pb::Config& config) {
+  return Restarts::LargestPopulation(config);
 }
 
 double StrategyBytes(const Settings& settings, const Layout& layout) {
   constexpr double kBytesPerResult = 56;
   const pb::Config& config = settings.message;
+  if (config.has_cma_es()) return CmaEs::Bytes(config, layout.size());
   return Descent::Bytes(settings, layout, MaxStaleness(config)) +
          (LearnsSigmas(config) ? Separable::kBytesPerParameter * static_cast<double>(layout.size())
                                : 0) +

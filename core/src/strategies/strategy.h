@@ -3,9 +3,11 @@
 
 #include <memory>
 #include <span>
+#include <string_view>
 
+#include "base/src/values.h"
 #include "core/src/ranks/team.h"
-#include "core/src/strategies/values.h"
+#include "core/src/space/space.h"
 #include "proto/src/archive.h"
 #include "proto/src/settings.h"
 #include "saltus/layout.h"
@@ -23,45 +25,63 @@ struct Scored {
   double fitness = 0;
 };
 
+// A strategy's own reason to stop, with the name of its criterion if it has one.
+struct Ending {
+  StopReason reason = StopReason::kNone;
+  std::string_view detail{};
+};
+
 // Turns tickets into candidates. Its caller has checked tickets and sizes.
 class Distribution {
  public:
   virtual ~Distribution() = default;
 
-  // Writes the candidates of consecutive members, starting at `first`. Thread-safe.
+  // Writes the points of consecutive members, starting at `first`. Thread-safe.
   virtual void Sample(Ticket first, std::span<const Values> candidates) const = 0;
-  // For this generation, or an earlier one whose tickets are still accepted.
-  virtual std::span<const float> MeanAt(std::int64_t generation) const = 0;
+  // In coordinates, for this generation or an earlier one whose tickets are still accepted.
+  virtual ConstValues MeanAt(std::int64_t generation) const = 0;
+
+  // Of this generation.
+  virtual std::size_t population() const = 0;
 };
 
 // A distribution that a generation's results move. It always maximises.
 class Strategy : public Distribution {
  public:
   // Ends a generation. `results` are in the order of their tickets; either two or more with at
-  // least one finite, or none, and then the state stays. Returns a reason to stop, or kNone.
-  virtual StopReason Update(std::int64_t generation, std::span<const Scored> results) = 0;
+  // least one finite, or none, and then the state stays.
+  virtual Ending Update(std::int64_t generation, std::span<const Scored> results) = 0;
 
   // With low-rank noise, a candidate as LowRankNoise::Factor gives it.
   virtual void Factor(Ticket ticket, std::span<float> factors) const;
 
   virtual double SigmaAt(std::int64_t generation) const = 0;
+  virtual std::int64_t restarts() const { return 0; }
 
   // What sampling needs is saved first, so that LoadDistribution can stop after it.
   virtual void Save(ArchiveWriter& archive) const = 0;
   virtual void Load(ArchiveReader& archive, std::int64_t generation) = 0;
 };
 
-// `settings` is complete. The layout outlives the strategy. An empty start is all zeros. The
-// team shares the work of an update.
-std::unique_ptr<Strategy> MakeStrategy(const Settings& settings, const Layout& layout,
+// `settings` is complete. It and the space outlive the strategy. The start is in coordinates, and
+// an empty one is all zeros. The team shares the work of an update.
+std::unique_ptr<Strategy> MakeStrategy(const Settings& settings, const Space& space,
                                        ConstValues start, Team& team);
 
 // For the saved generation only.
-std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Layout& layout,
-                                               ArchiveReader& archive);
+std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Space& space,
+                                               ArchiveReader& archive, std::int64_t generation);
 
-// The memory that such a strategy takes.
+// Writes the mean as a point.
+void DecodeMean(const Distribution& distribution, const Space& space, std::int64_t generation,
+                Values point);
+
+// The memory that such a strategy takes, and how to take less.
 double StrategyBytes(const Settings& settings, const Layout& layout);
+std::string_view SmallerStrategyAdvice(const pb::Config& config);
+
+// After all its restarts.
+std::size_t LargestPopulation(const pb::Config& config);
 
 // For how many generations after its own a ticket is accepted.
 std::int64_t MaxStaleness(const pb::Config& config);

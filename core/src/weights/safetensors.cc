@@ -73,15 +73,25 @@ ExactTensors NormalizerTensors(const Moments& moments) {
   return {{kNormalizerMean, moments.mean}, {kNormalizerScale, moments.Scale()}};
 }
 
-void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
-                      std::span<const float> weights, const Metadata& metadata,
-                      const ExactTensors& exact) {
-  layout.RequireSize(weights.size());
+void RequireStorableName(const std::string& name) {
+  if (name == kMetadataKey) Refuse("the name {} is reserved in weights files", name);
+  try {
+    static_cast<void>(Json(name).dump());
+  } catch (const Json::type_error&) {
+    Refuse("the name {} is not UTF-8, as weights files need", Quoted(name));
+  }
+}
+
+void WriteSafetensors(const std::filesystem::path& path, const Layout& layout, ConstValues weights,
+                      const Metadata& metadata, const ExactTensors& exact) {
+  layout.RequireSize(SizeOf(weights));
+  const std::size_t value_bytes = BytesOf(weights).size() / layout.size();
   Json tensors = Json::object();
   std::size_t end = 0;
   const auto describe = [&](const std::string& name, const char* type,
                             const std::vector<std::int64_t>& shape, std::size_t bytes) {
-    if (name == kMetadataKey || tensors.contains(name))
+    RequireStorableName(name);
+    if (tensors.contains(name))
       Refuse("cannot write {}: the name {} is reserved", path.string(), name);
     tensors[name] = {{"dtype", type}, {"shape", shape}, {"data_offsets", {end, end + bytes}}};
     end += bytes;
@@ -90,13 +100,14 @@ void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
   for (const auto& [name, values] : exact)
     describe(name, "F64", {std::ssize(values)}, values.size() * sizeof(double));
   for (const Layout::Tensor& tensor : layout.tensors())
-    describe(tensor.name, "F32", tensor.shape, tensor.size * sizeof(float));
+    describe(tensor.name, value_bytes == sizeof(float) ? "F32" : "F64", tensor.shape,
+             tensor.size * value_bytes);
   if (!metadata.empty()) tensors[kMetadataKey] = metadata;
   std::string header;
   try {
     header = tensors.dump();
   } catch (const Json::type_error&) {
-    Refuse("cannot write {}: a tensor's name is not UTF-8", path.string());
+    Refuse("cannot write {}: its metadata is not UTF-8", path.string());
   }
   header.resize(RoundUp(header.size(), 8), ' ');
   const std::uint64_t length = header.size();
@@ -107,7 +118,7 @@ void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
     file.Write(std::as_bytes(std::span(&length, 1)));
     file.Write(header);
     for (const auto& entry : exact) file.Write(std::as_bytes(std::span(entry.second)));
-    file.Write(std::as_bytes(weights));
+    file.Write(BytesOf(weights));
   });
 }
 
@@ -194,19 +205,20 @@ const SafetensorsReader::Entry& SafetensorsReader::Match(const Layout::Tensor& t
   return entry;
 }
 
+void SafetensorsReader::ReadBytes(std::span<std::byte> bytes) {
+  if (file_.Read(bytes) != bytes.size()) Reject("it is cut short");
+}
+
 void SafetensorsReader::ReadTensor(const Entry& entry, std::span<float> values) {
-  const auto fill = [&](std::span<std::byte> bytes) {
-    if (file_.Read(bytes) != bytes.size()) Reject("it is cut short");
-  };
   file_.Seek(entry.begin);
   const NumberType& type = *TypeNamed(entry.type);
-  if (type.decode == nullptr) return fill(std::as_writable_bytes(values));
+  if (type.decode == nullptr) return ReadBytes(std::as_writable_bytes(values));
   constexpr std::size_t kBatch = 8192;
   std::vector<std::byte> stored;
   for (std::size_t done = 0; done < values.size(); done += kBatch) {
     const std::size_t count = std::min(kBatch, values.size() - done);
     stored.resize(count * type.bytes);
-    fill(stored);
+    ReadBytes(stored);
     for (std::size_t i = 0; i < count; ++i) values[done + i] = type.decode(&stored[i * type.bytes]);
   }
 }
@@ -217,8 +229,7 @@ std::vector<double> SafetensorsReader::ReadExact(const std::string& name, std::s
     Reject(fmt::format("tensor {} has type {}, not F64", Quoted(name), entry.type));
   std::vector<double> values(size);
   file_.Seek(entry.begin);
-  if (file_.Read(std::as_writable_bytes(std::span(values))) != size * sizeof(double))
-    Reject("it is cut short");
+  ReadBytes(std::as_writable_bytes(std::span(values)));
   if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }))
     Reject(fmt::format("tensor {} is not finite", Quoted(name)));
   return values;
@@ -238,11 +249,27 @@ std::vector<float> SafetensorsReader::Read(const Layout& layout) {
   return weights;
 }
 
+bool SafetensorsReader::HoldsDoubles(const Layout& layout) const {
+  return std::any_of(layout.tensors().begin(), layout.tensors().end(),
+                     [&](const Layout::Tensor& tensor) { return Match(tensor).type == "F64"; });
+}
+
+std::vector<double> SafetensorsReader::ReadDoubles(const Layout& layout) {
+  const std::vector<float> floats = Read(layout);
+  std::vector<double> values(floats.begin(), floats.end());
+  for (const Layout::Tensor& tensor : layout.tensors()) {
+    if (Match(tensor).type != "F64") continue;
+    file_.Seek(Match(tensor).begin);
+    ReadBytes(std::as_writable_bytes(std::span(values).subspan(tensor.offset, tensor.size)));
+  }
+  return values;
+}
+
 }  // namespace internal
 
 void SaveWeights(const std::filesystem::path& path, const Layout& layout,
                  View<const float> weights) {
-  internal::WriteSafetensors(path, layout, weights);
+  internal::WriteSafetensors(path, layout, std::span<const float>(weights));
 }
 
 void LoadWeights(const std::filesystem::path& path, const Layout& layout, View<float> weights) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/src/files.h"
+#include "base/src/values.h"
 #include "saltus/layout.h"
 #include "saltus/moments.h"
 
@@ -30,9 +31,11 @@ inline constexpr const char* kNormalizerScale = "normalizer.std";
 // Those two, or none for moments of no samples.
 ExactTensors NormalizerTensors(const Moments& moments);
 
-void WriteSafetensors(const std::filesystem::path& path, const Layout& layout,
-                      std::span<const float> weights, const Metadata& metadata = {},
-                      const ExactTensors& exact = {});
+// Refuses a name that the format does not allow.
+void RequireStorableName(const std::string& name);
+
+void WriteSafetensors(const std::filesystem::path& path, const Layout& layout, ConstValues weights,
+                      const Metadata& metadata = {}, const ExactTensors& exact = {});
 
 // Refuses a damaged file by name, and allocates nothing on the word of its header alone.
 class SafetensorsReader {
@@ -56,6 +59,9 @@ class SafetensorsReader {
   // The layout's tensors, matched by name and shape. The file may hold others too.
   // F16, BF16 and F64 are converted.
   std::vector<float> Read(const Layout& layout);
+  // The same in double, with F64 as it is.
+  std::vector<double> ReadDoubles(const Layout& layout);
+  bool HoldsDoubles(const Layout& layout) const;
   // An F64 vector of finite values.
   std::vector<double> ReadExact(const std::string& name, std::size_t size);
 
@@ -65,6 +71,7 @@ class SafetensorsReader {
  private:
   void ParseHeader(const std::string& header, std::uint64_t data_begin);
   const Entry& Match(const Layout::Tensor& tensor) const;
+  void ReadBytes(std::span<std::byte> bytes);
   void ReadTensor(const Entry& entry, std::span<float> values);
 
   File file_;

@@ -1,3 +1,4 @@
+#include <functional>
 #include <utility>
 
 #include "core/src/engine/search.h"
@@ -10,59 +11,74 @@
 namespace saltus::internal {
 namespace {
 
-using Function = std::function<double(std::span<const float>)>;
-using FunctionMaker = Function (*)(std::size_t dimension);
-
+template <class Real>
 class FunctionTask final : public Task {
  public:
   explicit FunctionTask(const Settings& settings)
       : settings_(settings),
-        dimension_(settings.message.task().function().dimension()),
-        make_function_(LookUp<FunctionMaker>(
-            settings, "task.function.name", settings.message.task().function().name(),
-            {{"sphere", [](std::size_t) -> Function { return Sphere; }},
-             {"ellipsoid", [](std::size_t dimension) -> Function { return Ellipsoid(dimension); }},
-             {"rosenbrock", [](std::size_t) -> Function { return Rosenbrock; }},
-             {"rastrigin", [](std::size_t) -> Function { return Rastrigin; }}})) {}
+        config_(settings.message.task().function()),
+        layout_(PointLayout(settings.message, has_variables() ? 0 : config_.dimension())),
+        make_function_(LookUp<Maker>(
+            settings, "task.function.name", config_.name(),
+            {{"sphere", [](std::size_t) { return Adapt(Sphere); }},
+             {"ellipsoid", [](std::size_t dimension) { return Adapt(Ellipsoid(dimension)); }},
+             {"rosenbrock", [](std::size_t) { return Adapt(Rosenbrock); }},
+             {"rastrigin", [](std::size_t) { return Adapt(Rastrigin); }}})) {}
 
   double Check() const override {
-    const double bytes = RequireFunctionFits<float>(settings_, dimension_);
-    const std::vector<float> start = Start();
-    const Search search(settings_, VectorLayout(dimension_), std::span(start));
+    const double bytes = RequireFunctionFits<Real>(settings_, layout_);
+    const std::vector<Real> start = Start();
+    const Search search(settings_, layout_, std::span(start));
     return bytes;
   }
 
   TaskResult Run(const Launch& launch) const override {
-    RequireFunctionFits<float>(settings_, dimension_);
-    const Function function = make_function_(dimension_);
-    const Result<float> result = RunFunction<float>(
-        launch, [&](std::span<const float> x, const Context& /*context*/) { return function(x); },
-        Start());
-    return {result, function(result.mean)};
+    RequireFunctionFits<Real>(settings_, layout_);
+    const Objective<Real> function = make_function_(layout_.size());
+    const Result<Real> found = RunFunction<Real>(launch, function, Start());
+    TaskResult result{found, function(found.mean, {})};
+    if (has_variables()) result.best.assign(found.best.begin(), found.best.end());
+    return result;
   }
 
   TestScore Test(const std::filesystem::path& weights,
                  const TestOptions& /*options*/) const override {
-    const std::vector<float> x = SafetensorsReader(weights).Read(VectorLayout(dimension_));
-    return {.episodes = 1, .mean = make_function_(dimension_)(x), .std = 0};
+    const std::vector<double> saved = SafetensorsReader(weights).ReadDoubles(layout_);
+    RequireUsableStart(layout_, saved);
+    const std::vector<Real> x(saved.begin(), saved.end());
+    return {.episodes = 1, .mean = make_function_(layout_.size())(x, {}), .std = 0};
   }
 
  private:
-  std::vector<float> Start() const {
-    std::vector<float> start(dimension_,
-                             static_cast<float>(settings_.message.task().function().start()));
+  using Maker = Objective<Real> (*)(std::size_t dimension);
+
+  template <class Function>
+  static Objective<Real> Adapt(Function function) {
+    return [function = std::move(function)](std::span<const Real> x, const Context& /*context*/) {
+      return function(x);
+    };
+  }
+
+  bool has_variables() const { return !settings_.message.variable().empty(); }
+
+  std::vector<Real> Start() const {
+    std::vector<Real> start(has_variables() ? 0 : layout_.size(),
+                            static_cast<Real>(config_.start()));
     return start;
   }
 
   const Settings& settings_;
-  std::size_t dimension_;
-  FunctionMaker make_function_;
+  const pb::FunctionConfig& config_;
+  Layout layout_;
+  Maker make_function_;
 };
 
 }  // namespace
 
 std::unique_ptr<Task> MakeFunctionTask(const Settings& settings) {
-  return std::make_unique<FunctionTask>(settings);
+  if (settings.message.has_cma_es() || !settings.message.variable().empty())
+    return std::make_unique<FunctionTask<double>>(settings);
+  return std::make_unique<FunctionTask<float>>(settings);
 }
 
 }  // namespace saltus::internal

@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "base/src/portable_math.h"
-#include "base/src/vector_math.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tasks/src/functions/functions.cc"
@@ -14,14 +13,27 @@
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 
-double EllipsoidKernel(std::span<const float> x, const double* scales) {
+namespace {
+
+template <class Real>
+double SphereOf(std::span<const Real> x) {
+  return OrderedSum(x.size(), [=](std::size_t i, std::size_t count, Doubles sum) HWY_ATTR {
+    const Doubles value = LoadWidened(&x[i], count);
+    return hn::MulAdd(value, value, sum);
+  });
+}
+
+template <class Real>
+double EllipsoidOf(std::span<const Real> x, const double* scales) {
   return OrderedSum(x.size(), [=](std::size_t i, std::size_t count, Doubles sum) HWY_ATTR {
     const Doubles value = LoadWidened(&x[i], count);
     return hn::MulAdd(hn::Mul(value, value), LoadFirst(kDoubles, scales + i, count), sum);
   });
 }
 
-double RosenbrockKernel(std::span<const float> x) {
+template <class Real>
+double RosenbrockOf(std::span<const Real> x) {
+  if (x.size() == 1) return (1.0 - x[0]) * (1.0 - x[0]);
   return OrderedSum(x.size() - 1, [=](std::size_t i, std::size_t count, Doubles sum) HWY_ATTR {
     const Doubles value = LoadWidened(&x[i], count);
     const Doubles valley = hn::NegMulAdd(value, value, LoadWidened(&x[i + 1], count));
@@ -33,7 +45,8 @@ double RosenbrockKernel(std::span<const float> x) {
 }
 
 // 10 (1 - cos(2 pi x)) is 20 sin(pi x)^2, which keeps its precision near the minimum.
-double RastriginKernel(std::span<const float> x) {
+template <class Real>
+double RastriginOf(std::span<const Real> x) {
   return OrderedSum(x.size(), [=](std::size_t i, std::size_t count, Doubles sum) HWY_ATTR {
     const Doubles value = LoadWidened(&x[i], count);
     const Doubles angle =
@@ -52,6 +65,24 @@ double RastriginKernel(std::span<const float> x) {
   });
 }
 
+}  // namespace
+
+double SphereKernel(const ConstValues& x) {
+  return x.index() == 0 ? SphereOf(std::get<0>(x)) : SphereOf(std::get<1>(x));
+}
+
+double EllipsoidKernel(const ConstValues& x, const double* scales) {
+  return x.index() == 0 ? EllipsoidOf(std::get<0>(x), scales) : EllipsoidOf(std::get<1>(x), scales);
+}
+
+double RosenbrockKernel(const ConstValues& x) {
+  return x.index() == 0 ? RosenbrockOf(std::get<0>(x)) : RosenbrockOf(std::get<1>(x));
+}
+
+double RastriginKernel(const ConstValues& x) {
+  return x.index() == 0 ? RastriginOf(std::get<0>(x)) : RastriginOf(std::get<1>(x));
+}
+
 }  // namespace saltus::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -59,20 +90,18 @@ HWY_AFTER_NAMESPACE();
 namespace saltus::internal {
 namespace {
 
+HWY_EXPORT(SphereKernel);
 HWY_EXPORT(EllipsoidKernel);
 HWY_EXPORT(RosenbrockKernel);
 HWY_EXPORT(RastriginKernel);
 
 }  // namespace
 
-double Sphere(std::span<const float> x) { return SumOfSquares(x); }
+double Sphere(ConstValues x) { return HWY_DYNAMIC_DISPATCH(SphereKernel)(x); }
 
-double Rosenbrock(std::span<const float> x) {
-  if (x.size() == 1) return (1.0 - x[0]) * (1.0 - x[0]);
-  return HWY_DYNAMIC_DISPATCH(RosenbrockKernel)(x);
-}
+double Rosenbrock(ConstValues x) { return HWY_DYNAMIC_DISPATCH(RosenbrockKernel)(x); }
 
-double Rastrigin(std::span<const float> x) { return HWY_DYNAMIC_DISPATCH(RastriginKernel)(x); }
+double Rastrigin(ConstValues x) { return HWY_DYNAMIC_DISPATCH(RastriginKernel)(x); }
 
 Ellipsoid::Ellipsoid(std::size_t dimension) : scales_(dimension, 1) {
   for (std::size_t i = 1; i < dimension; ++i) {
@@ -80,7 +109,7 @@ Ellipsoid::Ellipsoid(std::size_t dimension) : scales_(dimension, 1) {
   }
 }
 
-double Ellipsoid::operator()(std::span<const float> x) const {
+double Ellipsoid::operator()(ConstValues x) const {
   return HWY_DYNAMIC_DISPATCH(EllipsoidKernel)(x, scales_.data());
 }
 

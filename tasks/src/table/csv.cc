@@ -101,14 +101,4 @@ std::string_view CsvParser::Finish() {
   return Problem(csv_fini(&parser_, OnCell, OnRowEnd, this) != 0);
 }
 
-std::string InertCell(std::string_view text) {
-  std::string cell(text);
-  if (cell.find_first_of("=+-@\t\r") == 0 && !ParseNumber(text, DecimalMark::kOpen))
-    cell.insert(cell.begin(), '\'');
-  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
-  std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
-  csv_write(quoted.data(), quoted.size(), cell.data(), cell.size());
-  return quoted;
-}
-
 }  // namespace saltus::internal

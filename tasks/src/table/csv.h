@@ -55,9 +55,6 @@ class CsvParser {
 // `text` without its first `count` lines.
 std::string_view SkipLines(std::string_view text, std::int64_t count);
 
-// `text` as one cell, which a spreadsheet does not take for a formula.
-std::string InertCell(std::string_view text);
-
 }  // namespace saltus::internal
 
 #endif  // SALTUS_TASKS_SRC_TABLE_CSV_H_

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/src/cells.h"
 #include "base/src/errors.h"
 #include "tasks/src/table/csv.h"
 #include "tasks/src/table/dataset.h"

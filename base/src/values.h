@@ -1,5 +1,5 @@
-#ifndef SALTUS_CORE_SRC_STRATEGIES_VALUES_H_
-#define SALTUS_CORE_SRC_STRATEGIES_VALUES_H_
+#ifndef SALTUS_BASE_SRC_VALUES_H_
+#define SALTUS_BASE_SRC_VALUES_H_
 
 #include <algorithm>
 #include <cstddef>
@@ -17,6 +17,10 @@ std::size_t SizeOf(const AnyValues& values) {
   return std::visit([](auto span) { return span.size(); }, values);
 }
 
+inline std::span<const std::byte> BytesOf(ConstValues values) {
+  return std::visit([](auto span) { return std::as_bytes(span); }, values);
+}
+
 // `to` is large enough, and doubles are within the range of floats.
 inline void CopyValues(ConstValues from, Values to) {
   std::visit(
@@ -26,4 +30,4 @@ inline void CopyValues(ConstValues from, Values to) {
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_CORE_SRC_STRATEGIES_VALUES_H_
+#endif  // SALTUS_BASE_SRC_VALUES_H_

@@ -1,0 +1,66 @@
+#include "core/src/engine/start.h"
+
+#include <cmath>
+
+#include "base/src/errors.h"
+#include "core/src/weights/safetensors.h"
+#include "proto/src/schema.h"
+#include "proto/src/strategy_values.h"
+
+namespace saltus::internal {
+namespace {
+
+// Refuses a sigma that is lost in rounding when it is added to some coordinate.
+template <class Real>
+void RequireEffective(const Settings& settings, const Layout& layout, ConstValues coordinates) {
+  const double sigma = FirstSigma(settings.message);
+  const auto check = [&](auto values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const auto magnitude = static_cast<Real>(std::abs(values[i]));
+      if (magnitude + static_cast<Real>(sigma) != magnitude) continue;
+      settings.Reject(
+          Chosen(settings.message, "strategy")->name() + ".sigma", fmt::format("{}", sigma),
+          fmt::format("is too small to change {}, which starts at {}, as a {}; raise it, "
+                      "or rescale the parameters",
+                      Locate(layout, i), static_cast<Real>(values[i]),
+                      std::is_same_v<Real, float> ? "float" : "double"));
+    }
+  };
+  std::visit(check, coordinates);
+}
+
+}  // namespace
+
+Start::Start(const Settings& settings, const Space& space, ConstValues given) : point_(given) {
+  const pb::Config& config = settings.message;
+  if (SizeOf(given) == 0 && !space.positions().empty()) {
+    doubles_.resize(space.layout().size());
+    for (int i = 0; i < config.variable_size(); ++i)
+      doubles_[space.positions()[i]] = StartOf(config.variable(i));
+    point_ = std::span<const double>(doubles_);
+  }
+  space.layout().RequireSize(SizeOf(point_));
+  if (config.has_start_weights()) {
+    SafetensorsReader file(WeightsPath(config.start_weights()));
+    if (IsExact(config, space) && file.HoldsDoubles(space.layout())) {
+      doubles_ = file.ReadDoubles(space.layout());
+      point_ = std::span<const double>(doubles_);
+    } else {
+      floats_ = file.Read(space.layout());
+      point_ = std::span<const float>(floats_);
+    }
+  }
+  RequireUsableStart(space.layout(), point_);
+  if (IsExact(config, space)) {
+    doubles_ = space.Admit(config, point_);
+    point_ = std::span<const double>(doubles_);
+    coordinates_ = space.Encode(doubles_);
+  }
+  if (config.has_cma_es() && std::holds_alternative<std::span<const double>>(given)) {
+    RequireEffective<double>(settings, space.searched(), coordinates());
+  } else {
+    RequireEffective<float>(settings, space.searched(), coordinates());
+  }
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,39 @@
+#ifndef SALTUS_CORE_SRC_ENGINE_START_H_
+#define SALTUS_CORE_SRC_ENGINE_START_H_
+
+#include <vector>
+
+#include "base/src/values.h"
+#include "core/src/space/space.h"
+
+namespace saltus::internal {
+
+// Whether a search keeps its points in double.
+inline bool IsExact(const pb::Config& config, const Space& space) {
+  return config.has_cma_es() || !space.plain();
+}
+
+// Where a search begins: at the config's start_weights, or the caller's values, or if those are
+// empty at the variables' starts. Refuses a start that cannot be used.
+class Start {
+ public:
+  // `given` outlives it.
+  Start(const Settings& settings, const Space& space, ConstValues given);
+  Start(const Start&) = delete;
+  Start& operator=(const Start&) = delete;
+
+  ConstValues point() const { return point_; }
+  ConstValues coordinates() const {
+    return coordinates_.empty() ? point_ : std::span(coordinates_);
+  }
+
+ private:
+  ConstValues point_;
+  std::vector<float> floats_;
+  std::vector<double> doubles_;
+  std::vector<double> coordinates_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_ENGINE_START_H_

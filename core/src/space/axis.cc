@@ -1,0 +1,83 @@
+#include "core/src/space/axis.h"
+
+#include <limits>
+#include <utility>
+
+#include "base/src/narrow.h"
+
+namespace saltus::internal {
+
+Axis::Axis(const Range& range, double sigma) : range_(range) {
+  const double half = range.integer ? 0.5 : 0;
+  low_ = std::isfinite(range.lower) ? Place(range.lower - half) : range.lower;
+  high_ = std::isfinite(range.upper) ? Place(range.upper + half) : range.upper;
+  margin_ = sigma / 6;
+  if (bounded()) {
+    origin_ = low_;
+    // Two close bounds may have the same logarithm.
+    scale_ = std::max(high_ - low_, std::numeric_limits<double>::denorm_min());
+    low_ = 0;
+    high_ = 1;
+    margin_ = 0.05;
+  }
+  if (range.integer) margin_ = 0;
+
+  float lowest = Narrowed(range.lower);
+  float highest = Narrowed(range.upper);
+  if (lowest < range.lower) lowest = std::nextafter(lowest, INFINITY);
+  if (highest > range.upper) highest = std::nextafter(highest, -INFINITY);
+  if (range.log) lowest = std::max(lowest, std::numeric_limits<float>::denorm_min());
+  // With no float between the bounds, the nearest has to do.
+  if (lowest > highest) lowest = highest = Narrowed(range.lower);
+  lowest_float_ = lowest;
+  highest_float_ = highest;
+}
+
+double Axis::Place(double value) const {
+  return ((range_.log ? Log(value) : value) - origin_) / scale_;
+}
+
+Axis::Mirrored Axis::Mirror(double coordinate) const {
+  const double first = low_ - margin_;
+  const double last = high_ + margin_;
+  if (coordinate >= first && coordinate <= last) return {coordinate, false};
+  if (!bounded()) return {2 * (coordinate < first ? first : last) - coordinate, true};
+  const double period = 2 * (last - first);
+  const double phase = std::remainder(coordinate - first, period);
+  return {first + std::abs(phase), phase < 0};
+}
+
+double Axis::Fold(double coordinate) const {
+  const double x = Mirror(coordinate).coordinate;
+  const auto parabola = [&](double distance) { return distance * distance / (4 * margin_); };
+  if (margin_ == 0) return x;
+  if (x < low_ + margin_) return low_ + parabola(x - (low_ - margin_));
+  if (x > high_ - margin_) return high_ - parabola(high_ + margin_ - x);
+  return x;
+}
+
+double Axis::Encode(double value) const {
+  // At the very turn, the two halves of a mirrored pair would be the same point.
+  const auto from_turn = [&](double distance) {
+    return std::max(2 * std::sqrt(margin_ * std::max(distance, 0.0)), margin_ / 16);
+  };
+  const double x = Place(value);
+  if (x < low_ + margin_) return low_ - margin_ + from_turn(x - low_);
+  if (x > high_ - margin_) return high_ + margin_ - from_turn(high_ - x);
+  return x;
+}
+
+Axis::Gaps Axis::GapsAround(double coordinate) const {
+  const Mirrored mirrored = Mirror(coordinate);
+  const double value = Decode(coordinate);
+  Gaps gaps{std::max(mirrored.coordinate - Place(value - 0.5), 0.0),
+            std::max(Place(value + 0.5) - mirrored.coordinate, 0.0)};
+  // The stretch of a bound goes on in its mirror image.
+  const double width = gaps.below + gaps.above;
+  if (value == range_.lower) gaps.below += width;
+  if (value == range_.upper) gaps.above += width;
+  if (mirrored.reversed) std::swap(gaps.below, gaps.above);
+  return gaps;
+}
+
+}  // namespace saltus::internal

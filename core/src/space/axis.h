@@ -1,0 +1,73 @@
+#ifndef SALTUS_CORE_SRC_SPACE_AXIS_H_
+#define SALTUS_CORE_SRC_SPACE_AXIS_H_
+
+#include <algorithm>
+#include <cmath>
+#include <type_traits>
+
+#include "base/src/portable_math.h"
+#include "proto/src/variable_values.h"
+
+namespace saltus::internal {
+
+// Maps a coordinate of the search, which may be any number, onto one variable's values. With two
+// bounds, they are at 0 and 1. Beyond a bound the axis is mirrored, and for a real variable the
+// turn is rounded by a parabola, so that an optimum on the bound is a smooth one for the search.
+class Axis {
+ public:
+  // From a coordinate to the edges of the stretch that gives the same integer.
+  struct Gaps {
+    double below;
+    double above;
+  };
+
+  // `sigma` sets the width of the parabola where there is only one bound.
+  Axis(const Range& range, double sigma);
+
+  double Decode(double coordinate) const {
+    if (coordinate < low_ + margin_ || coordinate > high_ - margin_) coordinate = Fold(coordinate);
+    double value = origin_ + scale_ * coordinate;
+    if (range_.log) value = Exp(std::clamp(value, -kLargestExponent, kLargestExponent));
+    return std::clamp(range_.integer ? std::round(value) + 0.0 : value, range_.lower, range_.upper);
+  }
+  // For a value within the range.
+  double Encode(double value) const;
+  Gaps GapsAround(double coordinate) const;
+
+  // A value of the range in this precision. A float is rounded inward.
+  template <class Real>
+  Real As(double value) const {
+    if constexpr (std::is_same_v<Real, float>)
+      value = std::clamp(value, lowest_float_, highest_float_);
+    return static_cast<Real>(value);
+  }
+
+  const Range& range() const { return range_; }
+  bool fixed() const { return range_.lower == range_.upper; }
+  bool bounded() const { return std::isfinite(high_ - low_); }
+
+ private:
+  static constexpr double kLargestExponent = 700;
+
+  struct Mirrored {
+    double coordinate;
+    bool reversed;
+  };
+  Mirrored Mirror(double coordinate) const;
+  double Fold(double coordinate) const;
+  // The coordinate of a value, if the axis were straight.
+  double Place(double value) const;
+
+  Range range_;
+  double origin_ = 0;
+  double scale_ = 1;
+  double low_;  // The places of the bounds.
+  double high_;
+  double margin_;  // A parabola reaches this far to either side of a bound.
+  double lowest_float_;
+  double highest_float_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_SPACE_AXIS_H_

@@ -1,0 +1,124 @@
+#include "core/src/space/space.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/src/errors.h"
+#include "proto/src/strategy_values.h"
+
+namespace saltus::internal {
+namespace {
+
+void RefuseWhatBoundsForbid(const Settings& settings) {
+  const pb::Config& config = settings.message;
+  if (config.open_es().has_low_rank()) {
+    settings.Reject("open_es.low_rank", std::to_string(config.open_es().low_rank()),
+                    "cannot be combined with bounds or integers, which bend its noise");
+  }
+  const auto refuse_decay = [&](const pb::OptimizerConfig& block, const std::string& path) {
+    if (block.weight_decay() == 0) return;
+    settings.Reject(path + ".weight_decay", fmt::format("{}", block.weight_decay()),
+                    "cannot be combined with bounds: it would pull toward the lower one, not zero");
+  };
+  refuse_decay(config.optimizer(), "optimizer");
+  for (int i = 0; i < config.optimizer().parameter_size(); ++i)
+    refuse_decay(config.optimizer().parameter(i), fmt::format("optimizer.parameter[{}]", i));
+}
+
+}  // namespace
+
+void RequireUsableStart(const Layout& layout, ConstValues start) {
+  std::visit(
+      [&](auto values) {
+        for (std::size_t i = 0; i < values.size(); ++i) {
+          if (std::abs(values[i]) <= kLargestWeight) continue;
+          Refuse("the start of {} is {}: it must be finite and at most {} in magnitude",
+                 Locate(layout, i), values[i], kLargestWeight);
+        }
+      },
+      start);
+}
+
+Space::Space(const Settings& settings, Layout layout, Bounds bounds)
+    : layout_(std::move(layout)),
+      bounds_(std::move(bounds)),
+      plain_(bounds_.empty() && settings.message.variable().empty()) {
+  bool any_fixed = false;
+  for (const RangeRun& run : AssignRanges(settings, layout_, bounds_)) {
+    runs_.push_back({Axis(run.range, FirstSigma(settings.message)), run.size, run.variable});
+    transforms_ |= run.range != Range();
+    has_integers_ |= run.range.integer;
+    any_fixed |= runs_.back().axis.fixed();
+  }
+  if (transforms_) RefuseWhatBoundsForbid(settings);
+  if (any_fixed) LeaveOutFixedValues();
+  if (static_cast<std::size_t>(settings.message.variable_size()) != layout_.size()) return;
+  positions_.resize(layout_.size());
+  ForEachValue([&](std::size_t position, const Run& run) { positions_[run.variable] = position; });
+}
+
+void Space::LeaveOutFixedValues() {
+  std::vector<TensorShape> tensors;
+  auto tensor = layout_.tensors().begin();
+  std::int64_t free = 0;
+  ForEachValue([&](std::size_t position, const Run& run) {
+    free += run.axis.fixed() ? 0 : 1;
+    if (position + 1 < tensor->offset + tensor->size) return;
+    if (free > 0) tensors.push_back({tensor->name, {std::exchange(free, 0)}});
+    ++tensor;
+  });
+  if (tensors.empty()) Refuse("every variable has equal bounds, so there is nothing to search");
+  searched_.emplace(tensors);
+}
+
+std::vector<double> Space::Admit(const pb::Config& config, ConstValues start) const {
+  std::vector<double> point(layout_.size());
+  CopyValues(start, std::span(point));
+  const bool in_floats = std::holds_alternative<std::span<const float>>(start);
+  ForEachValue([&](std::size_t position, const Run& run) {
+    const Range& range = run.axis.range();
+    double& value = point[position];
+    // The float that is nearest to a bound stands for it.
+    const double inside = std::clamp(value, range.lower, range.upper);
+    if (in_floats && Narrowed(inside) == value) value = inside;
+    const std::string rule = BrokenStartRule(range, value);
+    if (rule.empty()) return;
+    Refuse("the start of {} is {}: it {}",
+           positions_.empty() ? Locate(layout_, position)
+                              : Quoted(config.variable(run.variable).name()),
+           value, rule);
+  });
+  return point;
+}
+
+bool Space::Holds(ConstValues point) const {
+  bool holds = true;
+  const auto check = [&](auto values) {
+    ForEachValue([&](std::size_t position, const Run& run) {
+      holds &=
+          values[position] >= run.axis.range().lower && values[position] <= run.axis.range().upper;
+    });
+  };
+  if (transforms_) std::visit(check, point);
+  return holds;
+}
+
+std::vector<double> Space::Encode(std::span<const double> point) const {
+  std::vector<double> coordinates;
+  coordinates.reserve(searched().size());
+  ForEachValue([&](std::size_t position, const Run& run) {
+    if (!run.axis.fixed()) coordinates.push_back(run.axis.Encode(point[position]));
+  });
+  return coordinates;
+}
+
+void Space::Convert(ConstValues point, Values to) const {
+  const auto* doubles = std::get_if<std::span<const double>>(&point);
+  const auto* floats = std::get_if<std::span<float>>(&to);
+  if (doubles == nullptr || floats == nullptr) return CopyValues(point, to);
+  ForEachValue([&](std::size_t position, const Run& run) {
+    (*floats)[position] = run.axis.As<float>((*doubles)[position]);
+  });
+}
+
+}  // namespace saltus::internal

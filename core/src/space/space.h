@@ -1,0 +1,112 @@
+#ifndef SALTUS_CORE_SRC_SPACE_SPACE_H_
+#define SALTUS_CORE_SRC_SPACE_SPACE_H_
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/src/narrow.h"
+#include "base/src/values.h"
+#include "core/src/space/axis.h"
+#include "core/src/space/ranges.h"
+
+namespace saltus::internal {
+
+// Leaves room to add noise of the largest sigma to a float without overflow.
+inline constexpr float kLargestWeight = 1e37F;
+
+// Refuses a value that is not finite, or too large to add noise to.
+void RequireUsableStart(const Layout& layout, ConstValues start);
+
+// Stands between a strategy, which searches unbounded coordinates, and its user, who sees points:
+// values in their own units and within their bounds. A fixed value has no coordinate.
+class Space {
+ public:
+  // `settings` is complete.
+  Space(const Settings& settings, Layout layout, Bounds bounds);
+
+  // Of a point, and of the coordinates.
+  const Layout& layout() const { return layout_; }
+  const Layout& searched() const { return searched_ ? *searched_ : layout_; }
+  const Bounds& bounds() const { return bounds_; }
+  // Whether it has neither variables nor bounds.
+  bool plain() const { return plain_; }
+  // Whether a point differs from its coordinates.
+  bool transforms() const { return transforms_; }
+  bool has_integers() const { return has_integers_; }
+  // The position of each variable's value, if they cover the point one to one. Otherwise none.
+  const std::vector<std::size_t>& positions() const { return positions_; }
+
+  // A start as a point. Refuses one outside the bounds, by the name of its variable.
+  std::vector<double> Admit(const pb::Config& config, ConstValues start) const;
+  // Whether stored values could be a point.
+  bool Holds(ConstValues point) const;
+  std::vector<double> Encode(std::span<const double> point) const;
+
+  // Writes the point whose coordinates are at(i), which may read the start of the same buffer.
+  template <class At>
+  void Decode(At at, Values point) const {
+    std::visit([&](auto values) { DecodeInto(at, values); }, point);
+  }
+  // Copies a point, perhaps into floats.
+  void Convert(ConstValues point, Values to) const;
+
+  // Calls visit(i, axis) for each coordinate.
+  template <class Visit>
+  void ForEachAxis(Visit visit) const {
+    std::size_t coordinate = 0;
+    for (const Run& run : runs_) {
+      for (std::size_t i = 0; i < run.size && !run.axis.fixed(); ++i) visit(coordinate++, run.axis);
+    }
+  }
+
+ private:
+  struct Run {
+    Axis axis;
+    std::size_t size;
+    int variable;
+  };
+
+  template <class At, class Real>
+  void DecodeInto(At at, std::span<Real> point) const {
+    if (!transforms_) {
+      for (std::size_t i = 0; i < point.size(); ++i)
+        point[i] = std::is_same_v<Real, float> ? Narrowed(at(i)) : at(i);
+      return;
+    }
+    std::size_t coordinate = searched().size();
+    std::size_t position = point.size();
+    for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
+      const Axis axis = run->axis;  // A copy, which no store can alias.
+      for (std::size_t i = 0; i < run->size; ++i) {
+        const double value = axis.fixed() ? axis.range().lower : axis.Decode(at(--coordinate));
+        point[--position] = axis.template As<Real>(value);
+      }
+    }
+  }
+
+  // Calls visit(position, run) for each value of a point.
+  template <class Visit>
+  void ForEachValue(Visit visit) const {
+    std::size_t position = 0;
+    for (const Run& run : runs_) {
+      for (std::size_t i = 0; i < run.size; ++i) visit(position++, run);
+    }
+  }
+
+  void LeaveOutFixedValues();
+
+  Layout layout_;
+  std::optional<Layout> searched_;
+  Bounds bounds_;
+  std::vector<Run> runs_;
+  std::vector<std::size_t> positions_;
+  bool plain_;
+  bool transforms_ = false;
+  bool has_integers_ = false;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_SPACE_SPACE_H_

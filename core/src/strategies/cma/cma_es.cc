@@ -1,0 +1,146 @@
+#include "core/src/strategies/cma/cma_es.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "proto/src/validate.h"
+
+namespace saltus::internal {
+namespace {
+
+using Record = pb::CmaRecord;
+
+constexpr Ending kTolFun{StopReason::kConverged, "tol_fun"};
+constexpr Ending kEqualFunValues{StopReason::kConverged, "equal_fun_values"};
+constexpr Ending kStagnation{StopReason::kStagnated, "stagnation"};
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// A change in fitness is negligible beside a gap of this many times as much.
+constexpr double kNegligible = 1e-3;
+constexpr std::int64_t kFlatBeforeRestart = 3;
+
+}  // namespace
+
+CmaEs::CmaEs(const Settings& settings, const Space& space, ConstValues start)
+    : config_(settings.message),
+      space_(space),
+      start_(space.searched().size()),
+      gaussian_(config_, space),
+      restarts_(config_) {
+  CopyValues(start, std::span(start_));
+  gaussian_.Restart(start_, config_.cma_es().sigma(), config_.population());
+  history_.Restart(start_.size(), population());
+  Draw(0);
+}
+
+double CmaEs::Bytes(const pb::Config& config, std::size_t dimension) {
+  return Gaussian::Bytes(config.cma_es(), static_cast<double>(dimension),
+                         static_cast<double>(Restarts::LargestPopulation(config)));
+}
+
+void CmaEs::Draw(std::int64_t generation) {
+  gaussian_.Draw({config_.seed(), Purpose::kPopulation, static_cast<std::uint64_t>(generation)});
+}
+
+void CmaEs::Sample(Ticket first, std::span<const Values> candidates) const {
+  for (const Values& candidate : candidates) gaussian_.Sample(first.member++, candidate);
+}
+
+Ending CmaEs::Update(std::int64_t generation, std::span<const Scored> results) {
+  restarts_.Spend(population());
+  Ending criterion;
+  if (!results.empty() && !Learn(results, criterion) && restarts_.Remain()) {
+    Restart(generation);
+    criterion = Ending();
+  }
+  Draw(generation + 1);
+  return criterion;
+}
+
+bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
+  ranking_.clear();
+  for (const Scored& result : results) {
+    ranking_.push_back({std::isnan(result.fitness) ? -kInfinity : result.fitness,
+                        static_cast<std::size_t>(result.ticket.member)});
+  }
+  std::sort(ranking_.begin(), ranking_.end(),
+            [](const Ranked& a, const Ranked& b) { return a.fitness > b.fitness; });
+  const double best = ranking_.front().fitness;
+  best_ = std::max(best_, best);
+  if (best == ranking_.back().fitness) return ++flat_streak_ < kFlatBeforeRestart;
+  flat_streak_ = 0;
+
+  const double median = ranking_[ranking_.size() / 2].fitness;
+  if (scale_ == 0 && std::isfinite(median)) scale_ = std::min(best - median, 1.0);
+  history_.Add(best, median);
+  criterion = gaussian_.Update(ranking_);
+  if (criterion.reason == StopReason::kNone) criterion = JudgeFitness();
+  // A run that has settled far below an earlier one is not worth polishing.
+  const bool outclassed =
+      earlier_best_ > best_ && history_.Within(kNegligible * (earlier_best_ - best_));
+  return criterion.reason == StopReason::kNone && !outclassed && !restarts_.Exhausted();
+}
+
+Ending CmaEs::JudgeFitness() const {
+  const pb::CmaEsConfig& cma = config_.cma_es();
+  double tolerance = cma.tol_fun() * scale_;
+  if (const double target = GoalSign(config_) * config_.stop().target();
+      config_.stop().has_target() && target > best_)
+    tolerance = std::min(tolerance, kNegligible * (target - best_));
+  if (history_.Within(tolerance)) return kTolFun;
+  if (cma.tol_fun() > 0 && history_.Equal()) return kEqualFunValues;
+  return cma.stagnation() && history_.Stagnates() ? kStagnation : Ending();
+}
+
+void CmaEs::Restart(std::int64_t generation) {
+  Stream chance{config_.seed(), Purpose::kRestart, static_cast<std::uint64_t>(generation)};
+  const Restarts::Plan plan = restarts_.Next(chance);
+  ++chance.member;
+  std::vector<double> mean = start_;
+  space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+    if (axis.bounded()) mean[i] = chance.Uniform(Low(i));
+  });
+  gaussian_.Restart(mean, plan.sigma, plan.population);
+  history_.Restart(mean.size(), plan.population);
+  earlier_best_ = std::max(earlier_best_, std::exchange(best_, -kInfinity));
+  flat_streak_ = 0;
+}
+
+void CmaEs::Save(ArchiveWriter& archive) const {
+  pb::Record record;
+  Record& cma = *record.mutable_cma();
+  gaussian_.Describe(cma);
+  history_.Describe(cma);
+  restarts_.Describe(cma);
+  cma.set_scale(scale_);
+  cma.set_best(best_);
+  cma.set_earlier_best(earlier_best_);
+  cma.set_flat_streak(flat_streak_);
+  archive.Write(record);
+  archive.WriteArray(std::span(start_));
+  gaussian_.Save(archive);
+  history_.Save(archive);
+}
+
+void CmaEs::Load(ArchiveReader& archive, std::int64_t generation) {
+  const Record cma = archive.Read(pb::Record::kCma).cma();
+  archive.Require(cma.population() >= 2 && IsCount(cma.flat_streak()), "a counter");
+  archive.RequireRoomFor(static_cast<double>(cma.population()) * sizeof(double));
+  RequireMemory(Gaussian::Bytes(config_.cma_es(), static_cast<double>(start_.size()),
+                                static_cast<double>(cma.population())),
+                "the saved population", "resume on a machine with more memory");
+  restarts_.Load(cma, archive);
+  scale_ = cma.scale();
+  best_ = cma.best();
+  earlier_best_ = cma.earlier_best();
+  flat_streak_ = cma.flat_streak();
+  ReadWithin(archive, start_, 2.0 * kLargestWeight);
+  gaussian_.Load(cma, archive);
+  history_.Restart(start_.size(), population());
+  history_.Load(cma, archive);
+  Draw(generation);
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,264 @@
+// Numbers in brackets are equations of Hansen's tutorial (arXiv 1604.00772, version 2).
+#include "core/src/strategies/cma/gaussian.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/src/arithmetic.h"
+#include "base/src/simd.h"
+#include "base/src/threads.h"
+#include "core/src/noise/noise.h"
+
+namespace saltus::internal {
+namespace {
+
+using Record = pb::CmaRecord;
+
+constexpr Ending kTolX{StopReason::kConverged, "tol_x"};
+constexpr Ending kNoEffectCoord{StopReason::kConverged, "no_effect_coord"};
+constexpr Ending kNoEffectAxis{StopReason::kConverged, "no_effect_axis"};
+constexpr Ending kConditionCov{StopReason::kIllConditioned, "condition_cov"};
+constexpr Ending kTolXUp{StopReason::kDiverged, "tol_x_up"};
+
+constexpr double kLargestGrowth = 1e12;
+// Sigma and the deviations stay between this and its inverse, so that no product leaves the
+// doubles.
+constexpr double kSmallestScale = 1e-100;
+
+// A multiple of 512 bytes would put all vectors into the same few lines of the cache.
+std::size_t StrideOf(std::size_t size) {
+  const std::size_t padded = RoundUp(size, kPanel);
+  return padded % 64 == 0 ? padded + kPanel : padded;
+}
+
+// The q with P(|z| > q) = chance, on a grid so coarse that no C library's rounding moves it.
+double TwoSidedQuantile(double chance) {
+  double quantile = 1;
+  while (std::erfc(quantile / std::numbers::sqrt2) > chance) quantile += 1.0 / 64;
+  return quantile;
+}
+
+}  // namespace
+
+Gaussian::Gaussian(const pb::Config& config, const Space& space)
+    : config_(config.cma_es()),
+      space_(space),
+      size_(space.searched().size()),
+      stride_(StrideOf(size_)),
+      rates_(config_, size_, config.population()),
+      mean_(size_),
+      covariance_(config_.covariance() == pb::CmaEsConfig::FULL
+                      ? MakeFullCovariance(size_, ThreadBudget(config.threads()))
+                      : MakeDiagonalCovariance(size_)),
+      sigma_path_(stride_),
+      deviations_(size_),
+      step_(stride_) {
+  ApplySimdCap();
+}
+
+double Gaussian::Bytes(const pb::CmaEsConfig& config, double dimension, double population) {
+  const double padded = dimension + 2 * kPanel;
+  const double matrices = config.covariance() == pb::CmaEsConfig::FULL ? 2 * padded * padded : 0;
+  return sizeof(double) * (matrices + (2.5 * population + 9) * padded + 3 * population);
+}
+
+void Gaussian::Resize(std::size_t population) {
+  population_ = population;
+  z_ = AlignedArray<double>(population * stride_);
+  y_ = AlignedArray<double>((population + 1) * stride_);
+  normals_ = AlignedArray<float>(RoundUp(population * size_ + kPanel, kNoiseBlock));
+  mean_weights_.resize(population);
+  covariance_weights_.resize(population + 1);
+  if (space_.has_integers())
+    margin_ = TwoSidedQuantile(1 / static_cast<double>(population * size_));
+}
+
+void Gaussian::Restart(std::span<const double> mean, double sigma, std::size_t population) {
+  Resize(population);
+  std::copy(mean.begin(), mean.end(), mean_.begin());
+  sigma_ = sigma;
+  covariance_->Reset();
+  std::fill(sigma_path_.begin(), sigma_path_.end(), 0);
+  path_variance_ = 0;
+  updates_ = 0;
+  condition_ = 1;
+  KeepSpreadsInRange();
+}
+
+void Gaussian::Draw(const Stream& noise) {
+  DrawNormals(noise, 0, normals_.span());
+  const Vectors z = Normals();
+  Spread(normals_.data(), z);
+  if (config_.orthogonal()) {
+    const std::size_t group = std::min(size_, kMostOrthogonal);
+    for (std::size_t first = 0; first + 1 < population_ && group > 1; first += group)
+      Orthogonalize({z[first], std::min(group, population_ - first), size_, stride_});
+  }
+  covariance_->Shape(z, Steps(population_));  // (39)
+}
+
+void Gaussian::Sample(std::size_t member, Values candidate) const {
+  space_.Decode([mean = mean_.data(), sigma = sigma_, y = &y_[member * stride_]](
+                    std::size_t i) { return mean[i] + sigma * y[i]; },  // (40)
+                candidate);
+}
+
+double Gaussian::Weigh(std::span<const Ranked> ranking) {
+  if (rates_.weights.size() != ranking.size()) rates_ = CmaRates(config_, size_, ranking.size());
+  std::fill(mean_weights_.begin(), mean_weights_.end(), 0);
+  std::fill(covariance_weights_.begin(), covariance_weights_.end(), 0);
+  double squares = 0;
+  for (std::size_t first = 0, end = 0; first < ranking.size(); first = end) {
+    // Ties share the mean of their weights.
+    double positive = 0;
+    double all = 0;
+    for (; end < ranking.size() && ranking[end].fitness == ranking[first].fitness; ++end) {
+      positive += std::max(rates_.weights[end], 0.0);
+      all += rates_.weights[end];
+    }
+    if (end - first > 1) {
+      positive /= static_cast<double>(end - first);
+      all /= static_cast<double>(end - first);
+    }
+    for (std::size_t i = first; i < end; ++i) {
+      mean_weights_[ranking[i].member] = positive;
+      covariance_weights_[ranking[i].member] = all;
+      squares += positive * positive;
+    }
+  }
+  return 1 / squares;
+}
+
+Ending Gaussian::Update(std::span<const Ranked> ranking) {
+  const auto [narrowest, widest] = std::minmax_element(deviations_.begin(), deviations_.end());
+  if (*narrowest < kSmallestScale || *widest > 1 / kSmallestScale) return kConditionCov;
+
+  const double mu_eff = Weigh(ranking);
+  const double keep = 1 - rates_.c_sigma;
+  const double push = std::sqrt((1 - keep * keep) * mu_eff);
+  SumVectors(Normals(), mean_weights_.data(), step_.data());
+  for (std::size_t i = 0; i < size_; ++i)
+    step_[i] = keep * sigma_path_[i] + push * step_[i];  // (43)
+  const double length = std::sqrt(Dot(step_.data(), step_.data(), size_));
+  const double change = rates_.c_sigma / rates_.d_sigma * (length / rates_.chi - 1);
+  const double sigma = sigma_ * Exp(std::min(change, 100.0));  // (44)
+  if (!(sigma * *widest <= kLargestGrowth * config_.sigma()) || sigma > 1 / kSmallestScale)
+    return kTolXUp;
+  if (sigma < kSmallestScale) return kNoEffectCoord;
+
+  std::swap(sigma_path_, step_);
+  path_variance_ = keep * keep * (path_variance_ - 1) + 1;
+  SumVectors(Steps(population_), mean_weights_.data(), step_.data());     // (41)
+  for (std::size_t i = 0; i < size_; ++i) mean_[i] += sigma_ * step_[i];  // (42)
+  sigma_ = sigma;
+  UpdateCovariance(mu_eff, length);
+  if (++updates_ % UpdatesBetweenFactors() == 0) condition_ = covariance_->Factorize();
+  KeepSpreadsInRange();
+  return JudgeShape();
+}
+
+void Gaussian::UpdateCovariance(double mu_eff, double path_length) {
+  const auto n = static_cast<double>(size_);
+  const bool steady = path_length < (1.4 + 2 / (n + 1)) * rates_.chi * std::sqrt(path_variance_);
+  const double fresh = rates_.c_c * (2 - rates_.c_c);
+  const double push = steady ? std::sqrt(fresh * mu_eff) : 0;
+  double* const p = path();
+  for (std::size_t i = 0; i < size_; ++i) p[i] = (1 - rates_.c_c) * p[i] + push * step_[i];  // (45)
+
+  double decay = 1 + rates_.c_1 * (steady ? 0 : fresh) - rates_.c_1;
+  const Vectors z = Normals();
+  for (std::size_t m = 0; m < population_; ++m) {
+    double& weight = covariance_weights_[m];
+    weight *= rates_.c_mu;
+    decay -= weight;
+    if (weight < 0) weight *= n / std::max(Dot(z[m], z[m], size_), kSmallestScale);  // (46)
+  }
+  covariance_weights_.back() = rates_.c_1;
+  covariance_->Update(Steps(population_ + 1), covariance_weights_.data(),
+                      std::max(decay, 0.0));  // (47)
+}
+
+// In so many updates the negative weights can take at most half of any variance.
+std::int64_t Gaussian::UpdatesBetweenFactors() const {
+  if (config_.covariance() == pb::CmaEsConfig::DIAGONAL) return 1;
+  const double safe = 0.5 / (static_cast<double>(size_) * (rates_.c_1 + rates_.c_mu));
+  const auto most = std::max<std::int64_t>(static_cast<std::int64_t>(safe), 1);
+  return config_.has_factorize_every() ? std::min(most, config_.factorize_every()) : most;
+}
+
+void Gaussian::KeepSpreadsInRange() {
+  covariance_->GetDeviations(deviations_.span());
+  if (!space_.transforms()) return;
+  // A wider spread would only go round the mirrors.
+  const double widest = std::max(config_.sigma(), 1.0 / 3);
+  space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+    const double spread = sigma_ * deviations_[i];
+    double wanted = axis.bounded() ? std::min(spread, widest) : spread;
+    // The margin of Hamano et al. (arXiv 2205.13482): both neighbours of an integer stay in reach.
+    if (axis.range().integer) {
+      const Axis::Gaps gaps = axis.GapsAround(mean_[i]);
+      const double below = std::min(gaps.below / wanted, margin_);
+      const double above = std::min(gaps.above / wanted, margin_);
+      if (below == margin_ || above == margin_) {
+        wanted = (gaps.below + gaps.above) / (below + above);
+        mean_[i] += below * wanted - gaps.below;
+      }
+    }
+    if (wanted == spread) return;
+    covariance_->Stretch(i, wanted / spread);
+    deviations_[i] *= wanted / spread;
+    path()[i] *= wanted / spread;
+  });
+  covariance_->GetDeviations(deviations_.span());
+}
+
+Ending Gaussian::JudgeShape() const {
+  if (std::isinf(condition_) ||
+      (config_.max_condition() > 0 && condition_ > config_.max_condition()))
+    return kConditionCov;
+  const double* const p = &y_[population_ * stride_];
+  double largest = 0;
+  bool lost = false;
+  space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+    if (axis.range().integer) return;
+    largest = std::max({largest, deviations_[i], std::abs(p[i])});
+    lost |= mean_[i] + 0.2 * sigma_ * deviations_[i] == mean_[i];
+  });
+  if (largest > 0 && sigma_ * largest < config_.tol_x() * config_.sigma()) return kTolX;
+  if (lost) return kNoEffectCoord;
+  return covariance_->Moves(mean(), updates_ % size_, 0.1 * sigma_) ? Ending() : kNoEffectAxis;
+}
+
+void Gaussian::Describe(Record& record) const {
+  record.set_population(population_);
+  record.set_sigma(sigma_);
+  record.set_path_variance(path_variance_);
+  record.set_updates(updates_);
+  record.set_condition(condition_);
+}
+
+void Gaussian::Save(ArchiveWriter& archive) const {
+  archive.WriteArray(mean());
+  archive.WriteArray(sigma_path_.span().first(size_));
+  archive.WriteArray(y_.span().subspan(population_ * stride_, size_));
+  covariance_->Save(archive);
+}
+
+void Gaussian::Load(const Record& record, ArchiveReader& archive) {
+  archive.Require(record.sigma() >= kSmallestScale && record.sigma() <= 1 / kSmallestScale &&
+                      record.path_variance() >= 0 && IsCount(record.updates()),
+                  "the state of cma_es");
+  Resize(record.population());
+  sigma_ = record.sigma();
+  path_variance_ = record.path_variance();
+  updates_ = record.updates();
+  condition_ = record.condition();
+  ReadWithin(archive, mean_.span(), 1e100);
+  ReadWithin(archive, sigma_path_.span().first(size_), 1e100);
+  ReadWithin(archive, {path(), size_}, 1e140);
+  covariance_->Load(archive);
+  covariance_->GetDeviations(deviations_.span());
+}
+
+}  // namespace saltus::internal

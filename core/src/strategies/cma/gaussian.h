@@ -1,0 +1,88 @@
+#ifndef SALTUS_CORE_SRC_STRATEGIES_CMA_GAUSSIAN_H_
+#define SALTUS_CORE_SRC_STRATEGIES_CMA_GAUSSIAN_H_
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/src/noise/stream.h"
+#include "core/src/space/space.h"
+#include "core/src/strategies/cma/covariance.h"
+#include "core/src/strategies/cma/rates.h"
+#include "core/src/strategies/strategy.h"
+
+namespace saltus::internal {
+
+// A result, in a list from the best. A failure is minus infinity.
+struct Ranked {
+  double fitness;
+  std::size_t member;
+};
+
+// The distribution of one run of CMA-ES, its current population, and its update.
+class Gaussian {
+ public:
+  // The config and the space outlive it.
+  Gaussian(const pb::Config& config, const Space& space);
+  static double Bytes(const pb::CmaEsConfig& config, double dimension, double population);
+
+  void Restart(std::span<const double> mean, double sigma, std::size_t population);
+  void Draw(const Stream& noise);
+  void Sample(std::size_t member, Values candidate) const;
+
+  // Learns from at least two results that are not all equal. It takes no step that would leave the
+  // range of doubles. Returns the first criterion on the distribution's shape that holds.
+  Ending Update(std::span<const Ranked> ranking);
+
+  void Describe(pb::CmaRecord& record) const;
+  void Save(ArchiveWriter& archive) const;
+  void Load(const pb::CmaRecord& record, ArchiveReader& archive);
+
+  std::span<const double> mean() const { return mean_.span(); }
+  double sigma() const { return sigma_; }
+  std::size_t population() const { return population_; }
+
+ private:
+  Vectors Normals() { return {z_.data(), population_, size_, stride_}; }
+  // The path of the covariance follows the steps, as one more.
+  Vectors Steps(std::size_t count) { return {y_.data(), count, size_, stride_}; }
+  double* path() { return &y_[population_ * stride_]; }
+
+  void Resize(std::size_t population);
+  // Fills both kinds of weight, and returns mu_eff.
+  double Weigh(std::span<const Ranked> ranking);
+  void UpdateCovariance(double mu_eff, double path_length);
+  std::int64_t UpdatesBetweenFactors() const;
+  void KeepSpreadsInRange();
+  Ending JudgeShape() const;
+
+  const pb::CmaEsConfig& config_;
+  const Space& space_;
+  std::size_t size_;
+  std::size_t stride_;
+  std::size_t population_ = 0;
+  CmaRates rates_;
+  double margin_ = 0;  // An integer's neighbours stay within so many standard deviations.
+
+  AlignedArray<double> mean_;
+  double sigma_ = 0;
+  std::unique_ptr<Covariance> covariance_;
+  AlignedArray<double> sigma_path_;
+  double path_variance_ = 0;  // Of each of its coordinates, if selection is random.
+  std::int64_t updates_ = 0;
+  double condition_ = 1;
+
+  AlignedArray<double> z_;
+  AlignedArray<double> y_;
+  AlignedArray<double> deviations_;  // As in Covariance.
+
+  // Scratch.
+  AlignedArray<float> normals_;
+  AlignedArray<double> step_;
+  std::vector<double> mean_weights_;
+  std::vector<double> covariance_weights_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_STRATEGIES_CMA_GAUSSIAN_H_

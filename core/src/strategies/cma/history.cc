@@ -1,0 +1,87 @@
+#include "core/src/strategies/cma/history.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "base/src/arithmetic.h"
+
+namespace saltus::internal {
+namespace {
+
+constexpr std::size_t kLongestWindow = 20000;
+
+double MedianOf(std::span<const double> values) {
+  std::vector<double> copy(values.begin(), values.end());
+  const auto middle = copy.begin() + std::ssize(copy) / 2;
+  std::nth_element(copy.begin(), middle, copy.end());
+  return *middle;
+}
+
+}  // namespace
+
+void FitnessHistory::Restart(std::size_t dimension, std::size_t population) {
+  recent_ = std::min(10 + DivideUp(30 * dimension, population), kLongestWindow);
+  added_ = 0;
+  bests_.clear();
+  medians_.clear();
+}
+
+void FitnessHistory::Add(double best, double median) {
+  if (bests_.size() == 2 * kLongestWindow) {
+    for (auto* series : {&bests_, &medians_})
+      series->erase(series->begin(), series->begin() + kLongestWindow);
+  }
+  bests_.push_back(best);
+  medians_.push_back(median);
+  ++added_;
+}
+
+bool FitnessHistory::Within(double tolerance) const {
+  if (bests_.size() < recent_ || !(bests_.back() - medians_.back() < tolerance)) return false;
+  const auto recent = std::span(bests_).last(recent_);
+  const auto [lowest, highest] = std::minmax_element(recent.begin(), recent.end());
+  return *highest - *lowest < tolerance;
+}
+
+bool FitnessHistory::Equal() const {
+  if (bests_.size() < recent_) return false;
+  const auto recent = std::span(bests_).last(recent_);
+  return std::all_of(recent.begin(), recent.end(),
+                     [&](double best) { return best == recent.back(); });
+}
+
+bool FitnessHistory::Stagnates() const {
+  const std::size_t window = std::min(std::max(added_ / 5, 110 + recent_), kLongestWindow);
+  // A check costs as much as several generations of a small problem.
+  if (bests_.size() < window || added_ % std::bit_floor(window / 8) != 0) return false;
+  const auto stalls = [&](const std::vector<double>& series) {
+    const auto last = std::span(series).last(window);
+    return MedianOf(last.last(window * 3 / 10)) <= MedianOf(last.first(window * 3 / 10));
+  };
+  return stalls(bests_) && stalls(medians_);
+}
+
+void FitnessHistory::Describe(pb::CmaRecord& record) const {
+  record.set_history_added(added_);
+  record.set_history_kept(bests_.size());
+}
+
+void FitnessHistory::Save(ArchiveWriter& archive) const {
+  archive.WriteArray(std::span(bests_));
+  archive.WriteArray(std::span(medians_));
+}
+
+void FitnessHistory::Load(const pb::CmaRecord& record, ArchiveReader& archive) {
+  archive.Require(record.history_kept() <= 2 * kLongestWindow, "the history of cma_es");
+  added_ = record.history_added();
+  for (auto* series : {&bests_, &medians_}) {
+    series->resize(record.history_kept());
+    archive.ReadArray(std::span(*series));
+    archive.Require(
+        std::none_of(series->begin(), series->end(), [](double x) { return std::isnan(x); }),
+        "the history of cma_es");
+  }
+}
+
+}  // namespace saltus::internal

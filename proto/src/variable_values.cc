@@ -1,0 +1,158 @@
+#include "proto/src/variable_values.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/src/cells.h"
+#include "base/src/errors.h"
+
+namespace saltus::internal {
+namespace {
+
+// Doubles hold every half of an integer up to here.
+constexpr double kLargestInteger = 1e15;
+
+int IndexOfChoice(const pb::VariableConfig& variable, const std::string& choice) {
+  const auto found = std::find(variable.choice().begin(), variable.choice().end(), choice);
+  return found == variable.choice().end() ? -1
+                                          : static_cast<int>(found - variable.choice().begin());
+}
+
+// Checks one variable, and names it in every refusal.
+struct Checker {
+  [[noreturn]] void Reject(std::string_view field, std::string_view value,
+                           std::string_view rule) const {
+    settings.Reject(fmt::format("variable[{}].{}", index, field), value,
+                    fmt::format("for {}, it {}", Quoted(variable.name()), rule));
+  }
+  [[noreturn]] void Reject(std::string_view field, double value, std::string_view rule) const {
+    Reject(field, fmt::format("{}", value), rule);
+  }
+
+  void CheckChoices() const {
+    if (variable.has_lower() || variable.has_upper() || variable.log() || variable.integer())
+      Reject("choice", "", "cannot be combined with lower, upper, log or integer");
+    std::set<std::string_view> seen;
+    for (const std::string& choice : variable.choice()) {
+      if (!seen.insert(choice).second) Reject("choice", Quoted(choice), "is listed twice");
+      if (choice.find('\0') != std::string::npos)
+        Reject("choice", Quoted(choice), "may not hold a zero byte");
+    }
+    if (!variable.has_start()) return;
+    if (variable.has_start_choice()) Reject("start", "", "is given twice");
+    for (int i = 0; i < variable.choice_size(); ++i) {
+      if (i == variable.start() || ParseBareNumber(variable.choice(i)) != variable.start())
+        continue;
+      Reject("start", variable.start(),
+             fmt::format("could be an index or a choice; write start: {}",
+                         Quoted(variable.choice(i))));
+    }
+  }
+
+  void CheckBound(std::string_view field, double value) const {
+    if (variable.log() && value <= 0) Reject(field, value, "must be above 0, because log is set");
+    if (variable.integer() && (value != std::round(value) || std::abs(value) > kLargestInteger))
+      Reject(field, value,
+             "must be a whole number of magnitude at most 1e15, because integer is set");
+  }
+
+  void Check() const {
+    if (!variable.choice().empty()) CheckChoices();
+    if (variable.has_start_choice() && IndexOfChoice(variable, variable.start_choice()) < 0) {
+      Reject("start_choice", Quoted(variable.start_choice()),
+             variable.choice().empty() ? "must be a number without quotes"
+                                       : "is not among the choices");
+    }
+    if (variable.has_lower()) CheckBound("lower", variable.lower());
+    if (variable.has_upper()) CheckBound("upper", variable.upper());
+    const Range range = RangeOf(variable);
+    if (range.lower > range.upper)
+      Reject("lower", range.lower, fmt::format("is above upper, which is {}", range.upper));
+    if (!variable.has_start()) return;
+    if (const std::string rule = BrokenStartRule(range, variable.start()); !rule.empty())
+      Reject("start", variable.start(), rule);
+  }
+
+  const Settings& settings;
+  const pb::VariableConfig& variable;
+  int index;
+};
+
+}  // namespace
+
+Range RangeOf(const pb::VariableConfig& variable) {
+  if (!variable.choice().empty())
+    return {.lower = 0, .upper = variable.choice_size() - 1.0, .integer = true};
+  Range range{.log = variable.log(), .integer = variable.integer()};
+  if (range.log && range.integer) range.lower = 1;
+  if (variable.has_lower()) range.lower = variable.lower();
+  if (variable.has_upper()) range.upper = variable.upper();
+  return range;
+}
+
+double StartOf(const pb::VariableConfig& variable) {
+  if (variable.has_start()) return variable.start();
+  if (!variable.choice().empty())
+    return variable.has_start_choice() ? IndexOfChoice(variable, variable.start_choice()) : 0;
+  const Range range = RangeOf(variable);
+  double start = range.log ? 1 : 0;
+  if (std::isfinite(range.upper - range.lower)) {
+    start = range.log ? std::sqrt(range.lower) * std::sqrt(range.upper)
+                      : (range.lower + range.upper) / 2;
+  }
+  return std::clamp(range.integer ? std::round(start) : start, range.lower, range.upper);
+}
+
+std::string ValueText(const pb::VariableConfig& variable, double value) {
+  if (!variable.choice().empty()) return variable.choice(static_cast<int>(value));
+  return variable.integer() ? fmt::format("{:.0f}", value + 0.0) : fmt::format("{}", value);
+}
+
+std::string BrokenStartRule(const Range& range, double start) {
+  if (!(start >= range.lower && start <= range.upper))
+    return fmt::format("must be within the bounds, {} to {}", range.lower, range.upper);
+  if (range.log && start <= 0) return "must be above 0, because log is set";
+  return range.integer && start != std::round(start) ? "must be a whole number" : "";
+}
+
+void ValidateVariables(const Settings& settings) {
+  const pb::Config& config = settings.message;
+  if (config.variable().empty()) return;
+  if (config.has_federation()) settings.Reject("variable", "", "has no effect in a federation");
+  if (const pb::FunctionConfig& function = config.task().function();
+      function.has_dimension() && function.dimension() != config.variable_size()) {
+    settings.Reject("task.function.dimension", std::to_string(function.dimension()),
+                    fmt::format("must be {}, the number of variables", config.variable_size()));
+  }
+  std::set<std::string_view> names;
+  for (int i = 0; i < config.variable_size(); ++i) {
+    const std::string& name = config.variable(i).name();
+    const std::string path = fmt::format("variable[{}]", i);
+    if (name.empty()) settings.Reject(path, "", "needs a name");
+    if (std::any_of(name.begin(), name.end(), [](unsigned char c) { return c < ' '; }))
+      settings.Reject(path + ".name", Quoted(name), "may not hold a control character");
+    if (!names.insert(name).second)
+      settings.Reject(path + ".name", Quoted(name), "is the name of an earlier variable");
+    Checker{settings, config.variable(i), i}.Check();
+  }
+}
+
+void CompleteVariables(pb::Config& config) {
+  if (config.variable().empty() || !(config.task().has_function() || config.task().has_command()))
+    return;
+  const pb::FunctionConfig& function = config.task().function();
+  for (pb::VariableConfig& variable : *config.mutable_variable()) {
+    if (variable.choice().empty()) {
+      variable.set_start(function.has_start() && !variable.has_start() ? function.start()
+                                                                       : StartOf(variable));
+    } else {
+      variable.set_start_choice(ValueText(variable, StartOf(variable)));
+      variable.clear_start();
+    }
+  }
+  if (config.task().has_function())
+    config.mutable_task()->mutable_function()->set_dimension(config.variable_size());
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,217 @@
+#include "tasks/src/command/command.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <set>
+#include <sstream>
+
+#include "base/src/cells.h"
+#include "base/src/errors.h"
+#include "base/src/records.h"
+
+namespace saltus::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 3> kBuiltIn = {"seed", "slot", "config_dir"};
+constexpr std::uint64_t kTemplateBytes = 64 << 20;
+
+std::vector<std::string> NamesOf(const Settings& settings) {
+  if (settings.message.variable().empty())
+    settings.Reject(
+        "task.command", "",
+        R"(needs at least one variable, as in variable { name: "x" lower: 0 upper: 1 })");
+  std::vector<std::string> names;
+  for (const pb::VariableConfig& variable : settings.message.variable()) {
+    const std::string& name = variable.name();
+    const std::string path = fmt::format("variable[{}].name", names.size());
+    if (std::count(kBuiltIn.begin(), kBuiltIn.end(), name) > 0)
+      settings.Reject(path, Quoted(name), "is built in for commands; choose another");
+    if (name.find_first_of("{}") != std::string::npos)
+      settings.Reject(path, Quoted(name), "may not hold a brace");
+    names.push_back(name);
+  }
+  names.insert(names.end(), kBuiltIn.begin(), kBuiltIn.end());
+  return names;
+}
+
+fs::path LastName(const fs::path& path) {
+  return (path / "").lexically_normal().parent_path().filename();
+}
+
+bool IsProgram(const fs::path& path) {
+  std::error_code unreachable;
+  return fs::is_regular_file(path, unreachable) && access(path.c_str(), X_OK) == 0;
+}
+
+}  // namespace
+
+Command::Command(const Settings& settings)
+    : settings_(settings), config_(settings.message.task().command()), names_(NamesOf(settings)) {
+  if (config_.argv().empty())
+    settings.Reject("task.command", "", "needs argv, the program and its arguments");
+  for (const std::string& word : config_.argv()) {
+    Pattern::Fault fault;
+    const std::string path = fmt::format("task.command.argv[{}]", argv_.size());
+    argv_.emplace_back(word, names_, fault);
+    if (word.find('\0') != std::string::npos) fault.rule = "may not hold a zero byte";
+    if (!fault.rule.empty()) settings.Reject(path, Quoted(word), fault.rule);
+  }
+  CheckFiles();
+  ReadTemplates();
+
+  std::vector<double> start;
+  for (const pb::VariableConfig& variable : settings.message.variable())
+    start.push_back(StartOf(variable));
+  const std::string program = argv_.front().Fill(ValuesOf({start, 0, 0, {}, nullptr}));
+  if (!FindProgram(program, "/").empty()) return;
+  const fs::path beside = fs::path(config_.config_dir()) / program;
+  settings.Reject(
+      "task.command.argv[0]", Quoted(program),
+      fs::is_regular_file(beside)
+          ? fmt::format("{} is not executable; run chmod +x on it", beside.string())
+      : program.find(' ') != std::string::npos
+          ? "there is no such program; with no shell, each argument is a string of its own"
+          : fmt::format("there is no such program in {} or on the PATH", config_.config_dir()));
+}
+
+void Command::CheckFiles() const {
+  std::set<fs::path> names;
+  const auto check = [&](std::string_view field, const auto& paths, bool folders) {
+    for (int i = 0; i < paths.size(); ++i) {
+      const auto reject = [&](std::string_view rule) {
+        settings_.Reject(fmt::format("task.command.{}[{}]", field, i), Quoted(paths[i]), rule);
+      };
+      std::error_code unreachable;
+      const fs::file_status status = fs::status(paths[i], unreachable);
+      if (!fs::is_regular_file(status) && !(folders && fs::is_directory(status)))
+        reject(folders ? "there is no such file or folder" : "there is no such file");
+      if (!names.insert(LastName(paths[i])).second)
+        reject("has the same last name as another file for the scratch folder");
+    }
+  };
+  check("copy", config_.copy(), true);
+  check("template", config_.template_(), false);
+  if (!config_.has_result_file()) return;
+  const fs::path result = fs::path(config_.result_file()).lexically_normal();
+  if (result.empty() || result.is_absolute() || *result.begin() == "..") {
+    settings_.Reject("task.command.result_file", Quoted(config_.result_file()),
+                     "must be inside the scratch folder, since evaluations run side by side");
+  }
+}
+
+void Command::ReadTemplates() {
+  std::uint64_t bytes = 0;
+  for (const std::string& path : config_.template_()) {
+    File file(path, O_RDONLY);
+    bytes += file.Size();
+    if (bytes > kTemplateBytes)
+      Refuse("{}: templates may have at most 64 MiB together; list large files under copy", path);
+    std::string text(file.Size(), '\0');
+    file.Read(std::as_writable_bytes(std::span(text)));
+    if (text.find('\0') != std::string::npos)
+      Refuse("{}: a template must be text; save it as UTF-8, not as UTF-16, or list it under copy",
+             path);
+    Pattern::Fault fault;
+    templates_.push_back(
+        {LastName(path), fs::status(path).permissions(), Pattern(text, names_, fault)});
+    if (!fault.rule.empty()) Refuse("{}:{}: {}", path, fault.line, fault.rule);
+    checksum_ = Crc32(checksum_, std::as_bytes(std::span(text.append(templates_.back().name))));
+  }
+}
+
+std::vector<std::string> Command::UnusedVariables() const {
+  std::vector<std::string> unused;
+  for (std::size_t i = 0; i + kBuiltIn.size() < names_.size(); ++i) {
+    if (std::none_of(argv_.begin(), argv_.end(),
+                     [&](const Pattern& word) { return word.Uses(i); }) &&
+        std::none_of(templates_.begin(), templates_.end(),
+                     [&](const Template& t) { return t.pattern.Uses(i); }))
+      unused.push_back(names_[i]);
+  }
+  return unused;
+}
+
+std::vector<std::string> Command::ValuesOf(const Call& call) const {
+  std::vector<std::string> values;
+  values.reserve(names_.size());
+  for (const pb::VariableConfig& variable : settings_.message.variable())
+    values.push_back(ValueText(variable, call.point[values.size()]));
+  // Many programs take a seed as a positive 32-bit integer.
+  values.push_back(std::to_string(call.seed % INT32_MAX + 1));
+  values.push_back(std::to_string(call.slot));
+  values.push_back(config_.config_dir());
+  return values;
+}
+
+fs::path Command::FindProgram(const std::string& word, const fs::path& folder) const {
+  const fs::path beside = fs::path(config_.config_dir()) / word;
+  for (int i = 0; i < config_.template__size(); ++i) {
+    if (beside.lexically_normal() == fs::path(config_.template_(i)).lexically_normal() &&
+        IsProgram(beside))
+      return folder / templates_[i].name;
+  }
+  if (IsProgram(beside)) return beside;
+  const char* const path = std::getenv("PATH");
+  std::istringstream places(word.find('/') != std::string::npos ? ""
+                            : path != nullptr                   ? path
+                                                                : "/usr/bin:/bin");
+  for (std::string place; std::getline(places, place, ':');) {
+    if (IsProgram(fs::path(place) / word)) return fs::absolute(fs::path(place) / word);
+  }
+  return {};
+}
+
+void Command::Furnish(const fs::path& folder, std::span<const std::string> values) const {
+  for (const std::string& path : config_.copy())
+    fs::copy(path, folder / LastName(path), fs::copy_options::recursive);
+  for (const Template& file : templates_) {
+    File(folder / file.name, O_WRONLY | O_CREAT).Write(file.pattern.Fill(values));
+    fs::permissions(folder / file.name, file.permissions | fs::perms::owner_write);
+  }
+}
+
+Trial Command::ReadFitness(const fs::path& folder, const Output& output) const {
+  const std::string source = config_.has_result_file() ? config_.result_file() : "the output";
+  Output result;
+  if (config_.has_result_file()) {
+    std::error_code unreachable;
+    if (!fs::is_regular_file(folder / source, unreachable))
+      return {.cause = "it wrote no file named " + source};
+    File file(folder / source, O_RDONLY);
+    std::string chunk(64 << 10, '\0');
+    while (const std::size_t size = file.Read(std::as_writable_bytes(std::span(chunk))))
+      result.Add(std::string_view(chunk).substr(0, size));
+  }
+  const std::string_view line = (config_.has_result_file() ? result : output).last_line();
+  if (line.empty()) return {.cause = fmt::format("no number: {} is empty", source)};
+  const std::optional<double> fitness = ParseBareNumber(line);
+  if (fitness && std::isfinite(*fitness)) return {*fitness};
+  return {.cause = fmt::format("the last line of {} is not {} number: {}", source,
+                               fitness ? "a finite" : "just one", Quoted(line))};
+}
+
+Command::Answer Command::Run(const Call& call) const {
+  const std::vector<std::string> values = ValuesOf(call);
+  Furnish(call.folder, values);
+  ProcessOrders orders{{}, {}, call.folder, config_.timeout_seconds(), call.interrupt};
+  orders.argv.reserve(argv_.size());
+  for (const Pattern& word : argv_) orders.argv.push_back(word.Fill(values));
+  orders.program = FindProgram(orders.argv.front(), call.folder);
+  if (orders.program.empty())
+    return {{.cause = "there is no program " + Quoted(orders.argv.front())}, {}};
+  // An interpreter finds its own files by this, and it starts in another folder.
+  orders.argv.front() = orders.program;
+
+  const ProcessResult process = RunProcess(orders);
+  if (process.failure.empty()) return {ReadFitness(call.folder, process.output), process};
+  const std::string_view said = process.errors.last_line();
+  return {{.cause = process.failure + (said.empty() ? "" : ", after " + Quoted(said))}, process};
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,70 @@
+#ifndef SALTUS_TASKS_SRC_COMMAND_COMMAND_H_
+#define SALTUS_TASKS_SRC_COMMAND_COMMAND_H_
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/src/journal/journal.h"
+#include "tasks/src/command/pattern.h"
+#include "tasks/src/command/process.h"
+
+namespace saltus::internal {
+
+// How to score a point by an outside program.
+class Command {
+ public:
+  struct Call {
+    std::span<const double> point;  // A value for each variable.
+    std::uint64_t seed;
+    std::size_t slot;
+    std::filesystem::path folder;  // Empty, and this call's alone.
+    const std::atomic<bool>* interrupt;
+  };
+  struct Answer {
+    Trial trial;
+    ProcessResult process;
+  };
+
+  // `settings` is complete, and outlives it. Refuses whatever can be seen to be wrong without a
+  // run.
+  explicit Command(const Settings& settings);
+
+  // Thread-safe.
+  Answer Run(const Call& call) const;
+
+  // Of the templates.
+  std::uint32_t checksum() const { return checksum_; }
+  // The variables that reach the program in no way.
+  std::vector<std::string> UnusedVariables() const;
+
+ private:
+  struct Template {
+    std::filesystem::path name;
+    std::filesystem::perms permissions;
+    Pattern pattern;
+  };
+
+  void ReadTemplates();
+  void CheckFiles() const;
+  std::vector<std::string> ValuesOf(const Call& call) const;
+  // Empty if there is none.
+  std::filesystem::path FindProgram(const std::string& word,
+                                    const std::filesystem::path& folder) const;
+  void Furnish(const std::filesystem::path& folder, std::span<const std::string> values) const;
+  Trial ReadFitness(const std::filesystem::path& folder, const Output& output) const;
+
+  const Settings& settings_;
+  const pb::CommandConfig& config_;
+  std::vector<std::string> names_;  // The variables, and then those that are built in.
+  std::vector<Pattern> argv_;
+  std::vector<Template> templates_;
+  std::uint32_t checksum_ = 0;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_TASKS_SRC_COMMAND_COMMAND_H_

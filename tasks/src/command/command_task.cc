@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/src/errors.h"
+#include "core/src/evaluators/function_evaluator.h"
+#include "core/src/noise/stream.h"
+#include "core/src/run/function_run.h"
+#include "core/src/run/point_run.h"
+#include "core/src/weights/safetensors.h"
+#include "tasks/src/command/command.h"
+#include "tasks/src/command/scratch.h"
+#include "tasks/src/task.h"
+
+namespace saltus::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The last lines of both outputs, for a message.
+std::string Excerpt(const ProcessResult& process) {
+  constexpr std::size_t kShown = 800;
+  std::string text;
+  for (const auto& [name, output] :
+       {std::pair("output", &process.output), {"error", &process.errors}}) {
+    std::string_view tail = output->tail().substr(0, output->tail().find_last_not_of(" \r\n") + 1);
+    if (tail.empty()) continue;
+    tail.remove_prefix(tail.size() - std::min(tail.size(), kShown));
+    text += fmt::format("\nThe end of its standard {}:\n{}", name, tail);
+  }
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char c) { return c < ' ' && c != '\n'; }, ' ');
+  return text;
+}
+
+// The evaluations of one run.
+class Runner {
+ public:
+  Runner(const Command& command, const Launch& launch)
+      : command_(command),
+        launch_(launch),
+        scratch_(launch.team.leads() ? launch.options.folder : "",
+                 launch.config().task().command().keep_failed()) {
+    const std::vector<int> threads = launch.team.Share(ThreadBudget(launch.config().threads()));
+    first_slot_ = std::accumulate(threads.begin(), threads.begin() + launch.team.rank(), 0);
+  }
+
+  // Nothing, if an interrupt cut it short.
+  std::optional<Trial> Evaluate(std::span<const double> point, const Context& context) {
+    if (Interrupted()) return std::nullopt;
+    const bool start = context.ticket.generation < 0;
+    const std::string name =
+        fmt::format("{}-{}", context.ticket.generation + 1, context.ticket.member);
+    const fs::path folder = scratch_.Make(name);
+    const auto [trial, process] = command_.Run(
+        {point, context.seed, first_slot_ + context.worker, folder, launch_.options.interrupt});
+    if (trial.cause.empty() || Interrupted()) {
+      Scratch::Discard(folder);
+      return trial.cause.empty() ? std::optional(trial) : std::nullopt;
+    }
+    const fs::path kept = scratch_.KeepFailed(folder, trial.cause, process);
+    const std::string why = trial.cause + (kept.empty() ? "" : "; see " + kept.string());
+    if (start)
+      throw std::runtime_error("the command failed at the start: " + why + Excerpt(process));
+    constexpr int kNotices = 3;
+    if (failures_++ < kNotices) launch_.Notify(fmt::format("evaluation {} failed: {}", name, why));
+    return trial;
+  }
+
+ private:
+  bool Interrupted() const {
+    return launch_.options.interrupt != nullptr && *launch_.options.interrupt;
+  }
+
+  const Command& command_;
+  const Launch& launch_;
+  Scratch scratch_;
+  std::size_t first_slot_;
+  std::atomic<std::int64_t> failures_ = 0;
+};
+
+class CommandTask final : public Task {
+ public:
+  explicit CommandTask(const Settings& settings)
+      : settings_(settings), command_(settings), layout_(LayoutOfVariables(settings.message)) {}
+
+  double Check() const override {
+    const Search search(settings_, layout_, std::span<const double>());
+    return RequireFunctionFits<double>(settings_, layout_);
+  }
+
+  TaskResult Run(const Launch& launch) const override {
+    RefuseCopiesOf(launch.options.folder);
+    PointRun run(launch, layout_, std::span<const double>(), command_.checksum());
+    for (const std::string& name : command_.UnusedVariables())
+      launch.Notify(fmt::format(
+          "the variable {} is in neither argv nor a template, so it has no effect", Quoted(name)));
+    Runner runner(command_, launch);
+    const Objective<double> objective = [&](std::span<const double> point, const Context& context) {
+      const auto evaluate = [&] { return runner.Evaluate(point, context); };
+      return run.journal() != nullptr ? run.journal()->Score(context, evaluate)
+                                      : evaluate().value_or(Trial()).fitness;
+    };
+    FunctionEvaluator<double> evaluator(launch.config(), objective);
+    TaskResult result{run.Run(evaluator)};
+    result.best.resize(layout_.size());
+    run.search().CopyBest(std::span(result.best));
+    return result;
+  }
+
+  TestScore Test(const fs::path& weights, const TestOptions& options) const override {
+    const std::vector<double> saved = SafetensorsReader(weights).ReadDoubles(layout_);
+    const std::vector<double> point = Space(settings_, layout_, {}).Admit(settings_.message, saved);
+    Scratch scratch({}, 0);
+    std::vector<double> values;
+    for (std::int64_t i = 0; i < options.episodes; ++i) {
+      const fs::path folder = scratch.Make("test");
+      const auto [trial, process] = command_.Run(
+          {point, Stream{options.seed, Purpose::kTestSeed}.Bits(Low(i)), 0, folder, nullptr});
+      Scratch::Discard(folder);
+      if (!trial.cause.empty())
+        throw std::runtime_error("the command failed: " + trial.cause + Excerpt(process));
+      values.push_back(trial.fitness);
+    }
+    return {.episodes = options.episodes, .mean = Mean(values), .std = StandardDeviation(values)};
+  }
+
+  std::int64_t usual_episodes() const override { return settings_.message.repeats(); }
+
+ private:
+  // A folder that holds the scratch folders would be copied into itself without end.
+  void RefuseCopiesOf(const fs::path& run_folder) const {
+    const fs::path scratch = fs::weakly_canonical(
+        fs::absolute(run_folder.empty() ? fs::temp_directory_path() : run_folder));
+    for (const std::string& copy : settings_.message.task().command().copy()) {
+      if (*scratch.lexically_relative(fs::weakly_canonical(copy)).begin() == "..") continue;
+      settings_.Reject("task.command.copy", Quoted(copy),
+                       fmt::format("holds {}, where the command runs; list only what it needs",
+                                   scratch.string()));
+    }
+  }
+
+  const Settings& settings_;
+  Command command_;
+  Layout layout_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> MakeCommandTask(const Settings& settings) {
+  return std::make_unique<CommandTask>(settings);
+}
+
+}  // namespace saltus::internal

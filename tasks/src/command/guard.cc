@@ -1,0 +1,136 @@
+// The child of a process with threads may make only async-signal-safe calls, so nothing here
+// allocates.
+#include "tasks/src/command/guard.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+
+namespace saltus::internal {
+namespace {
+
+constexpr int kLine = 3;
+
+[[noreturn]] void ReportAndExit(int line, GuardReport report) {
+  send(line, &report, sizeof(report), MSG_NOSIGNAL);
+  _exit(0);
+}
+
+// Leaves only standard input, which is empty, the two outputs and the line.
+void ArrangeFiles(const GuardOrders& orders) {
+  std::array files = {open("/dev/null", O_RDONLY), orders.output, orders.errors, orders.line};
+  for (int& file : files) {
+    file = fcntl(file, F_DUPFD, kLine + 1);
+    if (file < 0) ReportAndExit(orders.line, {errno, 0});
+  }
+  for (int target = 0; target <= kLine; ++target) dup2(files[target], target);
+  closefrom(kLine + 1);
+  fcntl(kLine, F_SETFD, FD_CLOEXEC);
+}
+
+[[noreturn]] void BecomeCommand(const GuardOrders& orders, pid_t guard) {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != guard) _exit(1);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  // Another guard that was just forked may still hold a filled-in script open for writing.
+  constexpr int kTries = 200;
+  for (int i = 0; i < kTries && chdir(orders.folder) == 0; ++i) {
+    execv(orders.program, orders.argv);
+    if (errno != ETXTBSY) break;
+    poll(nullptr, 0, 5);
+  }
+  ReportAndExit(kLine, {errno, 0});
+}
+
+// Until the command has ended, or the line has closed. It stays a zombie, so its id stays its own.
+void Await(pid_t command, int endings) {
+  for (;;) {
+    siginfo_t child{};
+    while (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid != 0) {
+      if (child.si_pid == command) return;
+      waitpid(child.si_pid, nullptr, 0);
+      child = {};
+    }
+    std::array<pollfd, 2> watched = {{{kLine, POLLIN, 0}, {endings, POLLIN, 0}}};
+    if (poll(watched.data(), watched.size(), -1) < 0 && errno != EINTR) return;
+    if (watched[0].revents != 0) return;
+    signalfd_siginfo ending;
+    if (watched[1].revents != 0 && read(endings, &ending, sizeof(ending)) < 0) return;
+  }
+}
+
+// The guard inherits every orphan below it, also one that left the command's group.
+// Returns whether it found any.
+bool KillOrphans() {
+  std::array<char, 4096> list;
+  const int file = open("/proc/thread-self/children", O_RDONLY);
+  const ssize_t size = file < 0 ? 0 : read(file, list.data(), list.size());
+  close(file);
+  bool found = false;
+  for (const char *next = list.data(), *end = next + (size > 0 ? size : 0); next < end; ++next) {
+    pid_t orphan = 0;
+    next = std::from_chars(next, end, orphan).ptr;
+    // A number without its space is cut short.
+    if (next == end || orphan <= 0 || kill(orphan, SIGKILL) != 0) continue;
+    waitpid(orphan, nullptr, 0);
+    found = true;
+  }
+  return found;
+}
+
+[[noreturn]] void BecomeGuard(const GuardOrders& orders) {
+  // Out of reach of signals for Saltus's group or name.
+  setsid();
+  prctl(PR_SET_NAME, "command-guard");
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+  ArrangeFiles(orders);
+
+  sigset_t child_ends;
+  sigemptyset(&child_ends);
+  sigaddset(&child_ends, SIGCHLD);
+  const int endings = signalfd(-1, &child_ends, SFD_CLOEXEC);
+  const pid_t guard = getpid();
+  const pid_t command = endings < 0 ? -1 : _Fork();
+  if (command < 0) ReportAndExit(kLine, {errno, 0});
+  if (command == 0) BecomeCommand(orders, guard);
+  setpgid(command, command);
+
+  Await(command, endings);
+  kill(-command, SIGKILL);
+  kill(command, SIGKILL);
+  int status = 0;
+  waitpid(command, &status, 0);
+  while (KillOrphans()) continue;
+  ReportAndExit(kLine, {0, status});
+}
+
+}  // namespace
+
+pid_t StartGuard(const GuardOrders& orders) {
+  // The guard keeps them blocked. _Fork runs none of the host program's fork handlers.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t guard = _Fork();
+  if (guard == 0) BecomeGuard(orders);
+  const int error = errno;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  errno = error;
+  return guard;
+}
+
+}  // namespace saltus::internal

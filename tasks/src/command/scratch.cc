@@ -1,0 +1,81 @@
+#include "tasks/src/command/scratch.h"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+#include "base/src/files.h"
+
+namespace saltus::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path MakeUnique(const fs::path& prefix) {
+  std::string name = prefix.string() + "-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr)
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot create the scratch folder " + name);
+  return name;
+}
+
+}  // namespace
+
+Scratch::Scratch(fs::path run_folder, std::int64_t keep_failed)
+    : run_folder_(std::move(run_folder)), keep_failed_(run_folder_.empty() ? 0 : keep_failed) {}
+
+Scratch::~Scratch() {
+  if (!root_.empty()) Discard(root_);
+}
+
+fs::path Scratch::Make(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  if (root_.empty() && run_folder_.empty())
+    root_ = MakeUnique(fs::absolute(fs::temp_directory_path()) / "saltus");
+  if (root_.empty()) {
+    root_ = fs::absolute(run_folder_) / "saltus-scratch";
+    Discard(root_);  // What a killed run left.
+    fs::create_directory(root_);
+  }
+  return MakeUnique(root_ / name);
+}
+
+void Scratch::Discard(const fs::path& folder) {
+  std::error_code stuck;
+  fs::remove_all(folder, stuck);
+  if (!stuck) return;
+  // A copy of a read-only folder is read-only too.
+  for (fs::recursive_directory_iterator entry(folder, stuck), end; entry != end;
+       entry.increment(stuck)) {
+    if (!entry->is_symlink(stuck) && entry->is_directory(stuck))
+      fs::permissions(*entry, fs::perms::owner_all, fs::perm_options::add, stuck);
+  }
+  fs::remove_all(folder, stuck);
+}
+
+fs::path Scratch::KeepFailed(const fs::path& folder, const std::string& cause,
+                             const ProcessResult& process) {
+  const std::lock_guard lock(mutex_);
+  const fs::path failed = run_folder_ / "failed";
+  if (keep_failed_ > 0) fs::create_directory(failed);
+  if (keep_failed_ == 0 || std::distance(fs::directory_iterator(failed), {}) >= keep_failed_) {
+    keep_failed_ = 0;
+    Discard(folder);
+    return {};
+  }
+  fs::path kept = failed / folder.filename();
+  fs::create_directory(folder);  // The command may have removed it.
+  fs::rename(folder, kept);
+  const auto write = [&](const char* name, std::string_view text) {
+    Discard(kept / name);
+    File(kept / name, O_WRONLY | O_CREAT | O_EXCL).Write(text);
+  };
+  write("saltus-cause.txt", cause + "\n");
+  write("saltus-stdout.txt", process.output.tail());
+  write("saltus-stderr.txt", process.errors.tail());
+  return kept;
+}
+
+}  // namespace saltus::internal

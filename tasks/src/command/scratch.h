@@ -1,0 +1,39 @@
+#ifndef SALTUS_TASKS_SRC_COMMAND_SCRATCH_H_
+#define SALTUS_TASKS_SRC_COMMAND_SCRATCH_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <mutex>
+#include <string>
+
+#include "tasks/src/command/process.h"
+
+namespace saltus::internal {
+
+// The folders in which a command runs: under scratch/ in the run folder, or without one among the
+// temporary files. Nothing is touched before the first Make. Thread-safe.
+class Scratch {
+ public:
+  Scratch(std::filesystem::path run_folder, std::int64_t keep_failed);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  // A new folder whose name starts so.
+  std::filesystem::path Make(const std::string& name);
+  static void Discard(const std::filesystem::path& folder);
+  // Moves it to failed/ in the run folder, with the end of its output, and returns its new path.
+  // Past the limit, or without a run folder, it is discarded and the path is empty.
+  std::filesystem::path KeepFailed(const std::filesystem::path& folder, const std::string& cause,
+                                   const ProcessResult& process);
+
+ private:
+  std::filesystem::path run_folder_;
+  std::int64_t keep_failed_;
+  std::mutex mutex_;
+  std::filesystem::path root_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_TASKS_SRC_COMMAND_SCRATCH_H_

@@ -1,0 +1,53 @@
+#include <random>
+#include <sstream>
+
+#include "tasks/src/command/output.h"
+#include "tasks/src/command/pattern.h"
+#include "tests/support/support.h"
+
+namespace saltus::test {
+namespace {
+
+using internal::Pattern;
+
+TEST(Pattern, FillsInOnceAndKeepsDoubledBraces) {
+  const std::vector<std::string> names = {"a", "b c"};
+  Pattern::Fault fault;
+  const Pattern pattern(R"({{"k": {{{a}}}, "l": {b c}}} }{a})", names, fault);
+  EXPECT_EQ(fault.rule, "");
+  EXPECT_EQ(pattern.Fill(std::vector<std::string>{"{b c}", "2"}),
+            R"({"k": {{b c}}, "l": 2} }{b c})");
+}
+
+TEST(Output, FindsTheLastLineHoweverItArrives) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 3000; ++trial) {
+    std::string text(random() % 14, ' ');
+    for (char& c : text) c = "12 \n\n\r"[random() % 6];
+    internal::Output output;
+    for (std::size_t done = 0, size = 0; done < text.size(); done += size)
+      output.Add(std::string_view(text).substr(done, size = random() % 5));
+    EXPECT_EQ(output.tail(), text);
+
+    const auto words = [](const std::string& line) {
+      std::istringstream stream(line);
+      return std::vector<std::string>(std::istream_iterator<std::string>(stream), {});
+    };
+    std::replace(text.begin(), text.end(), '\r', '\n');
+    std::vector<std::string> expected;
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);)
+      expected = words(line).empty() ? expected : words(line);
+    ASSERT_EQ(words(std::string(output.last_line())), expected) << text;
+  }
+}
+
+TEST(Output, ALongLineIsNeverTakenForItsStart) {
+  internal::Output output;
+  for (int i = 0; i < 1000; ++i) output.Add(std::string(1000, '1'));
+  EXPECT_THAT(std::string(output.last_line()), testing::EndsWith("1..."));
+  EXPECT_EQ(output.tail().size(), 65536U);
+}
+
+}  // namespace
+}  // namespace saltus::test
