@@ -1,12 +1,12 @@
 """CMA-ES beside pagmo and pycma: its speed, and what its lazy Cholesky factor costs."""
 
 import statistics
+from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 
 import measure
 from measure import Measurement
-from turns import alternate, header, peak, rate, ratio, row
+from turns import header, row
 
 WORKLOAD = measure.ROOT / "benchmark" / "workloads" / "cma.txtpb"
 
@@ -26,19 +26,6 @@ def ours(dimension: int) -> Measurement:
 def pagmo(dimension: int) -> Measurement:
     output, memory = measure.run(measure.PROGRAMS / "pagmo_peer", str(dimension))
     return Measurement(float(output), memory)
-
-
-def cma(rounds: int) -> None:
-    header("`cma`", "Dimension", "Evaluations a second", "Saltus's ratio", "Peak memory")
-    for size in (10, 100, 1000):
-        peers = {
-            "pagmo": partial(pagmo, size),
-            f"pycma {version('cma')}": partial(measure.peer, f"pycma_{size}"),
-        }
-        mine, *others = alternate(rounds, partial(ours, size), *peers.values())
-        row("Saltus", size, rate(mine), "", peak(mine))
-        for name, theirs in zip(peers, others, strict=True):
-            row(name, size, rate(theirs), ratio(mine, theirs), peak(theirs))
 
 
 def factors(_rounds: int) -> None:
@@ -67,10 +54,11 @@ def factors(_rounds: int) -> None:
         return int(search.countevals)
 
     header("A rotated ellipsoid in dimension 100", "Evaluations to 1e-8, median of 3 seeds")
-    for title, search in {
+    searches: dict[str, Callable[[int], int]] = {
         "Saltus": partial(with_saltus, ""),
         "`factorize_every: 1`": partial(with_saltus, "factorize_every: 1"),
         "`orthogonal: false`": partial(with_saltus, "orthogonal: false"),
         "pycma, with an eigendecomposition": with_pycma,
-    }.items():
+    }
+    for title, search in searches.items():
         row(title, f"{statistics.median(map(search, seeds)):,}")

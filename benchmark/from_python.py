@@ -1,6 +1,6 @@
 """Times the Python package on one workload, and prints its work per second as JSON.
 
-Usage: from_python.py wide | from_python.py whole|steady WORKERS
+Usage: from_python.py wide | tiny CONFIG | whole|steady WORKERS
 """
 
 import json
@@ -23,6 +23,14 @@ def wide() -> float:
     return result.generations / result.seconds
 
 
+def tiny(config: str) -> float:
+    evaluations, seconds = 0, 0.0
+    while seconds < 1:
+        result = saltus.minimize(lambda x: x @ x, np.ones(10), config)
+        evaluations, seconds = evaluations + result.evaluations, seconds + result.seconds
+    return evaluations / seconds
+
+
 def nap(_: object) -> float:
     time.sleep(0.02)
     return 0
@@ -41,5 +49,8 @@ def sleep(workers: int, whole: bool) -> float:
 
 if __name__ == "__main__":
     name = sys.argv[1]
-    rate = wide() if name == "wide" else sleep(int(sys.argv[2]), name == "whole")
+    if name in ("whole", "steady"):
+        rate = sleep(int(sys.argv[2]), name == "whole")
+    else:
+        rate = wide() if name == "wide" else tiny(sys.argv[2])
     print(json.dumps({"rate": rate}))

@@ -72,6 +72,11 @@ def kernels(pattern: str, *options: str) -> tuple[list[dict[str, Any]], float]:
     return json.loads(output)["benchmarks"], peak
 
 
+def kernel(name: str) -> Measurement:
+    cases, peak = kernels(name)
+    return Measurement(cases[0]["items_per_second"], peak)
+
+
 def adam() -> Measurement:
     """From the median of short runs, as for the peer."""
     cases, peak = kernels("Step/adam/", "--benchmark_repetitions=15", "--benchmark_min_time=0.1")

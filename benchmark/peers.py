@@ -133,7 +133,7 @@ def pycma(size: int) -> Timed:
 
 
 PEERS: dict[str, Callable[[], Timed]] = {
-    **{f"pycma_{size}": partial(pycma, size) for size in (10, 100, 1000)},
+    **{f"cma_{size}": partial(pycma, size) for size in (10, 100, 1000)},
     "numpy_table": numpy_table,
     "torch_adam": torch_adam,
     "evosax_wide": evosax_wide,

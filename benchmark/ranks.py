@@ -71,8 +71,12 @@ def with_slow(workload: str, cores: Sequence[int], slow: int) -> Measurement:
         return on_cores(workload, cores)
 
 
-def ranks(rounds: int) -> None:
-    first, second = cores = sorted(os.sched_getaffinity(0))
+def usable_cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0))
+
+
+def slowed_ranks(rounds: int) -> None:
+    first, second = cores = usable_cores()
     header("Workload", "Ranks", "Rate a second", "Against one rank")
     for workload in WORKLOADS:
         jobs = {

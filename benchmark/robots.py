@@ -2,41 +2,34 @@
 
 import os
 import statistics
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import measure
 from measure import Measurement
-from turns import alternate, header, rate, ratio, row
+from turns import header, row
 
 CONFIGS = measure.ROOT / "demo" / "configs"
 
 
-def robot(rounds: int) -> None:
-    """Both sides play the same policy, since a step's cost follows the robot's contacts."""
-    config = CONFIGS / "half_cheetah.txtpb"
-    with tempfile.TemporaryDirectory() as folder:
-        warm_up = ["--set", "stop={generations: 5}", "--out", folder]
+def training(folder: str) -> Measurement:
+    """With a policy that stays as it is, since a step's cost follows the robot's contacts."""
+    config, whole = CONFIGS / "half_cheetah.txtpb", "task.mujoco.max_steps_in_training=1000"
+    if not Path(folder, "weights.safetensors").exists():
+        warm_up = ["--set", "stop={generations: 10}", "--out", folder]
         measure.run(measure.PROGRAMS / "saltus", "train", config, *warm_up)
-        os.environ["SALTUS_CHEETAH"] = str(Path(folder, "weights.safetensors"))
+    changes = [f"start_weights={folder}", "optimizer.learning_rate=0", "threads=2", whole]
+    result, memory = measure.train(
+        config, *changes, "stop={generations: 3}", "task.mujoco.test_episodes=1"
+    )
+    return Measurement(result["steps"] / result["seconds"], memory)
 
-        def training() -> Measurement:
-            changes = [f"start_weights={folder}", "optimizer.learning_rate=0", "threads=2"]
-            result, memory = measure.train(
-                config, *changes, "stop={generations: 3}", "task.mujoco.test_episodes=1"
-            )
-            return Measurement(result["steps"] / result["seconds"], memory)
 
-        def bare() -> Measurement:
-            cases, memory = measure.kernels("BareCheetah")
-            return Measurement(cases[0]["items_per_second"], memory)
-
-        ours, theirs = alternate(rounds, training, bare)
-    header("`robot`", "Steps a second", "Saltus's ratio")
-    row("Saltus, training", rate(ours), "")
-    row("A bare `mj_step` loop", rate(theirs), ratio(ours, theirs))
+def bare(folder: str) -> Measurement:
+    """Replays that policy."""
+    os.environ["SALTUS_CHEETAH"] = str(Path(folder, "weights.safetensors"))
+    return measure.kernel("BareCheetah")
 
 
 def learn(name: str, _rounds: int) -> None:

@@ -3,57 +3,20 @@
 import argparse
 import os
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import measure
 from bbob import bbob
-from cma_es import cma, factors
+from cma_es import factors
 from measure import Measurement
-from ranks import ranks
-from robots import LEARNERS, robot
+from paths import paths
+from ranks import slowed_ranks
+from robots import LEARNERS
 from table import table
-from turns import Contestant, alternate, header, peak, rate, ratio, row
-
-
-def against(rounds: int, workload: str, unit: str, ours: Contestant, peers: Iterable[str]) -> None:
-    packages = list(peers)
-    rivals = [partial(measure.peer, f"{package}_{workload}") for package in packages]
-    mine, *others = alternate(rounds, ours, *rivals)
-    header(
-        f"`{workload}`", f"{unit[0].upper() + unit[1:]} a second", "Saltus's ratio", "Peak memory"
-    )
-    row("Saltus", rate(mine), "", peak(mine))
-    for package, theirs in zip(packages, others, strict=True):
-        row(f"{package} {version(package)}", rate(theirs), ratio(mine, theirs), peak(theirs))
-
-
-def wide(rounds: int) -> None:
-    ours = partial(measure.saltus, "wide", "generations")
-    against(rounds, "wide", "generations", ours, ["evosax", "evotorch"])
-
-
-def pendulum(rounds: int) -> None:
-    against(rounds, "pendulum", "steps", partial(measure.saltus, "pendulum", "steps"), ["evosax"])
-
-
-def large(rounds: int) -> None:
-    against(rounds, "large", "steps", partial(measure.saltus, "large", "steps"), ["evosax"])
-
-
-def python(rounds: int) -> None:
-    timed = partial(measure.script, "from_python.py")
-    against(rounds, "wide", "generations from Python", partial(timed, "wide"), ["evosax"])
-    header("Two workers on an objective that sleeps 20 ms", "Evaluations a second", "Against one")
-    for name, title in {"steady": "Once they run", "whole": "A call of 512 evaluations"}.items():
-        one, two = alternate(rounds, partial(timed, name, "1"), partial(timed, name, "2"))
-        row(title, rate(two), ratio(two, one))
-
-
-def adam(rounds: int) -> None:
-    against(rounds, "adam", "weights", measure.adam, ["torch"])
+from turns import alternate, header, peak, rate, ratio, row
+from workloads import NAMES, workloads
 
 
 def rules(rounds: int) -> None:
@@ -102,16 +65,10 @@ def learning(_rounds: int) -> None:
 SECTIONS: dict[str, Callable[[int], None]] = {
     section.__name__: section
     for section in (
-        wide,
-        pendulum,
-        large,
-        cma,
-        robot,
-        ranks,
+        paths,
+        slowed_ranks,
         table,
-        python,
         scaling,
-        adam,
         rules,
         checkpoint,
         learning,
@@ -130,17 +87,22 @@ def describe_machine() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all by default")
+    listing = f"of the main table, {', '.join(NAMES)}; or {', '.join(SECTIONS)}"
+    parser.add_argument("sections", nargs="*", help=f"{listing}. By default the main table")
     parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
     arguments = parser.parse_args()
-    if unknown := set(arguments.sections) - set(SECTIONS):
+    if unknown := set(arguments.sections) - {*NAMES, *SECTIONS}:
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])  # Children inherit it.
     print(describe_machine())
-    for name in arguments.sections or SECTIONS:
-        SECTIONS[name](arguments.rounds)
+    chosen = [name for name in arguments.sections if name in NAMES]
+    if chosen or not arguments.sections:
+        workloads(arguments.rounds, chosen)
+    for name in arguments.sections:
+        if name in SECTIONS:
+            SECTIONS[name](arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,9 @@ def rate(measurements: Sequence[Measurement]) -> str:
     median = statistics.median(m.rate for m in measurements)
     if median >= 1e9:
         return f"{median / 1e9:.3g} G"
-    return f"{median / 1e6:.3g} M" if median >= 1e5 else f"{median:.3g}"
+    if median >= 1e6:
+        return f"{median / 1e6:.3g} M"
+    return f"{median / 1e3:.3g} k" if median >= 1e3 else f"{median:.3g}"
 
 
 def peak(measurements: Sequence[Measurement]) -> str:

@@ -42,6 +42,10 @@ HWY_INLINE Floats Polynomial([[maybe_unused]] Floats x, float lowest, Higher... 
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> LoadFirst(Tag tag, const hn::TFromD<Tag>* from, std::size_t count) {
   if (HWY_LIKELY(count == hn::Lanes(tag))) return hn::LoadU(tag, from);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  // Elsewhere Highway reads the whole vector, and masks it afterwards.
+  if constexpr (sizeof(*from) >= 4) return hn::MaskedLoad(hn::FirstN(tag, count), tag, from);
+#endif
   HWY_ALIGN hn::TFromD<Tag> padded[hn::MaxLanes(Tag())] = {};
   std::copy_n(from, count, padded);
   return hn::Load(tag, padded);

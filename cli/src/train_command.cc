@@ -73,7 +73,9 @@ void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::p
 std::string Trouble(StopReason reason, const pb::Config& config, const fs::path& folder) {
   if (reason == StopReason::kInterrupted)
     return "interrupted and saved; to go on, repeat the command with --resume --out " +
-           folder.string();
+           folder.string() +
+           (config.journal() ? "; its evaluations.csv also has what the unfinished generation found"
+                             : "");
   if (reason == StopReason::kDiverged && config.has_cma_es())
     return "the search diverged: the fitness improves without end; set bounds, or check the goal";
   if (reason == StopReason::kDiverged)

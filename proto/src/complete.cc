@@ -136,8 +136,7 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
     settings.Reject("stop.steps", std::to_string(config.stop().steps()),
                     "counts steps in rollouts, and there are none here; use stop.evaluations");
   }
-  if (!config.has_federation())
-    return RequireOneGenerationFits(settings, config.population() * config.repeats());
+  if (!config.has_federation()) return;
   if (use != Use::kTask && use != Use::kFederate)
     settings.Reject("federation", "",
                     "has no effect here; it is for saltus::Federate and Aggregator");
@@ -168,12 +167,13 @@ void CompleteOptimizer(pb::OptimizerConfig& optimizer) {
   if (rate > 0) optimizer.mutable_clip_up()->set_max_speed(2 * rate);
 }
 
-void RequireOneGenerationFits(const Settings& settings, std::int64_t evaluations) {
+void RequireOneGenerationFits(const Settings& settings, std::int64_t evaluations,
+                              std::int64_t of_start) {
   const pb::StopConfig& stop = settings.message.stop();
-  if (stop.has_evaluations() && stop.evaluations() < evaluations) {
-    settings.Reject(
-        "stop.evaluations", std::to_string(stop.evaluations()),
-        fmt::format("must be at least {}, the evaluations of one generation", evaluations));
+  if (stop.has_evaluations() && stop.evaluations() < evaluations + of_start) {
+    settings.Reject("stop.evaluations", std::to_string(stop.evaluations()),
+                    fmt::format("must be at least {}, the evaluations of {}one generation",
+                                evaluations + of_start, of_start > 0 ? "the start and " : ""));
   }
 }
 

@@ -32,7 +32,8 @@ void DefaultForStrategy(const pb::Config& config, pb::OptimizerConfig& optimizer
 void CompleteOptimizer(pb::OptimizerConfig& optimizer);
 
 // Refuses a limit on evaluations that is below those of one generation.
-void RequireOneGenerationFits(const Settings& settings, std::int64_t evaluations);
+void RequireOneGenerationFits(const Settings& settings, std::int64_t evaluations,
+                              std::int64_t of_start = 0);
 
 }  // namespace saltus::internal
 

@@ -61,9 +61,7 @@ class Objective:
         result = self.function(self.form.view(rows), *([] if seeds is None else [seeds]))
         values = numbers(result, "the objective's result")
         if values.shape not in ((len(rows),), (len(rows), 1)):
-            raise ValueError(
-                f"the objective gave shape {values.shape} for a batch of {len(rows)} points"
-            )
+            raise ValueError(f"the objective gave shape {values.shape} for a batch of {len(rows)}")
         return values.reshape(-1)
 
 
@@ -162,7 +160,7 @@ def minimize(
     """Searches from `x0` for the point at which `f` is lowest.
 
     `x0` is an array or a dict of named arrays. `f` gets each point in that form, and may keep it.
-    Without `x0`, a point is a dict of the config's variables: floats, ints and the texts of choices.
+    Without `x0`, a point is a dict of the config's variables: floats, ints and texts.
     NaN or an infinity counts as a failed evaluation. An exception, or Ctrl-C, saves the run and is
     raised here.
 

@@ -1,5 +1,6 @@
 // Whole runs. Python is called only on the thread that started one, with the GIL taken again.
 
+#include "base/src/arithmetic.h"
 #include "base/src/errors.h"
 #include "base/src/threads.h"
 #include "core/src/engine/statistics.h"
@@ -84,12 +85,10 @@ struct Generation {
 class PythonEvaluator final : public Evaluator {
  public:
   PythonEvaluator(const pb::Config& config, Journal* journal, const nb::object& score)
-      : population_(LargestPopulation(config)),
-        threads_(ThreadBudget(config.threads())),
-        journal_(journal),
-        score_(score) {}
+      : threads_(ThreadBudget(config.threads())), journal_(journal), score_(score) {}
 
-  std::size_t block_size() const override { return population_; }
+  // Any generation is one block.
+  std::size_t block_size() const override { return kMostValues; }
 
   void Score(const Search& search, int /*worker*/, std::size_t /*first*/,
              std::span<Outcome> outcomes) override {
@@ -104,7 +103,6 @@ class PythonEvaluator final : public Evaluator {
   }
 
  private:
-  std::size_t population_;
   int threads_;
   Journal* journal_;
   const nb::object& score_;

@@ -201,6 +201,32 @@ TEST_P(CmaRestarts, KeepToTheBudgetOnAnyThreadsAndAcrossResumes) {
 
 INSTANTIATE_TEST_SUITE_P(, CmaRestarts, testing::Values("IPOP", "BIPOP"));
 
+TEST(CmaEs, RestartsGoOnPastPlateausAndRegionsThatFail) {
+  const Config config = ParseConfig(
+      "cma_es { restarts: IPOP sigma: 0.03 max_restarts: 6 } stop { evaluations: 1e5 }");
+  for (const double elsewhere : {5.0, kNoValue}) {
+    const auto island = [&](Point x) { return Sphere(x) < 0.1 ? Sphere(x) : elsewhere; };
+    const auto result = Minimize(island, Doubles{0.1, 0.1}, config, {.lower = {-5}, .upper = {5}});
+    EXPECT_EQ(result.restarts, 6);
+    EXPECT_LT(result.best_fitness, 1e-9);
+  }
+}
+
+TEST(CmaEs, NeitherWideBoundsNorALargeSigmaSpoilTheSearch) {
+  const auto f = [](Point x) { return std::pow(x[0] - 1, 2) + std::pow(x[1] - 2, 2); };
+  for (const auto& [lower, upper] : {std::pair(-1e9, 1e9), {-1e20, 1e20}, {0, 1e12}, {-1e12, 5}})
+    EXPECT_LT(
+        Minimize(f, Doubles{3, 3}, Config(), {.lower = {lower}, .upper = {upper}}).best_fitness,
+        1e-8)
+        << lower;
+  EXPECT_LT(Minimize(Sphere, Doubles(10, 1), ParseConfig("cma_es { sigma: 30 }"),
+                     {.lower = {-99}, .upper = {99}})
+                .best_fitness,
+            1e-8);
+  EXPECT_EQ(Ending(Search([](Point x) { return -x[0]; }, "variable { name: 'a' log: true }", 1)),
+            "diverged tol_x_up");
+}
+
 TEST(CmaEs, AnEndedRunStaysEndedUntilItsTolerancesChange) {
   const TemporaryFolder folder;
   const auto run = [&](const std::string& text) {
@@ -211,6 +237,8 @@ TEST(CmaEs, AnEndedRunStaysEndedUntilItsTolerancesChange) {
   EXPECT_EQ(Ending(run("")), "converged tol_fun");
   EXPECT_EQ(run("").generations, first.generations);
   EXPECT_LT(run("cma_es { tol_fun: 1e-18 }").best_fitness, first.best_fitness / 100);
+  EXPECT_EQ(run("cma_es { tol_fun: 1e-18 } stop { target: 1e-23 }").stop_reason,
+            StopReason::kTarget);
 }
 
 TEST(CmaEs, RefusesWhatItWouldIgnoreOrCannotHold) {
@@ -224,6 +252,9 @@ TEST(CmaEs, RefusesWhatItWouldIgnoreOrCannotHold) {
   refuses("cma_es { restarts: IPOP } task { control {} }", 2, {"cma_es.restarts"});
   refuses("cma_es {} federation {}", 2, {"cma_es", "federation"});
   refuses("cma_es { sigma: 1e-15 }", 2, {"cma_es.sigma", "too small", "double"});
+  EXPECT_TRUE(Refuses([] { Search(Sphere, "population: 6 stop { evaluations: 6 }"); },
+                      {"at least 7", "the start"}));
+  refuses("cma_es { restarts: IPOP max_restarts: 99 }", 5000, {"max_restarts"});
   refuses("cma_es {}", 2000000, {"TiB", "DIAGONAL"});
 }
 

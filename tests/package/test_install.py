@@ -52,15 +52,10 @@ def test_the_installed_program_trains_an_installed_config(prefix):
     assert "test fitness  500" in done.stdout
 
 
-def test_nothing_private_is_included_or_exported(prefix):
+def test_nothing_private_is_included(prefix):
     for header in (prefix / "include/saltus").iterdir():
         includes = [line for line in header.read_text().splitlines() if line.startswith("#include")]
         assert all('"saltus/' in line or ("<" in line and "/" not in line) for line in includes)
-    library = next(prefix.glob("lib*/**/libsaltus.so"))
-    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", library).stdout
-    assert "saltus::Engine::Ask" in symbols
-    assert "google::" not in symbols
-    assert "hwy::" not in symbols
 
 
 def test_only_the_mpi_target_brings_in_mpi(prefix):

@@ -90,7 +90,8 @@ TEST(Config, WhatAUseWouldIgnoreIsRefused) {
   EXPECT_TRUE(Refuses([] { Completed("repeats: 3"); }, {"repeats = 3"}));
   EXPECT_TRUE(Refuses([] { Completed("stop { steps: 9 }"); }, {"stop.steps = 9"}));
   EXPECT_TRUE(Refuses([] { Completed("stop { steps: 9 }", Use::kMinimize); }, {"stop.steps = 9"}));
-  EXPECT_TRUE(Refuses([] { Completed("stop { evaluations: 9 }"); }, {"at least 64"}));
+  EXPECT_TRUE(Refuses([] { Engine(ParseConfig("stop { evaluations: 9 }"), std::vector<float>(1)); },
+                      {"at least 64"}));
   EXPECT_TRUE(Refuses([] { Completed("goal: MAXIMIZE", Use::kMinimize); }, {"goal", "Minimize"}));
   EXPECT_TRUE(Refuses([] { Completed("goal: MINIMIZE", Use::kTrain); }, {"goal", "Train"}));
   EXPECT_TRUE(

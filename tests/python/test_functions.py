@@ -173,7 +173,7 @@ def test_workers_run_at_the_same_time():
         (lambda: saltus.minimize(lambda x: "1", [1]), "not '1'"),
         (lambda: saltus.minimize(lambda x: 1j, [1]), "not 1j"),
         (lambda: saltus.minimize(lambda x: x, [1, 2]), r"an array of shape \(2,\)"),
-        (lambda: saltus.minimize(lambda x: x, [1, 2], SHORT, batch=True), r"shape \(12, 2\)"),
+        (lambda: saltus.minimize(lambda x: x, [1, 2], SHORT, batch=True), r"shape \(1, 2\)"),
         (lambda: saltus.minimize(lambda x: None, [1], batch=True), "real numbers, not None"),
         (lambda: saltus.minimize(sphere, []), "at least 1"),
         (lambda: saltus.minimize(sphere, [1, math.nan]), "must be finite"),

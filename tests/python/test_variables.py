@@ -86,6 +86,7 @@ def test_bounds_of_named_arrays_go_by_name():
         ({"a": 1}, {"upper": {"b": 1}}, "upper names 'b'"),
         ({"a": [1]}, {"upper": [1]}, "must be one too"),
         (None, {}, "a start is needed"),
+        ({"rate": 1}, {"config": "variable { name: 'rtae' }"}, "must name a tensor"),
         ({"kind": "z"}, {"config": MIXED}, "must be one of"),
     ],
 )

@@ -70,9 +70,32 @@ def test_a_program_and_its_files_are_found_beside_the_config():
     saltus("train", "run/config.txtpb", "--out", "again")
 
 
-def test_a_program_that_is_a_template_runs_filled_in():
-    script("run.sh", "echo {x}")
-    assert search(["./run.sh"], "template: 'run.sh'")["failures"] == 0
+@pytest.mark.parametrize("program", ["./run.sh", "build/run.sh"])
+def test_a_program_that_is_a_template_runs_filled_in(program):
+    Path("build").mkdir()
+    script("build/run.sh", "echo {x}D0")
+    assert search([program], "template: 'build/run.sh'")["failures"] == 0
+
+
+def test_a_copied_case_runs_in_its_copy_without_its_old_result():
+    Path("case").mkdir()
+    Path("case/out").write_text("-42")
+    Path("case/.#lock").symlink_to("nowhere")
+    script("case/all", 'cd "${0%/*}"; ls -ld . | grep -q ^drwx && [ $1 = 2 ] && echo 7 > out; true')
+    Path("case").chmod(0o555)
+    result = search(["case/all", "{x}"], "copy: 'case/' result_file: 'case/out'")
+    assert (result["best_fitness"], result["failures"]) == (7, 4)
+    assert Path("case/out").read_text() == "-42"
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+def test_a_point_of_integers_is_paid_for_once_unless_the_program_takes_a_seed(noisy):
+    top = 'variable { name: "seconds" lower: 1 upper: 5 integer: true } threads: 2 '
+    argv = ["sh", "-c", "echo $0 >> {config_dir}/log; echo $0", "{seconds}", *["{seed}"] * noisy]
+    search(argv, "", top + "stop { generations: 4 }")
+    saltus("train", "c.txtpb", "--out", "run", "--resume", "--set", "stop.generations=8")
+    calls, points = Path("log").read_text().split(), [r["variable seconds"] for r in evaluations()]
+    assert len(points) == 33 and sorted(calls) == sorted(points if noisy else set(points))
 
 
 def test_users_text_stays_text():
@@ -116,9 +139,22 @@ def test_a_failed_start_stops_at_once_and_can_be_mended():
     assert Path("log").read_text() == "\n" and list(Path("run/failed").glob("0-0-*/made"))
     script("simulate", "echo 1")
     Path("t").write_text("right")
+    config(["./simulate", "--x={x}"], "template: 't'")
     saltus("train", "c.txtpb", "--out", "run", "--resume")
     Path("t").write_text("another problem")
     assert "template" in saltus("train", "c.txtpb", "--out", "run", "--resume", status=2).stderr
+
+    # As after a kill before the first checkpoint.
+    for path in [*Path("run").glob("*.ckpt"), *Path("run").glob("*.safetensors")]:
+        path.unlink()
+    files = {path: path.read_bytes() for path in Path("run").glob("*.*")}
+    assert "template" in saltus("train", "c.txtpb", "--out", "run", "--resume", status=2).stderr
+    assert files == {path: path.read_bytes() for path in Path("run").glob("*.*")}
+
+
+def test_a_script_that_was_left_beside_the_config_gets_a_hint():
+    Path("simulate.sh").write_text("echo 1")
+    assert "list it under copy" in search(["sh", "simulate.sh", "{x}"], status=1)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,8 @@ def test_no_child_outlives_the_program(how, send):
 
 def test_a_command_inherits_no_file_input_or_ignored_signal():
     config(
-        "cat; ls /proc/$$/fd > $2/files; grep -E 'SigIgn|SigBlk' /proc/self/status > $2/signals; echo $1"
+        "cat; ls /proc/$$/fd > $2/files; echo $1;"
+        "grep -E 'SigIgn|SigBlk' /proc/self/status > $2/signals"
     )
     with Path("other").open("w") as other:
         saltus(*TRAIN, "--set", "threads=1", pass_fds=[os.dup2(other.fileno(), 77)], input="x")

@@ -3,7 +3,7 @@
 
 #include "base/src/errors.h"
 #include "cli/src/export/export.h"
-#include "core/src/networks/activation.h"
+#include "core/src/products/activation.h"
 
 namespace saltus::internal {
 namespace {

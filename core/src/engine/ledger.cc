@@ -148,11 +148,16 @@ void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config
   // Another learning rate gives a run that diverged another chance, and other tolerances any run.
   const auto grounds = [&](const pb::Config& config) {
     std::string text = config.cma_es().SerializeAsString();
+    if (config.has_cma_es())
+      text += fmt::format(" {} {}", config.stop().has_target(), config.stop().target());
     if (!record.diverged()) return text;
     return text + config.optimizer().SerializeAsString() +
            config.federation().client_optimizer().SerializeAsString();
   };
-  if (grounds(saved_config) != grounds(config_)) own_reason_ = StopReason::kNone;
+  if (grounds(saved_config) != grounds(config_)) {
+    own_reason_ = StopReason::kNone;
+    streaks_.flat = 0;
+  }
   Judge();
   StartClock();
 }

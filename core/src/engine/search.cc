@@ -11,6 +11,7 @@
 #include "core/src/engine/fingerprint.h"
 #include "core/src/engine/start.h"
 #include "core/src/engine/statistics.h"
+#include "proto/src/complete.h"
 
 namespace saltus::internal {
 namespace {
@@ -35,7 +36,11 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
       best_(space_.layout().size(), IsExact(config(), space_)),
       ledger_(config(), config().population() * config().repeats(), team()) {
   std::optional<Start> first;
-  if (!options.will_load) first.emplace(settings_, space_, start);
+  if (!options.will_load) {
+    RequireOneGenerationFits(settings_, config().population() * config().repeats(),
+                             scores_start_ ? config().repeats() : 0);
+    first.emplace(settings_, space_, start);
+  }
   strategy_ = MakeStrategy(settings_, space_, first ? first->coordinates() : ConstValues(), team());
   if (first) CopyValues(first->point(), best_.writable());
   identity_ = Identity(config(), space_.layout(), best(), space_.bounds());
@@ -137,6 +142,7 @@ const Report& Search::Update() {
     ledger_.streaks() = streaks_before;
     throw;
   }
+  if (strategy_->restarts() != report().restarts) ledger_.streaks() = {};
   results_.Advance(population());
   fingerprints_.erase(generation() - MaxStaleness(config()));
   ledger_.EndGeneration(ending, strategy_->MeanAt(generation() + 1),

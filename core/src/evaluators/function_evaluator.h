@@ -54,7 +54,9 @@ class FunctionEvaluator final : public Evaluator {
           scratch.repeats[repeat] = objective_(
               row(i), {worker, EvaluationSeed(search, first + done + i, repeat), ticket});
         }
-        outcomes[done + i] = {.fitness = Mean(scratch.repeats.span())};
+        outcomes[done + i] = {.fitness = scratch.repeats.size() == 1
+                                             ? scratch.repeats[0]
+                                             : Mean(scratch.repeats.span())};
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "base/src/cells.h"
@@ -15,8 +16,10 @@ EvaluationsFile::EvaluationsFile(const std::filesystem::path& path, const pb::Co
     : config_(config), space_(space), file_(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND) {
   std::string header = "generation,member,";
   if (!space.positions().empty()) {
+    const std::set<std::string> taken = {"generation", "member", "fitness", "seconds", "cause"};
     for (const pb::VariableConfig& variable : config.variable())
-      header += InertCell(variable.name()) + ",";
+      header +=
+          InertCell((taken.contains(variable.name()) ? "variable " : "") + variable.name()) + ",";
   } else {
     for (const Layout::Tensor& tensor : space.layout().tensors()) {
       for (std::size_t i = 0; i < tensor.size; ++i)

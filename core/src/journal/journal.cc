@@ -51,6 +51,38 @@ bool Journal::IsOfThisSearch(const pb::JournalRecord& record) const {
   return true;
 }
 
+void Journal::ReuseEqualPoints() {
+  reuses_ = true;
+  search_.space().ForEachAxis(
+      [&](std::size_t /*coordinate*/, const Axis& axis) { reuses_ &= axis.range().integer; });
+}
+
+bool Journal::HasEvaluations() const {
+  bool any = false;
+  ReadJournal(folder_ / kJournalFile, search_.data_checksum(),
+              [&](const pb::JournalRecord& /*record*/) { any = true; });
+  return any;
+}
+
+void Journal::Remember(const pb::JournalRecord& record) {
+  if (reuses_ && std::isfinite(record.fitness()))
+    succeeded_.try_emplace({record.point().begin(), record.point().end()}, record.fitness());
+}
+
+std::optional<double> Journal::Claim(const std::vector<double>& point) {
+  std::unique_lock lock(mutex_);
+  landed_.wait(lock, [&] { return !in_flight_.contains(point); });
+  if (const auto found = succeeded_.find(point); found != succeeded_.end()) return found->second;
+  in_flight_.insert(point);
+  return std::nullopt;
+}
+
+void Journal::Release(const std::vector<double>& point) {
+  const std::lock_guard lock(mutex_);
+  in_flight_.erase(point);
+  landed_.notify_all();
+}
+
 void Journal::Open() {
   std::string ahead;  // What the search has yet to score.
   if (search_.team().leads()) {
@@ -59,7 +91,7 @@ void Journal::Open() {
                   [&](const pb::JournalRecord& record) {
                     if (!IsOfThisSearch(record)) return;
                     table_->Add(record);
-                    if (record.generation() >= search_.TicketOf(0).generation)
+                    if (reuses_ || record.generation() >= search_.TicketOf(0).generation)
                       AppendArray(ahead, record.SerializeAsString());
                   });
     table_->Flush(true);
@@ -71,6 +103,7 @@ void Journal::Open() {
     }
   }
   ForEachRecord(search_.team().ShareBytes(ahead).front(), [&](const pb::JournalRecord& record) {
+    Remember(record);
     known_[{record.generation(), record.seed(), {record.point().begin(), record.point().end()}}] =
         record.fitness();
   });
@@ -113,6 +146,7 @@ void Journal::Add(Ticket ticket, std::uint64_t seed, const Trial& trial, double 
     record.set_cause(trial.cause.empty() ? fmt::format("the objective gave {}", trial.fitness)
                                          : trial.cause);
   const std::lock_guard lock(mutex_);
+  Remember(record);
   if (file_) return Write(record);
   AppendArray(unsent_, record.SerializeAsString());
 }
@@ -125,11 +159,18 @@ void Journal::Write(const pb::JournalRecord& record) {
 
 double Journal::Score(const Context& context, FunctionRef<std::optional<Trial>()> evaluate) {
   if (const std::optional<double> fitness = Find(context.ticket, context.seed)) return *fitness;
+  const std::vector<double> point = PointOf(context.ticket);
+  if (const std::optional<double> fitness = reuses_ ? Claim(point) : std::nullopt) {
+    Add(context.ticket, context.seed, {*fitness}, 0);
+    return *fitness;
+  }
+  const auto release = [&](Journal* journal) { journal->Release(point); };
+  const std::unique_ptr<Journal, decltype(release)> claim(this, release);
   const auto start = std::chrono::steady_clock::now();
   const std::optional<Trial> trial = evaluate();
   if (!trial) return kNoValue;
-  Add(context.ticket, context.seed, *trial,
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  Add(context.ticket, context.seed, *trial, took.count());
   return trial->fitness;
 }
 

@@ -1,12 +1,14 @@
 #ifndef SALTUS_CORE_SRC_JOURNAL_JOURNAL_H_
 #define SALTUS_CORE_SRC_JOURNAL_JOURNAL_H_
 
+#include <condition_variable>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -32,6 +34,12 @@ class Journal {
           std::function<void(const std::string&)> notify);
   static void RequireFits(const Settings& settings, const Layout& layout);
 
+  // Before Open, for an objective without noise. Where all variables are integers, Score then gives
+  // a point that has succeeded before the same fitness again.
+  void ReuseEqualPoints();
+
+  // On rank 0, and without a change: whether the folder has any evaluation. Refuses as Open would.
+  bool HasEvaluations() const;
   // On all ranks, once the folder is locked and the search loaded.
   void Open();
   // On all ranks, after scoring. Brings the others' evaluations to rank 0.
@@ -50,6 +58,11 @@ class Journal {
   std::vector<double> PointOf(Ticket ticket) const;
   bool IsOfThisSearch(const pb::JournalRecord& record) const;
   void Write(const pb::JournalRecord& record);
+  void Remember(const pb::JournalRecord& record);
+  // Waits while another thread evaluates the point. Unless it then has a fitness, it is the
+  // caller's to evaluate and to Release.
+  std::optional<double> Claim(const std::vector<double>& point);
+  void Release(const std::vector<double>& point);
 
   const Search& search_;
   std::filesystem::path folder_;
@@ -57,6 +70,10 @@ class Journal {
   std::map<Key, double> known_;
 
   std::mutex mutex_;
+  bool reuses_ = false;
+  std::map<std::vector<double>, double> succeeded_;
+  std::set<std::vector<double>> in_flight_;
+  std::condition_variable landed_;
   std::optional<JournalFile> file_;
   std::optional<EvaluationsFile> table_;
   std::string unsent_;  // On the other ranks.

@@ -31,17 +31,19 @@ bool ParseLine(std::string_view line, pb::JournalRecord& record) {
 
 }  // namespace
 
-JournalFile::JournalFile(const std::filesystem::path& path, std::uint32_t data_checksum,
-                         FunctionRef<void(const pb::JournalRecord&)> take)
-    : file_(path, O_WRONLY | O_CREAT | O_APPEND) {
+JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data_checksum,
+                           FunctionRef<void(const pb::JournalRecord&)> take) {
+  JournalSummary summary;
+  if (!std::filesystem::exists(path)) return summary;
   std::ifstream lines(path, std::ios::binary);
   if (!lines) ThrowFileError(errno, "read", path);
   pb::JournalRecord header;
   pb::JournalRecord record;
-  std::uint64_t length = 0;
-  for (std::string line; std::getline(lines, line) && !lines.eof(); length += line.size() + 1) {
+
+  for (std::string line; std::getline(lines, line) && !lines.eof();
+       summary.length += line.size() + 1) {
     if (!ParseLine(line, record)) {
-      damaged_lines_ += line.find_first_not_of(" \t\r") == std::string::npos ? 0 : 1;
+      summary.damaged_lines += line.find_first_not_of(" \t\r") == std::string::npos ? 0 : 1;
     } else if (record.format_version() > kJournalVersion) {
       Refuse("{}: its format is {}, but this version of Saltus reads up to {}", path.string(),
              record.format_version(), kJournalVersion);
@@ -55,8 +57,18 @@ JournalFile::JournalFile(const std::filesystem::path& path, std::uint32_t data_c
     }
   }
   if (lines.bad()) ThrowFileError(EIO, "read", path);
-  file_.Truncate(length);
-  if (header.has_format_version() && header.data_checksum() == data_checksum) return;
+  summary.has_header = header.has_format_version() && header.data_checksum() == data_checksum;
+  return summary;
+}
+
+JournalFile::JournalFile(const std::filesystem::path& path, std::uint32_t data_checksum,
+                         FunctionRef<void(const pb::JournalRecord&)> take)
+    : file_(path, O_WRONLY | O_CREAT | O_APPEND) {
+  const JournalSummary summary = ReadJournal(path, data_checksum, take);
+  damaged_lines_ = summary.damaged_lines;
+  file_.Truncate(summary.length);
+  if (summary.has_header) return;
+  pb::JournalRecord header;
   header.set_format_version(kJournalVersion);
   header.set_data_checksum(data_checksum);
   Append(header);

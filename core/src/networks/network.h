@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/src/networks/activation.h"
+#include "core/src/products/activation.h"
 #include "saltus/environment.h"
 #include "saltus/layout.h"
 #include "saltus_private/config.pb.h"

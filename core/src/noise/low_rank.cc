@@ -6,8 +6,8 @@
 #include "base/src/arithmetic.h"
 #include "base/src/errors.h"
 #include "base/src/simd.h"
-#include "core/src/networks/product.h"
 #include "core/src/noise/noise.h"
+#include "core/src/products/product.h"
 
 namespace saltus::internal {
 namespace {

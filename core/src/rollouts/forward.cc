@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "core/src/rollouts/forward.cc"
 #include <hwy/foreach_target.h>
 
-#include "core/src/networks/activation-inl.h"
+#include "core/src/products/activation-inl.h"
 #include "core/src/rollouts/actions-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kTile = PackedWeights::kTileOutputs;
 
 // One layer's weights, with a value for each lane or one for all, and its inputs and outputs.
-template <bool kShared>
+template <bool kShared, Activation kActivation>
 struct LayerPass {
   static constexpr std::size_t kWeightSize = kShared ? 1 : kLanes;
 
@@ -33,7 +33,7 @@ struct LayerPass {
   }
 
   HWY_INLINE void Emit(Floats sum, std::size_t output, std::size_t vector) const {
-    sum = Activate(activation, sum);
+    sum = Activate(kActivation, sum);
     hn::Store(sum, kFloats, out + output * out_stride + vector * kLanes);
   }
 
@@ -93,7 +93,7 @@ struct LayerPass {
 
   const float* weights;
   std::size_t inputs;
-  Activation activation;
+
   const float* in;
   std::size_t in_stride;
   float* out;
@@ -108,14 +108,14 @@ void RunLayers(const Network& network, const float* weights, const ForwardPass& 
   float* out = pass.scratch;
   float* spare = pass.scratch + network.widest_layer() * slots;
   for (const Network::Layer& layer : network.layers()) {
-    LayerPass<kShared>{weights + layer.offset * LayerPass<kShared>::kWeightSize,
-                       layer.inputs,
-                       layer.activation,
-                       in,
-                       in_stride,
-                       out,
-                       slots}
-        .Run(layer.outputs, pass.vectors, pass.backward);
+    const auto run = [&]<Activation kActivation>() HWY_ATTR {
+      using Pass = LayerPass<kShared, kActivation>;
+      Pass{weights + layer.offset * Pass::kWeightSize, layer.inputs, in, in_stride, out, slots}.Run(
+          layer.outputs, pass.vectors, pass.backward);
+    };
+    if (layer.activation == Activation::kTanh) run.template operator()<Activation::kTanh>();
+    if (layer.activation == Activation::kRelu) run.template operator()<Activation::kRelu>();
+    if (layer.activation == Activation::kNone) run.template operator()<Activation::kNone>();
     in = out;
     in_stride = slots;
     std::swap(out, spare);

@@ -1,6 +1,6 @@
 #include "core/src/rollouts/low_rank_forward.h"
 
-#include "core/src/networks/product.h"
+#include "core/src/products/product.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/src/rollouts/low_rank_forward.cc"

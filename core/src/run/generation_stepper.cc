@@ -57,7 +57,10 @@ bool GenerationStepper::Step(const std::atomic<bool>& interrupt) {
   if (search_.start_pending()) {
     if (!Score(interrupt)) return false;
     search_.TellStart(outcomes_.front().fitness);
-    work_seconds_ *= static_cast<double>(search_.population());
+    // Creating a thread costs more than a generation of such evaluations.
+    constexpr double kQuickStart = 50e-6;
+    work_seconds_ =
+        work_seconds_ < kQuickStart ? 0 : work_seconds_ * static_cast<double>(search_.population());
     if (report().stop_reason != StopReason::kNone) return true;
   }
   if (!Score(interrupt)) return false;
@@ -97,8 +100,12 @@ bool GenerationStepper::ScoreHere(const std::atomic<bool>& interrupt) {
         search_, worker, first,
         std::span(outcomes_).subspan(first, std::min(task_size, outcomes_.size() - first)));
   });
-  work_seconds_ =
+  const double seconds =
       threads * std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  // One short delay, such as a page fault, wakes no thread.
+  constexpr double kLongestDelay = 1e-3;
+  work_seconds_ = seconds < kLongestDelay ? std::min(seconds, last_seconds_) : seconds;
+  last_seconds_ = seconds;
   return !interrupt;
 }
 

@@ -18,6 +18,9 @@ class GenerationStepper final : public Stepper {
   // The journal, if there is one, is the one that the evaluator writes to.
   GenerationStepper(Search& search, Evaluator& evaluator, Journal* journal = nullptr);
 
+  bool JournalIsEmpty() const override {
+    return journal_ != nullptr && !journal_->HasEvaluations();
+  }
   void Start() override;
   bool Step(const std::atomic<bool>& interrupt) override;
   const Report& report() const override { return search_.report(); }
@@ -41,8 +44,10 @@ class GenerationStepper final : public Stepper {
   std::size_t block_size_;  // The largest of any rank.
   bool updating_ = false;
   std::vector<Outcome> outcomes_;
-  // The work in the last generation. It shapes the schedule, which no result depends on.
+  // The work to expect of a generation, and that of the last. It shapes the schedule, which no
+  // result depends on.
   double work_seconds_ = std::numeric_limits<double>::infinity();
+  double last_seconds_ = work_seconds_;
 };
 
 }  // namespace saltus::internal

@@ -50,6 +50,8 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
       config_(launch.config().checkpoint()),
       stepper_(stepper) {
   if (!lock_.TryLock()) Refuse("the run folder {} is in use by another run", path().string());
+  const bool untried =
+      launch.options.resume && stepper.JournalIsEmpty() && fs::exists(path() / kJournalFile);
   // A stepper that expects a checkpoint has no start. One that does not may find that another run
   // has saved one since.
   if (launch.will_load || (launch.options.resume && !ListCheckpoints(path()).empty())) {
@@ -58,7 +60,7 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
     saved_generation_ = stepper.report().generation;
     saved_seconds_ = stepper.report().seconds;
   } else if (launch.options.resume && fs::exists(path() / kConfigFile)) {
-    RequireRestartable(launch.settings);
+    RequireRestartable(launch.settings, untried);
   } else {
     RefuseAnyRun();
   }
@@ -83,14 +85,16 @@ void RunFolder::RefuseAnyRun() const {
   }
 }
 
-// A run that ended before its first checkpoint starts again.
-void RunFolder::RequireRestartable(const Settings& settings) const {
+// A run that ended before its first checkpoint starts again, and if its journal shows that
+// nothing was evaluated, with any config.
+void RunFolder::RequireRestartable(const Settings& settings, bool untried) const {
   if (fs::exists(path() / kWeightsFile)) {
     Refuse(
         "cannot resume {}: it has weights but no checkpoint; a new run can start from them with "
         "start_weights",
         path().string());
   }
+  if (untried) return;
   const fs::path config = path() / kConfigFile;
   RequireResumable(Complete(Settings::Of(LoadConfig(config)), Use::kAsSaved).message, settings,
                    config.string());

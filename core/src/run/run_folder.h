@@ -40,7 +40,7 @@ class RunFolder {
 
  private:
   void RefuseAnyRun() const;
-  void RequireRestartable(const Settings& settings) const;
+  void RequireRestartable(const Settings& settings, bool untried) const;
   void AddMetrics();
 
   File lock_;

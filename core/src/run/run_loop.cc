@@ -75,7 +75,7 @@ RunSummary RunLoop(Stepper& stepper, const Launch& launch,
   ShareFile(launch.team, folder ? folder->loaded() : "",
             [&](const std::filesystem::path& checkpoint) { stepper.Load(checkpoint); });
   const StopReason reason = Loop(stepper, launch, folder ? &*folder : nullptr, write_weights).Run();
-  if (folder) {
+  if (folder && (reason != StopReason::kInterrupted || stepper.CanSave())) {
     folder->Checkpoint();
     write_weights(folder->path());
   }

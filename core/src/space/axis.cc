@@ -13,11 +13,12 @@ Axis::Axis(const Range& range, double sigma) : range_(range) {
   high_ = std::isfinite(range.upper) ? Place(range.upper + half) : range.upper;
   margin_ = sigma / 6;
   if (bounded()) {
-    origin_ = low_;
+    // Zero keeps its precision, however wide the range is.
+    origin_ = range.log ? low_ : std::clamp(0.0, low_, high_);
     // Two close bounds may have the same logarithm.
     scale_ = std::max(high_ - low_, std::numeric_limits<double>::denorm_min());
-    low_ = 0;
-    high_ = 1;
+    low_ = (low_ - origin_) / scale_;
+    high_ = range.log ? 1 : (high_ - origin_) / scale_;
     margin_ = 0.05;
   }
   if (range.integer) margin_ = 0;

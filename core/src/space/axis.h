@@ -11,7 +11,7 @@
 namespace saltus::internal {
 
 // Maps a coordinate of the search, which may be any number, onto one variable's values. With two
-// bounds, they are at 0 and 1. Beyond a bound the axis is mirrored, and for a real variable the
+// bounds, they are 1 apart. Beyond a bound the axis is mirrored, and for a real variable the
 // turn is rounded by a parabola, so that an optimum on the bound is a smooth one for the search.
 class Axis {
  public:
@@ -42,7 +42,18 @@ class Axis {
     return static_cast<Real>(value);
   }
 
+  // At least 1: how far a step of 1 moves the value, relative to its size or to 1 if that is more.
+  double Magnification(double coordinate) const {
+    if (scale_ <= 1 || range_.log) return 1;
+    return std::max(scale_ / std::max(std::abs(Decode(coordinate)), 1.0), 1.0);
+  }
+  // Whether a logarithm has run off toward the end of the doubles.
+  bool Overflows(double coordinate) const {
+    return range_.log && !bounded() && std::abs(Fold(coordinate)) > kLargestExponent / 2;
+  }
+
   const Range& range() const { return range_; }
+  double low() const { return low_; }
   bool fixed() const { return range_.lower == range_.upper; }
   bool bounded() const { return std::isfinite(high_ - low_); }
 

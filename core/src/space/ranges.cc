@@ -58,7 +58,7 @@ std::vector<RangeRun> AssignRanges(const Settings& settings, const Layout& layou
   }
   if (unmatched.empty()) return runs;
 
-  if (layout.tensors().size() > 1) {
+  if (layout.tensors().size() > 1 || layout.tensors()[0].shape.empty()) {
     settings.Reject(
         fmt::format("variable[{}].name", unmatched.begin()->second),
         Quoted(unmatched.begin()->first),

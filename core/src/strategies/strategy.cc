@@ -81,9 +81,12 @@ std::string_view SmallerStrategyAdvice(const pb::Config& config) {
   if (!config.has_cma_es())
     return "use fewer parameters, fewer threads, a smaller population or an optimizer with less "
            "state";
+  if (LargestPopulation(config) > static_cast<std::size_t>(config.population()))
+    return "that is after its restarts; lower cma_es.max_restarts, or use cma_es { covariance: "
+           "DIAGONAL }";
   return config.cma_es().covariance() == pb::CmaEsConfig::FULL
              ? "use cma_es { covariance: DIAGONAL }, snes or open_es, or a smaller population"
-             : "use snes or open_es, a smaller population or fewer restarts";
+             : "use snes or open_es, or a smaller population";
 }
 
 std::size_t LargestPopulation(const pb::Config& config) {

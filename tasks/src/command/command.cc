@@ -44,6 +44,24 @@ fs::path LastName(const fs::path& path) {
   return (path / "").lexically_normal().parent_path().filename();
 }
 
+// The rest of `path` below `root`: "." for the root itself, and empty for a path outside it.
+fs::path PathBelow(const fs::path& root, const fs::path& path) {
+  const fs::path rest = path.lexically_normal().lexically_relative(root.lexically_normal());
+  return rest.empty() || *rest.begin() == ".." ? fs::path() : rest;
+}
+
+// Links are followed, so that nothing writes through one, and the copy is its owner's to change.
+void CopyTree(const fs::path& from, const fs::path& to) {
+  if (fs::is_directory(from)) {
+    fs::create_directory(to);
+    for (const fs::directory_entry& entry : fs::directory_iterator(from))
+      CopyTree(entry, to / entry.path().filename());
+  } else if (fs::is_regular_file(from)) {
+    fs::copy_file(from, to);
+    fs::permissions(to, fs::perms::owner_write, fs::perm_options::add);
+  }
+}
+
 bool IsProgram(const fs::path& path) {
   std::error_code unreachable;
   return fs::is_regular_file(path, unreachable) && access(path.c_str(), X_OK) == 0;
@@ -125,16 +143,39 @@ void Command::ReadTemplates() {
   }
 }
 
-std::vector<std::string> Command::UnusedVariables() const {
-  std::vector<std::string> unused;
+bool Command::Uses(std::size_t name) const {
+  return std::any_of(argv_.begin(), argv_.end(),
+                     [&](const Pattern& word) { return word.Uses(name); }) ||
+         std::any_of(templates_.begin(), templates_.end(),
+                     [&](const Template& t) { return t.pattern.Uses(name); });
+}
+
+bool Command::TakesSeed() const { return Uses(names_.size() - kBuiltIn.size()); }
+
+std::vector<std::string> Command::Doubts() const {
+  std::vector<std::string> doubts;
   for (std::size_t i = 0; i + kBuiltIn.size() < names_.size(); ++i) {
-    if (std::none_of(argv_.begin(), argv_.end(),
-                     [&](const Pattern& word) { return word.Uses(i); }) &&
-        std::none_of(templates_.begin(), templates_.end(),
-                     [&](const Template& t) { return t.pattern.Uses(i); }))
-      unused.push_back(names_[i]);
+    if (!Uses(i))
+      doubts.push_back(
+          fmt::format("the variable {} is in neither argv nor a template, so it has no effect",
+                      Quoted(names_[i])));
   }
-  return unused;
+  for (int i = 1; i < config_.argv_size(); ++i) {
+    const fs::path word = config_.argv(i);
+    const auto brings = [&](const std::string& path) {
+      return !PathBelow(LastName(path), word).empty();
+    };
+    std::error_code unreachable;
+    if (word.is_absolute() || !fs::is_regular_file(config_.config_dir() / word, unreachable) ||
+        word == config_.result_file() || std::ranges::any_of(config_.copy(), brings) ||
+        std::ranges::any_of(config_.template_(), brings))
+      continue;
+    doubts.push_back(fmt::format(
+        "the program runs in a scratch folder, without {}; if it reads that file, list it "
+        "under copy or write {{config_dir}}/ before it",
+        Quoted(word.string())));
+  }
+  return doubts;
 }
 
 std::vector<std::string> Command::ValuesOf(const Call& call) const {
@@ -151,10 +192,15 @@ std::vector<std::string> Command::ValuesOf(const Call& call) const {
 
 fs::path Command::FindProgram(const std::string& word, const fs::path& folder) const {
   const fs::path beside = fs::path(config_.config_dir()) / word;
-  for (int i = 0; i < config_.template__size(); ++i) {
-    if (beside.lexically_normal() == fs::path(config_.template_(i)).lexically_normal() &&
-        IsProgram(beside))
-      return folder / templates_[i].name;
+  // What the scratch folder has a copy of runs there, by its name in either place.
+  for (const auto* list : {&config_.template_(), &config_.copy()}) {
+    for (const fs::path original : *list) {
+      for (const fs::path& inside :
+           {PathBelow(original, beside), PathBelow(LastName(original), word)}) {
+        if (inside.empty() || !IsProgram(inside == "." ? original : original / inside)) continue;
+        return inside == "." ? folder / LastName(original) : folder / LastName(original) / inside;
+      }
+    }
   }
   if (IsProgram(beside)) return beside;
   const char* const path = std::getenv("PATH");
@@ -168,8 +214,10 @@ fs::path Command::FindProgram(const std::string& word, const fs::path& folder) c
 }
 
 void Command::Furnish(const fs::path& folder, std::span<const std::string> values) const {
-  for (const std::string& path : config_.copy())
-    fs::copy(path, folder / LastName(path), fs::copy_options::recursive);
+  for (const std::string& path : config_.copy()) CopyTree(path, folder / LastName(path));
+  // One that came with a copy is from some earlier run.
+  if (config_.has_result_file() && fs::is_regular_file(folder / config_.result_file()))
+    fs::remove(folder / config_.result_file());
   for (const Template& file : templates_) {
     File(folder / file.name, O_WRONLY | O_CREAT).Write(file.pattern.Fill(values));
     fs::permissions(folder / file.name, file.permissions | fs::perms::owner_write);
@@ -190,7 +238,9 @@ Trial Command::ReadFitness(const fs::path& folder, const Output& output) const {
   }
   const std::string_view line = (config_.has_result_file() ? result : output).last_line();
   if (line.empty()) return {.cause = fmt::format("no number: {} is empty", source)};
-  const std::optional<double> fitness = ParseBareNumber(line);
+  std::string number(line);
+  std::replace(number.begin(), number.end(), 'D', 'e');  // Fortran's exponent.
+  const std::optional<double> fitness = ParseBareNumber(number);
   if (fitness && std::isfinite(*fitness)) return {*fitness};
   return {.cause = fmt::format("the last line of {} is not {} number: {}", source,
                                fitness ? "a finite" : "just one", Quoted(line))};

@@ -38,8 +38,9 @@ class Command {
 
   // Of the templates.
   std::uint32_t checksum() const { return checksum_; }
-  // The variables that reach the program in no way.
-  std::vector<std::string> UnusedVariables() const;
+  bool TakesSeed() const;
+  // What is allowed, but probably a mistake.
+  std::vector<std::string> Doubts() const;
 
  private:
   struct Template {
@@ -50,6 +51,7 @@ class Command {
 
   void ReadTemplates();
   void CheckFiles() const;
+  bool Uses(std::size_t name) const;
   std::vector<std::string> ValuesOf(const Call& call) const;
   // Empty if there is none.
   std::filesystem::path FindProgram(const std::string& word,

@@ -85,16 +85,16 @@ class CommandTask final : public Task {
       : settings_(settings), command_(settings), layout_(LayoutOfVariables(settings.message)) {}
 
   double Check() const override {
-    const Search search(settings_, layout_, std::span<const double>());
+    const Search search(settings_, layout_, std::span<const double>(), {.scores_start = true});
     return RequireFunctionFits<double>(settings_, layout_);
   }
 
   TaskResult Run(const Launch& launch) const override {
     RefuseCopiesOf(launch.options.folder);
     PointRun run(launch, layout_, std::span<const double>(), command_.checksum());
-    for (const std::string& name : command_.UnusedVariables())
-      launch.Notify(fmt::format(
-          "the variable {} is in neither argv nor a template, so it has no effect", Quoted(name)));
+    for (const std::string& doubt : command_.Doubts()) launch.Notify(doubt);
+    if (run.journal() != nullptr && launch.config().repeats() == 1 && !command_.TakesSeed())
+      run.journal()->ReuseEqualPoints();
     Runner runner(command_, launch);
     const Objective<double> objective = [&](std::span<const double> point, const Context& context) {
       const auto evaluate = [&] { return runner.Evaluate(point, context); };

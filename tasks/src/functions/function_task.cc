@@ -28,7 +28,7 @@ class FunctionTask final : public Task {
   double Check() const override {
     const double bytes = RequireFunctionFits<Real>(settings_, layout_);
     const std::vector<Real> start = Start();
-    const Search search(settings_, layout_, std::span(start));
+    const Search search(settings_, layout_, std::span(start), {.scores_start = true});
     return bytes;
   }
 

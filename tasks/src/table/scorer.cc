@@ -4,7 +4,7 @@
 
 #include "base/src/arithmetic.h"
 #include "base/src/simd.h"
-#include "core/src/networks/product.h"
+#include "core/src/products/product.h"
 #include "tasks/src/table/losses.h"
 
 namespace saltus::internal {

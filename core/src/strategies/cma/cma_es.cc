@@ -51,7 +51,7 @@ void CmaEs::Sample(Ticket first, std::span<const Values> candidates) const {
 Ending CmaEs::Update(std::int64_t generation, std::span<const Scored> results) {
   restarts_.Spend(population());
   Ending criterion;
-  if (!results.empty() && !Learn(results, criterion) && restarts_.Remain()) {
+  if (!Learn(results, criterion) && restarts_.Remain()) {
     Restart(generation);
     criterion = Ending();
   }
@@ -60,6 +60,9 @@ Ending CmaEs::Update(std::int64_t generation, std::span<const Scored> results) {
 }
 
 bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
+  // A restart may land where every evaluation fails.
+  if (results.empty())
+    return best_ > -kInfinity || restarts() == 0 || ++flat_streak_ < kFlatBeforeRestart;
   ranking_.clear();
   for (const Scored& result : results) {
     ranking_.push_back({std::isnan(result.fitness) ? -kInfinity : result.fitness,
@@ -100,7 +103,7 @@ void CmaEs::Restart(std::int64_t generation) {
   ++chance.member;
   std::vector<double> mean = start_;
   space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
-    if (axis.bounded()) mean[i] = chance.Uniform(Low(i));
+    if (axis.bounded()) mean[i] = axis.low() + chance.Uniform(Low(i));
   });
   gaussian_.Restart(mean, plan.sigma, plan.population);
   history_.Restart(mean.size(), plan.population);

@@ -101,9 +101,13 @@ class FullCovariance final : public Covariance {
   // Calls copy(packed index, dense index) for each entry of a triangle.
   template <class Copy>
   void ForEachEntry(Copy copy) const {
-    for (std::size_t row = 0; row < size_; ++row) {
-      for (std::size_t column = row; column < size_; ++column)
-        copy(PackedIndex(row, column), row * size_ + column);
+    for (std::size_t first = 0; first < size_; first += kPanel) {
+      const std::size_t end = std::min(first + kPanel, size_);
+      for (std::size_t row = 0, packed = PackedIndex(0, first); row < end;
+           ++row, packed += kPanel) {
+        for (std::size_t column = std::max(row, first); column < end; ++column)
+          copy(packed + column - first, row * size_ + column);
+      }
     }
   }
   void Unpack(const AlignedArray<double>& triangle) {

@@ -191,7 +191,7 @@ void Gaussian::KeepSpreadsInRange() {
   covariance_->GetDeviations(deviations_.span());
   if (!space_.transforms()) return;
   // A wider spread would only go round the mirrors.
-  const double widest = std::max(config_.sigma(), 1.0 / 3);
+  const double widest = std::clamp(config_.sigma(), 1.0 / 3, 0.5);
   space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
     const double spread = sigma_ * deviations_[i];
     double wanted = axis.bounded() ? std::min(spread, widest) : spread;
@@ -220,11 +220,15 @@ Ending Gaussian::JudgeShape() const {
   const double* const p = &y_[population_ * stride_];
   double largest = 0;
   bool lost = false;
+  bool escaped = false;
   space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+    escaped |= axis.Overflows(mean_[i]);
     if (axis.range().integer) return;
-    largest = std::max({largest, deviations_[i], std::abs(p[i])});
+    largest =
+        std::max(largest, std::max(deviations_[i], std::abs(p[i])) * axis.Magnification(mean_[i]));
     lost |= mean_[i] + 0.2 * sigma_ * deviations_[i] == mean_[i];
   });
+  if (escaped) return kTolXUp;
   if (largest > 0 && sigma_ * largest < config_.tol_x() * config_.sigma()) return kTolX;
   if (lost) return kNoEffectCoord;
   return covariance_->Moves(mean(), updates_ % size_, 0.1 * sigma_) ? Ending() : kNoEffectAxis;

@@ -17,7 +17,14 @@ double PopulationAfter(const pb::Config& config, std::int64_t large_runs) {
 }  // namespace
 
 std::size_t Restarts::LargestPopulation(const pb::Config& config) {
-  return static_cast<std::size_t>(PopulationAfter(config, config.cma_es().max_restarts()));
+  double largest = PopulationAfter(config, config.cma_es().max_restarts());
+  // A run that the budget has room for may plan the next.
+  if (config.stop().has_evaluations() && config.cma_es().has_population_factor()) {
+    const auto budget =
+        static_cast<double>(std::max(config.stop().evaluations(), config.population()));
+    largest = std::min(largest, config.cma_es().population_factor() * budget);
+  }
+  return static_cast<std::size_t>(largest);
 }
 
 void Restarts::Spend(std::size_t evaluations) {

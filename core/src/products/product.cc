@@ -1,10 +1,10 @@
-#include "core/src/networks/product.h"
+#include "core/src/products/product.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/src/networks/product.cc"
+#define HWY_TARGET_INCLUDE "core/src/products/product.cc"
 #include <hwy/foreach_target.h>
 
-#include "core/src/networks/activation-inl.h"
+#include "core/src/products/activation-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {

@@ -1,5 +1,5 @@
-#ifndef SALTUS_CORE_SRC_NETWORKS_ACTIVATION_H_
-#define SALTUS_CORE_SRC_NETWORKS_ACTIVATION_H_
+#ifndef SALTUS_CORE_SRC_PRODUCTS_ACTIVATION_H_
+#define SALTUS_CORE_SRC_PRODUCTS_ACTIVATION_H_
 
 #include <array>
 #include <cstdint>
@@ -17,4 +17,4 @@ inline constexpr std::array kTanhDenominator = {1.0F, 0.462928206F, 0.0239649005
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_CORE_SRC_NETWORKS_ACTIVATION_H_
+#endif  // SALTUS_CORE_SRC_PRODUCTS_ACTIVATION_H_

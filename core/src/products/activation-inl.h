@@ -1,15 +1,15 @@
 // A hidden layer's activation. Highway includes this file once for each target.
-#if defined(SALTUS_CORE_SRC_NETWORKS_ACTIVATION_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef SALTUS_CORE_SRC_NETWORKS_ACTIVATION_INL_H_
-#undef SALTUS_CORE_SRC_NETWORKS_ACTIVATION_INL_H_
+#if defined(SALTUS_CORE_SRC_PRODUCTS_ACTIVATION_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef SALTUS_CORE_SRC_PRODUCTS_ACTIVATION_INL_H_
+#undef SALTUS_CORE_SRC_PRODUCTS_ACTIVATION_INL_H_
 #else
-#define SALTUS_CORE_SRC_NETWORKS_ACTIVATION_INL_H_
+#define SALTUS_CORE_SRC_PRODUCTS_ACTIVATION_INL_H_
 #endif
 
 #include <hwy/highway.h>
 
 #include "base/src/simd-inl.h"
-#include "core/src/networks/activation.h"
+#include "core/src/products/activation.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {

@@ -1,9 +1,9 @@
-#ifndef SALTUS_CORE_SRC_NETWORKS_PRODUCT_H_
-#define SALTUS_CORE_SRC_NETWORKS_PRODUCT_H_
+#ifndef SALTUS_CORE_SRC_PRODUCTS_PRODUCT_H_
+#define SALTUS_CORE_SRC_PRODUCTS_PRODUCT_H_
 
 #include <cstddef>
 
-#include "core/src/networks/activation.h"
+#include "core/src/products/activation.h"
 
 namespace saltus::internal {
 
@@ -37,4 +37,4 @@ void Multiply(const Product& product);
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_CORE_SRC_NETWORKS_PRODUCT_H_
+#endif  // SALTUS_CORE_SRC_PRODUCTS_PRODUCT_H_

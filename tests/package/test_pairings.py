@@ -1,0 +1,53 @@
+"""Every strategy on every task, with and without bounds: it works, or is refused with a reason."""
+
+from pathlib import Path
+
+import pytest
+from conftest import CONFIGS, MPIRUN, PROGRAM, STRATEGIES, outputs, run, saltus, sets
+
+import saltus as package
+
+TABLE = f"task {{ dataset {{ path: '{CONFIGS}/sine.csv' metric: MSE }} }}"
+TASKS = {
+    "function": "task { function { dimension: 1 } }",
+    "command": "task { command { argv: ['echo', '{x}'] } }",
+    "control": "task { control { environment: 'pendulum' test_episodes: 1 } }",
+    "mujoco": f"task {{ mujoco {{ model: '{CONFIGS}/models/swimmer.xml' max_steps: 3 }} }}",
+    "dataset": TABLE,
+    "federation": "federation { clients: 2 } " + TABLE,
+}
+VARIANTS = ("mirrored", "shaping", "DIAGONAL")  # They pair as their strategies do.
+CHOSEN = [text for text in STRATEGIES if not any(word in text for word in VARIANTS)]
+
+
+def reason(strategy, task, bounded):
+    if task == "federation" and "cma_es" in strategy:
+        return "cannot train a federation's clients"
+    if task == "federation" and bounded:
+        return "no effect in a federation"
+    if "low_rank" in strategy and bounded:
+        return "cannot be combined with bounds"
+    if "IPOP" in strategy and task not in ("function", "command"):
+        return "are for a function or a command"
+    return None
+
+
+@pytest.mark.parametrize("bounded", [False, True])
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("strategy", [*CHOSEN, "cma_es { restarts: IPOP }"])
+def test_a_run_from_python_goes_on_under_mpi_or_both_refuse_it(strategy, task, bounded):
+    name = "x" if task in ("function", "command") else "layers.0.weight"
+    bounds = "lower: -1 upper: 2" if bounded else ""
+    variable = f"variable {{ name: '{name}' {bounds} }}" if bounded or task == "command" else ""
+    text = f"{strategy} {variable} {TASKS[task]} population: 4 threads: 1 stop {{ generations: 2 }}"
+    Path("c.txtpb").write_text(text)
+    longer = ["train", "c.txtpb", *sets("stop.generations=4"), "--resume", "--out"]
+    if why := reason(strategy, task, bounded):
+        assert why in saltus(*longer, "plain", status=2).stderr
+        with pytest.raises(ValueError, match=why):
+            package.train(Path("c.txtpb"))
+        return
+    saltus(*longer, "plain")
+    package.train(Path("c.txtpb"), out="parted")
+    run(*MPIRUN, "-n", 2, PROGRAM, *longer, "parted", "--mpi")
+    assert outputs("parted") == outputs("plain")

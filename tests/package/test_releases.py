@@ -1,0 +1,59 @@
+"""What each release stored opens whole, and its runs go on as if they had been made today."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import ROOT, saltus, sets
+from safetensors.numpy import load_file
+
+import saltus as package
+
+CONFIGS = sorted(ROOT.glob("tests/fixtures/release-*/*.txtpb"))
+
+
+def train(name, out, generations):
+    longer = sets(f"stop.generations={generations}")
+    return json.loads(
+        saltus("train", f"{name}.txtpb", "--out", out, "--resume", "--json", *longer).stdout
+    )
+
+
+def figures(path):
+    """Without the seconds."""
+    return np.delete(np.genfromtxt(path, delimiter=",", skip_header=1), 3, axis=1)
+
+
+def test_there_is_a_release():
+    assert len(CONFIGS) >= 11
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_stored_run_opens_and_goes_on(config):
+    shutil.copytree(config.parent, ".", dirs_exist_ok=True)
+    name = config.stem
+    saltus("report", name, "--out", "report.html")
+    if name != "federation":
+        engine = package.Engine.load(next(Path(name).glob("*.ckpt")))
+        point = engine.sample((4, 1))
+        parts = point.values() if isinstance(point, dict) else [point]
+        stored = json.loads(Path("candidates.json").read_text())[name]
+        assert [float(v) for part in parts for v in np.ravel(part)] == pytest.approx(stored, 1e-6)
+    if name == "policy":
+        assert abs(package.load_policy(name)([1, 0, 0])[0]) <= 2
+    if name in ("table", "federation"):
+        assert len(saltus("predict", name, "table.csv").stdout.splitlines()) == 41
+
+    old = train(name, name, 8)
+    if name == "command":
+        assert len(Path("calls").read_text()) == 2 * 4  # The journal had the other two generations.
+    new = train(name, "new", 8)
+    assert [old[key] for key in ("evaluations", "steps")] == [new["evaluations"], new["steps"]]
+    np.testing.assert_allclose(figures(f"{name}/metrics.csv"), figures("new/metrics.csv"), 1e-3)
+    for file in Path("new").glob("*.safetensors"):
+        stored = load_file(Path(name, file.name))
+        for key, tensor in load_file(file).items():
+            np.testing.assert_allclose(stored[key], tensor, rtol=1e-4, atol=1e-6)
+    saltus("eval", name, "--weights", "best")
