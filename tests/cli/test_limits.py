@@ -26,13 +26,31 @@ def capped(mebibytes, seconds):
         ("task { control { environment: 'pendulum' network { hidden: [9e4, 9e4] } } }", "memory"),
         ("task { control { environment: 'pendulum' network { hidden: [1e6, 1e6] } } }", "at most"),
         ("optimizer {" + "parameter { name: 'x' }" * 40000 + "}", "at most 4096 entries"),
+        ("cma_es {} task { function { dimension: 2e5 } }", "GiB of memory"),
+        ("cma_es { restarts: IPOP max_restarts: 30 } task { function {} }", "max_restarts"),
+        ("journal: true task { function { dimension: 10001 } }", "at most 10000"),
+        ("".join(f"variable {{ name: '{i}' }}" for i in range(10001)), "at most 10000 entries"),
+        ("task { control { episodes: 1e7 } }", "at most 1000000"),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_what_is_too_large_is_refused_before_it_is_allocated(text, cause):
     Path("c.txtpb").write_text(text)
     assert cause in saltus("train", "c.txtpb", status=2, preexec_fn=capped(512, 5)).stderr
     assert os.listdir() == ["c.txtpb"]
+
+
+def test_the_most_variables_and_the_longest_template_run_within_a_cap():
+    variables = "".join(f"variable {{ name: 'v{i}' lower: 0 upper: 1 }}" for i in range(10000))
+    Path("t").write_text("".join(f"{{v{i}}} {i:0100}\n" for i in range(10000)) * 10)
+    task = "task { command { argv: ['echo', '{v9999}'] template: 't' } }"
+    Path("c.txtpb").write_text(
+        variables + task + "threads: 1 population: 4 stop { generations: 2 }"
+    )
+    saltus("train", "c.txtpb", "--out", "run", preexec_fn=capped(512, 10))
+    saltus("report", "run", "--out", "page.html", preexec_fn=capped(512, 10))
+    os.truncate("t", (64 << 20) + 1)
+    assert "64 MiB" in saltus("check", "c.txtpb", status=2, preexec_fn=capped(512, 5)).stderr
 
 
 def test_an_endless_config_is_refused():

@@ -77,3 +77,15 @@ def test_each_kind_of_run_fits_a_phone(show, name, generations, titles):
     assert page.locator(".charts h2").all_inner_texts() == titles
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.evaluate(DRAWN)[0] == (generations > 0)
+
+
+def test_each_variable_gets_a_chart_under_its_own_name(show):
+    Path("c.txtpb").write_text("""task { function {} } stop { generations: 40 }
+        variable { name: "<b>,=1" lower: 0.01 upper: 10 log: true }
+        variable { name: "kind" choice: ["</script><b>", "other"] start: "other" }""")
+    saltus("train", "c.txtpb", "--out", "run")
+    page = show("run", width=360)
+    titles = page.locator("#variables h2").all_inner_texts()
+    assert titles[0].startswith("<b>,=1 = 0.01") and titles[1] == "kind = </script><b>"
+    assert page.locator("b").count() == 0
+    assert page.evaluate(DRAWN)[:3] == [True] * 3

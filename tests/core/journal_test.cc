@@ -4,6 +4,7 @@
 
 #include "core/src/run/checkpoint_files.h"
 #include "tasks/src/functions/functions.h"
+#include "tests/support/faults.h"
 #include "tests/support/support.h"
 #include "tests/support/thread_ranks.h"
 
@@ -98,6 +99,19 @@ TEST_F(Journal, GathersFromAllRanksAndReplaysToAll) {
   Rewind(ReadFile(run_ / "journal.txt"));
   shared();
   EXPECT_EQ(calls_, 0);
+}
+
+TEST_F(Journal, EachEvaluationIsSyncedBeforeTheNextStarts) {
+  const Fault never("none", 0);
+  std::vector<std::string> calls;
+  const auto f = [&](std::span<const double> x) { return calls.push_back(Fault::calls()), x[0]; };
+  Minimize(f, Doubles(),
+           ParseConfig("journal: true threads: 1 stop { generations: 1 } variable { name: 'a' }"),
+           {.folder = run_});
+  EXPECT_EQ(calls[3].substr(calls[2].size()), "write fsync write ");
+  // metrics.csv and variables.csv, before the checkpoint.
+  EXPECT_THAT(Fault::calls().substr(calls.back().size()),
+              testing::HasSubstr("write fsync write fsync open write"));
 }
 
 TEST_F(Journal, IsRefusedWhereItCannotWork) {

@@ -11,7 +11,7 @@ namespace {
 using internal::Pattern;
 
 TEST(Pattern, FillsInOnceAndKeepsDoubledBraces) {
-  const std::vector<std::string> names = {"a", "b c"};
+  const Pattern::Names names = {{"a", 0}, {"b c", 1}};
   Pattern::Fault fault;
   const Pattern pattern(R"({{"k": {{{a}}}, "l": {b c}}} }{a})", names, fault);
   EXPECT_EQ(fault.rule, "");

@@ -102,8 +102,8 @@ function draw(canvas, plot, runs, view) {
           ...(plot.choices && {min: 0, max: plot.choices.length - 1, offset: true}),
           ticks: {maxTicksLimit: 7, callback: formatY, precision: plot.whole ? 0 : undefined},
           afterBuildTicks(scale) {
-            const decades = scale.ticks.filter(({value}) => /^1e/.test(Number(value.toPrecision(9)).toExponential()));
-            if (logarithmic && decades.length > 2) scale.ticks = decades;
+            const round = (digits) => scale.ticks.filter(({value}) => digits.test(Number(value.toPrecision(9)).toExponential()));
+            if (logarithmic) scale.ticks = [round(/^1e/), round(/^[125]e/)].find((ticks) => ticks.length > 2) ?? scale.ticks;
           },
         },
       },

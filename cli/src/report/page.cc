@@ -19,13 +19,16 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMostRuns = 200;
 
 // Every value by its path. A list of values is one.
-void Flatten(const Message& message, const std::string& parent, Json& fields) {
-  if (!parent.empty() && SetFields(message).empty()) fields[parent] = "{}";
+void Flatten(const Message& message, const std::string& parent, Json::object_t& fields) {
+  if (!parent.empty() && SetFields(message).empty()) fields.emplace_back(parent, "{}");
   ForEachValue(message, [&](const Field& field, int index) {
     if (field.message_type() != nullptr)
       return Flatten(ChildOf(message, field, index), FieldPath(parent, field, index), fields);
-    Json& value = fields[FieldPath(parent, field)];
-    value = (index > 0 ? value.get<std::string>() + ", " : "") + PrintValue(message, field, index);
+    if (index <= 0) fields.emplace_back(FieldPath(parent, field), "");
+    fields.back()
+        .second.get_ref<std::string&>()
+        .append(index > 0 ? ", " : "")
+        .append(PrintValue(message, field, index));
   });
 }
 
@@ -63,7 +66,9 @@ Json DescribeRun(const fs::path& folder, std::span<const fs::path> all) {
       DescribeVariables(Settings::Of(config).message, folder / kVariablesFile, history);
   run["name"] = namesakes > 1 ? folder.string() : LastPart(folder);
   run["config"] = config.ToText();
-  Flatten(Settings::Of(config).message, "", run["fields"] = Json::object());
+  Json::object_t fields;
+  Flatten(Settings::Of(config).message, "", fields);
+  run["fields"] = std::move(fields);
   return run;
 }
 

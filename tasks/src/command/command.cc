@@ -21,12 +21,12 @@ namespace fs = std::filesystem;
 constexpr std::array<std::string_view, 3> kBuiltIn = {"seed", "slot", "config_dir"};
 constexpr std::uint64_t kTemplateBytes = 64 << 20;
 
-std::vector<std::string> NamesOf(const Settings& settings) {
+Pattern::Names NamesOf(const Settings& settings) {
   if (settings.message.variable().empty())
     settings.Reject(
         "task.command", "",
         R"(needs at least one variable, as in variable { name: "x" lower: 0 upper: 1 })");
-  std::vector<std::string> names;
+  Pattern::Names names;
   for (const pb::VariableConfig& variable : settings.message.variable()) {
     const std::string& name = variable.name();
     const std::string path = fmt::format("variable[{}].name", names.size());
@@ -34,9 +34,9 @@ std::vector<std::string> NamesOf(const Settings& settings) {
       settings.Reject(path, Quoted(name), "is built in for commands; choose another");
     if (name.find_first_of("{}") != std::string::npos)
       settings.Reject(path, Quoted(name), "may not hold a brace");
-    names.push_back(name);
+    names.emplace(name, names.size());
   }
-  names.insert(names.end(), kBuiltIn.begin(), kBuiltIn.end());
+  for (const std::string_view name : kBuiltIn) names.emplace(name, names.size());
   return names;
 }
 
@@ -82,6 +82,9 @@ Command::Command(const Settings& settings)
   }
   CheckFiles();
   ReadTemplates();
+  used_.resize(names_.size());
+  for (const Pattern& word : argv_) word.MarkUsed(used_);
+  for (const Template& file : templates_) file.pattern.MarkUsed(used_);
 
   std::vector<double> start;
   for (const pb::VariableConfig& variable : settings.message.variable())
@@ -143,22 +146,13 @@ void Command::ReadTemplates() {
   }
 }
 
-bool Command::Uses(std::size_t name) const {
-  return std::any_of(argv_.begin(), argv_.end(),
-                     [&](const Pattern& word) { return word.Uses(name); }) ||
-         std::any_of(templates_.begin(), templates_.end(),
-                     [&](const Template& t) { return t.pattern.Uses(name); });
-}
-
-bool Command::TakesSeed() const { return Uses(names_.size() - kBuiltIn.size()); }
-
 std::vector<std::string> Command::Doubts() const {
   std::vector<std::string> doubts;
-  for (std::size_t i = 0; i + kBuiltIn.size() < names_.size(); ++i) {
-    if (!Uses(i))
+  for (const pb::VariableConfig& variable : settings_.message.variable()) {
+    if (!used_[names_.at(variable.name())])
       doubts.push_back(
           fmt::format("the variable {} is in neither argv nor a template, so it has no effect",
-                      Quoted(names_[i])));
+                      Quoted(variable.name())));
   }
   for (int i = 1; i < config_.argv_size(); ++i) {
     const fs::path word = config_.argv(i);

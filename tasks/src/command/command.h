@@ -38,7 +38,7 @@ class Command {
 
   // Of the templates.
   std::uint32_t checksum() const { return checksum_; }
-  bool TakesSeed() const;
+  bool TakesSeed() const { return used_[names_.at("seed")]; }
   // What is allowed, but probably a mistake.
   std::vector<std::string> Doubts() const;
 
@@ -51,7 +51,7 @@ class Command {
 
   void ReadTemplates();
   void CheckFiles() const;
-  bool Uses(std::size_t name) const;
+
   std::vector<std::string> ValuesOf(const Call& call) const;
   // Empty if there is none.
   std::filesystem::path FindProgram(const std::string& word,
@@ -61,9 +61,10 @@ class Command {
 
   const Settings& settings_;
   const pb::CommandConfig& config_;
-  std::vector<std::string> names_;  // The variables, and then those that are built in.
+  Pattern::Names names_;  // The variables, and then those that are built in.
   std::vector<Pattern> argv_;
   std::vector<Template> templates_;
+  std::vector<bool> used_;  // Of each name.
   std::uint32_t checksum_ = 0;
 };
 

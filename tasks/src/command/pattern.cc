@@ -7,15 +7,19 @@
 namespace saltus::internal {
 namespace {
 
-std::string ListNames(std::span<const std::string> names) {
+std::string ListNames(const Pattern::Names& names) {
   constexpr std::size_t kListed = 20;
-  return fmt::format("{{{}}}{}", fmt::join(names.first(std::min(names.size(), kListed)), "}, {"),
+  std::vector<std::string_view> first(std::min(names.size(), kListed));
+  for (const auto& [name, place] : names) {
+    if (place < kListed) first[place] = name;
+  }
+  return fmt::format("{{{}}}{}", fmt::join(first, "}, {"),
                      names.size() > kListed ? " and more" : "");
 }
 
 }  // namespace
 
-Pattern::Pattern(std::string_view text, std::span<const std::string> names, Fault& fault) {
+Pattern::Pattern(std::string_view text, const Names& names, Fault& fault) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const std::string_view rest = text.substr(i);
     if (rest.starts_with("{{") || rest.starts_with("}}")) {
@@ -25,8 +29,7 @@ Pattern::Pattern(std::string_view text, std::span<const std::string> names, Faul
     } else {
       const std::size_t end = rest.find_first_of("}\r\n");
       const bool closed = end != std::string_view::npos && rest[end] == '}';
-      const auto name =
-          closed ? std::find(names.begin(), names.end(), rest.substr(1, end - 1)) : names.end();
+      const auto name = closed ? names.find(rest.substr(1, end - 1)) : names.end();
       if (name == names.end()) {
         fault.line = 1 + std::count(text.begin(), text.begin() + i, '\n');
         fault.rule = (closed ? fmt::format("{} is an unknown name; there are {}",
@@ -35,7 +38,7 @@ Pattern::Pattern(std::string_view text, std::span<const std::string> names, Faul
                      "; for a brace itself, write {{ or }}";
         return;
       }
-      slots_.push_back({text_.size(), static_cast<std::size_t>(name - names.begin())});
+      slots_.push_back({text_.size(), name->second});
       i += end;
     }
   }
@@ -51,9 +54,8 @@ std::string Pattern::Fill(std::span<const std::string> values) const {
   return filled.append(text_, done);
 }
 
-bool Pattern::Uses(std::size_t name) const {
-  return std::any_of(slots_.begin(), slots_.end(),
-                     [&](const Slot& slot) { return slot.name == name; });
+void Pattern::MarkUsed(std::vector<bool>& names) const {
+  for (const Slot& slot : slots_) names[slot.name] = true;
 }
 
 }  // namespace saltus::internal
