@@ -39,7 +39,11 @@ Settings LoadRunSettings(const fs::path& folder) {
 }
 
 fs::path WeightsOf(const RunArguments& run) {
-  return fs::path(run.folder) / (run.weights == "best" ? kBestFile : kWeightsFile);
+  fs::path path = fs::path(run.folder) / (run.weights == "best" ? kBestFile : kWeightsFile);
+  if (!fs::exists(path) && fs::exists(path.parent_path() / kMetricsFile))
+    Refuse("{} is missing: a run writes it with each checkpoint, so let it run on, or resume it",
+           path.string());
+  return path;
 }
 
 }  // namespace
@@ -94,7 +98,9 @@ void ExportCommand(const ExportArguments& arguments) {
 
 void CheckCommand(const ConfigArguments& arguments) {
   const Settings settings = LoadSettings(arguments);
-  const double bytes = MakeTask(settings)->Check();
+  const std::unique_ptr<Task> task = MakeTask(settings);
+  const double bytes = task->Check();
+  for (const std::string& doubt : task->Doubts()) Say(doubt);
   fmt::print("# Needs about {} of memory, besides the program itself.\n{}", FormatBytes(bytes),
              settings.ToConfig().ToText());
 }

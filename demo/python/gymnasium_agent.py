@@ -14,6 +14,7 @@ result = saltus.train(config, lambda: gymnasium.make("CartPole-v1"), workers=2)
 
 env = gymnasium.make("CartPole-v1")
 observation, _ = env.reset(seed=0)
+result.policy.reset()
 steps, done = 0, False
 while not done:
     observation, _, terminated, truncated, _ = env.step(result.policy(observation))

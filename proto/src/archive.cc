@@ -1,6 +1,7 @@
 #include "proto/src/archive.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "base/src/errors.h"
@@ -79,6 +80,13 @@ void ArchiveReader::ReadBytes(std::span<std::byte> bytes) {
     std::memcpy(bytes.data(), chunk.data(), chunk.size());
     bytes = bytes.subspan(chunk.size());
   }
+}
+
+void ArchiveReader::ReadWithin(std::span<double> values, double limit) {
+  ReadArray(values);
+  Require(std::all_of(values.begin(), values.end(),
+                      [&](double value) { return std::abs(value) <= limit; }),
+          "a number");
 }
 
 void ArchiveReader::Finish() {

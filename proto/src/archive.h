@@ -57,6 +57,8 @@ class ArchiveReader {
   void ReadArray(std::span<T> values) {
     ReadBytes(std::as_writable_bytes(values));
   }
+  // Refuses a value that is beyond `limit` in magnitude, or NaN.
+  void ReadWithin(std::span<double> values, double limit);
   // Gives `array` this size first, if the file can hold as much.
   template <class T>
   void ReadInto(AlignedArray<T>& array, std::size_t size) {

@@ -80,7 +80,9 @@ class TrainResult(Summary):
 
     def _policy(self, index: int) -> Policy:
         if self._policies is None:
-            raise AttributeError("this task trains no policy; pass `out` to keep its weights")
+            raise AttributeError(
+                "this task trains no policy; with `out`, its weights are in that folder"
+            )
         return self._policies[index]
 
 

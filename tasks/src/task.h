@@ -31,6 +31,9 @@ class Task {
 
   // Makes every check that Run would, and returns the memory that it needs.
   virtual double Check() const = 0;
+  // What is allowed, but probably a mistake. Run passes these on as notices.
+  virtual std::vector<std::string> Doubts() const { return {}; }
+
   // The task was made from the launch's settings.
   virtual TaskResult Run(const Launch& launch) const = 0;
   // Scores the weights in a file that Run wrote.

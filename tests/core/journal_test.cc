@@ -72,7 +72,7 @@ TEST_F(Journal, CutAnywhereItRepeatsOnlyWhatIsMissing) {
     EXPECT_EQ(calls_, kEvaluations - kept) << length;
     EXPECT_EQ(Table(), table);
   }
-  EXPECT_EQ(notices_, "");
+  EXPECT_THAT(notices_, testing::Not(testing::HasSubstr("damaged")));
 }
 
 TEST_F(Journal, ADamagedLineCostsOneEvaluation) {

@@ -1,5 +1,7 @@
 """cma_es against the equations of Hansen's tutorial (arXiv 1604.00772, version 2)."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -102,3 +104,23 @@ def test_later_updates_are_too_with_the_cholesky_factor_as_the_root():
 
 def test_on_a_slope_the_path_of_the_covariance_stalls():
     assert compare(4, 16, 8, lambda x: x[0], root=np.linalg.cholesky) > 0
+
+
+def test_two_that_tie_for_the_best_count_as_two_whole_parents():
+    engine = saltus.Engine("goal: MINIMIZE population: 4 cma_es { sigma: 1 }", np.zeros(1))
+    fitness = iter([0, 0, 1, 2])
+    points, _ = step(engine, lambda _: next(fitness))
+    step(engine, valley)
+    rates = Tutorial(np.zeros(1), 1, 4, None)
+    length = np.sqrt(rates.c_sigma * (2 - rates.c_sigma) * 2) * abs(points[:2].mean())
+    change = rates.c_sigma / rates.d_sigma * (length / (1 - 1 / 4 + 1 / 21) - 1)
+    assert engine.report().sigma == pytest.approx(np.exp(change), rel=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_load_after_every_generation_changes_nothing(seed):
+    config = f"seed: {seed} population: 12 cma_es {{}}"
+    whole, parted = (saltus.Engine(config, np.zeros(5)) for _ in range(2))
+    for _ in range(6):
+        parted = pickle.loads(pickle.dumps(parted))
+        assert (step(whole, sum)[0] == step(parted, sum)[0]).all()

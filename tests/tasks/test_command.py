@@ -155,6 +155,14 @@ def test_a_failed_start_stops_at_once_and_can_be_mended():
 def test_a_script_that_was_left_beside_the_config_gets_a_hint():
     Path("simulate.sh").write_text("echo 1")
     assert "list it under copy" in search(["sh", "simulate.sh", "{x}"], status=1)
+    assert "list it under copy" in saltus("check", "c.txtpb").stderr
+    assert "resume it" in saltus("eval", "run", status=2).stderr
+
+
+def test_a_link_that_would_be_copied_without_end_is_named():
+    Path("case").mkdir()
+    Path("case/up").symlink_to("..")
+    assert "case/up: it is a link" in search(["echo", "{x}"], "copy: 'case'", status=2)
 
 
 @pytest.mark.parametrize(

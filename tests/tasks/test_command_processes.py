@@ -112,6 +112,21 @@ def test_a_killed_run_repeats_only_what_was_in_flight(how):
     assert not Path("run/saltus-scratch").exists()
 
 
+def test_a_command_that_ends_while_the_program_is_suspended_is_not_late():
+    config(
+        "echo $PPID >> $2/ids; until [ -e $2/go ]; do sleep 0.01; done; echo 1",
+        "timeout_seconds: 3",
+    )
+    process = start()
+    wait_until(lambda: words("ids"))
+    process.send_signal(signal.SIGSTOP)
+    Path("go").touch()
+    wait_until(lambda: ") Z" in Path("/proc", words("ids")[0], "stat").read_text())
+    time.sleep(3.1)
+    process.send_signal(signal.SIGCONT)
+    assert process.wait() == 0
+
+
 def test_a_gigabyte_of_log_takes_no_memory():
     config("[ $1 = 2 ] && yes 'a line of the log' | head -c 1000000000; echo; echo -5")
     limited = "import os, resource, sys; resource.setrlimit(resource.RLIMIT_AS, (4 << 27,) * 2)"

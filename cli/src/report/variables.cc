@@ -16,7 +16,7 @@ Json DescribeVariables(const pb::Config& config, const std::filesystem::path& pa
   std::vector<std::string> names = {"generation"};
   for (int i = 0; i < count; ++i) {
     const pb::VariableConfig& variable = config.variable(i);
-    names.insert(names.end(), {"best " + variable.name(), "mean " + variable.name()});
+    names.insert(names.end(), {"best." + variable.name(), "mean." + variable.name()});
     variables.push_back({{"name", variable.name()},
                          {"log", variable.log()},
                          {"integer", RangeOf(variable).integer},

@@ -13,7 +13,8 @@
 
 namespace saltus {
 
-// What a serving process needs of a checkpoint: one copy of the parameters, and no optimizer.
+// What a serving process needs of a checkpoint: one copy of the parameters, and no optimizer;
+// for cma_es, its whole state.
 // It never changes, so threads may share it, and copies are cheap.
 class SALTUS_API Sampler {
  public:

@@ -6,7 +6,7 @@
 
 namespace saltus {
 
-// The address of a candidate. Both numbers count from 0.
+// The address of a candidate. Both numbers count from 0, but a run's start is {-1, 0}.
 struct Ticket {
   std::int64_t generation = 0;
   std::int64_t member = 0;

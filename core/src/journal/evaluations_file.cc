@@ -33,7 +33,7 @@ EvaluationsFile::EvaluationsFile(const std::filesystem::path& path, const pb::Co
 }
 
 std::string EvaluationsFile::RowOf(const pb::JournalRecord& record) const {
-  std::string row = fmt::format("{},{},", record.generation() + 1, record.member());
+  std::string row = fmt::format("{},{},", record.generation(), record.member());
   for (int i = 0; i < record.point_size(); ++i) {
     if (space_.positions().empty()) {
       row += fmt::format("{},", record.point(i));

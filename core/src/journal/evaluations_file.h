@@ -32,7 +32,7 @@ class EvaluationsFile {
   const pb::Config& config_;
   const Space& space_;
   File file_;
-  std::int64_t generation_ = -1;
+  std::int64_t generation_ = 0;
   std::uint64_t offset_;                           // Of the generation's first row.
   std::multimap<std::int64_t, std::string> rows_;  // By member.
   std::string held_;

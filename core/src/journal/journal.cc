@@ -40,7 +40,7 @@ void Journal::RequireFits(const Settings& settings, const Layout& layout) {
 bool Journal::IsOfThisSearch(const pb::JournalRecord& record) const {
   const Space& space = search_.space();
   if (static_cast<std::size_t>(record.point_size()) != space.layout().size() ||
-      !IsCount(record.member()) || (record.generation() != -1 && !IsCount(record.generation())))
+      !IsCount(record.member()) || !IsCount(record.generation()))
     return false;
   for (std::size_t i = 0; i < space.positions().size(); ++i) {
     const pb::VariableConfig& variable = search_.config().variable(static_cast<int>(i));
@@ -52,9 +52,10 @@ bool Journal::IsOfThisSearch(const pb::JournalRecord& record) const {
 }
 
 void Journal::ReuseEqualPoints() {
-  reuses_ = true;
+  bool discrete = true;
   search_.space().ForEachAxis(
-      [&](std::size_t /*coordinate*/, const Axis& axis) { reuses_ &= axis.range().integer; });
+      [&](std::size_t /*coordinate*/, const Axis& axis) { discrete &= axis.range().integer; });
+  if (discrete) equal_points_.emplace();
 }
 
 bool Journal::HasEvaluations() const {
@@ -65,36 +66,25 @@ bool Journal::HasEvaluations() const {
 }
 
 void Journal::Remember(const pb::JournalRecord& record) {
-  if (reuses_ && std::isfinite(record.fitness()))
-    succeeded_.try_emplace({record.point().begin(), record.point().end()}, record.fitness());
-}
-
-std::optional<double> Journal::Claim(const std::vector<double>& point) {
-  std::unique_lock lock(mutex_);
-  landed_.wait(lock, [&] { return !in_flight_.contains(point); });
-  if (const auto found = succeeded_.find(point); found != succeeded_.end()) return found->second;
-  in_flight_.insert(point);
-  return std::nullopt;
-}
-
-void Journal::Release(const std::vector<double>& point) {
-  const std::lock_guard lock(mutex_);
-  in_flight_.erase(point);
-  landed_.notify_all();
+  if (equal_points_)
+    equal_points_->Remember({record.point().begin(), record.point().end()}, record.fitness());
 }
 
 void Journal::Open() {
-  std::string ahead;  // What the search has yet to score.
+  std::string ahead;  // What the search may yet need.
+  std::int64_t replayed = 0;
   if (search_.team().leads()) {
     table_.emplace(folder_ / kEvaluationsFile, search_.config(), search_.space());
     file_.emplace(folder_ / kJournalFile, search_.data_checksum(),
                   [&](const pb::JournalRecord& record) {
                     if (!IsOfThisSearch(record)) return;
                     table_->Add(record);
-                    if (reuses_ || record.generation() >= search_.TicketOf(0).generation)
-                      AppendArray(ahead, record.SerializeAsString());
+                    const bool due = record.generation() > search_.TicketOf(0).generation;
+                    replayed += due ? 1 : 0;
+                    if (due || equal_points_) AppendArray(ahead, record.SerializeAsString());
                   });
     table_->Flush(true);
+    if (replayed > 0) notify_(fmt::format("replaying {} evaluations from the journal", replayed));
     if (file_->damaged_lines() > 0) {
       notify_(
           fmt::format("{}: damaged lines were passed over ({}), and what they held is evaluated "
@@ -111,10 +101,13 @@ void Journal::Open() {
 
 void Journal::Collect() {
   const std::vector<std::string> sent = search_.team().ShareBytes(std::exchange(unsent_, {}));
-  if (!file_) return;
-  for (const std::string& bytes : sent)
-    ForEachRecord(bytes, [&](const pb::JournalRecord& record) { Write(record); });
-  table_->Flush(true);
+  for (const std::string& bytes : sent) {
+    ForEachRecord(bytes, [&](const pb::JournalRecord& record) {
+      Remember(record);
+      if (file_ && &bytes != sent.data()) Write(record);
+    });
+  }
+  if (table_) table_->Flush(true);
 }
 
 // In the precision that it is scored in.
@@ -129,13 +122,14 @@ std::vector<double> Journal::PointOf(Ticket ticket) const {
 
 std::optional<double> Journal::Find(Ticket ticket, std::uint64_t seed) const {
   if (known_.empty()) return std::nullopt;
-  const auto found = known_.find({ticket.generation, seed, PointOf(ticket)});
+  const auto found = known_.find({ticket.generation + 1, seed, PointOf(ticket)});
   return found == known_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void Journal::Add(Ticket ticket, std::uint64_t seed, const Trial& trial, double seconds) {
   pb::JournalRecord record;
-  record.set_generation(ticket.generation);
+  record.set_generation(ticket.generation + 1);
+  if (search_.data_checksum() != 0) record.set_data_checksum(search_.data_checksum());
   record.set_member(ticket.member);
   record.set_seed(seed);
   const std::vector<double> point = PointOf(ticket);
@@ -145,10 +139,11 @@ void Journal::Add(Ticket ticket, std::uint64_t seed, const Trial& trial, double 
   if (!std::isfinite(trial.fitness))
     record.set_cause(trial.cause.empty() ? fmt::format("the objective gave {}", trial.fitness)
                                          : trial.cause);
-  const std::lock_guard lock(mutex_);
   Remember(record);
-  if (file_) return Write(record);
-  AppendArray(unsent_, record.SerializeAsString());
+  const std::lock_guard lock(mutex_);
+  if (file_) Write(record);
+  if (!file_ || (equal_points_ && !search_.team().alone()))
+    AppendArray(unsent_, record.SerializeAsString());
 }
 
 void Journal::Write(const pb::JournalRecord& record) {
@@ -159,19 +154,23 @@ void Journal::Write(const pb::JournalRecord& record) {
 
 double Journal::Score(const Context& context, FunctionRef<std::optional<Trial>()> evaluate) {
   if (const std::optional<double> fitness = Find(context.ticket, context.seed)) return *fitness;
-  const std::vector<double> point = PointOf(context.ticket);
-  if (const std::optional<double> fitness = reuses_ ? Claim(point) : std::nullopt) {
-    Add(context.ticket, context.seed, {*fitness}, 0);
-    return *fitness;
+  double fitness = kNoValue;
+  const auto pay = [&] {
+    const auto start = std::chrono::steady_clock::now();
+    const std::optional<Trial> trial = evaluate();
+    if (!trial) return;
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    Add(context.ticket, context.seed, *trial, took.count());
+    fitness = trial->fitness;
+  };
+  if (!equal_points_) {
+    pay();
+  } else if (const std::optional<double> earlier =
+                 equal_points_->FindOr(PointOf(context.ticket), pay)) {
+    fitness = *earlier;
+    Add(context.ticket, context.seed, {fitness}, 0);
   }
-  const auto release = [&](Journal* journal) { journal->Release(point); };
-  const std::unique_ptr<Journal, decltype(release)> claim(this, release);
-  const auto start = std::chrono::steady_clock::now();
-  const std::optional<Trial> trial = evaluate();
-  if (!trial) return kNoValue;
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  Add(context.ticket, context.seed, *trial, took.count());
-  return trial->fitness;
+  return fitness;
 }
 
 }  // namespace saltus::internal

@@ -1,18 +1,17 @@
 #ifndef SALTUS_CORE_SRC_JOURNAL_JOURNAL_H_
 #define SALTUS_CORE_SRC_JOURNAL_JOURNAL_H_
 
-#include <condition_variable>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <tuple>
 
 #include "core/src/engine/search.h"
+#include "core/src/journal/equal_points.h"
 #include "core/src/journal/evaluations_file.h"
 #include "core/src/journal/journal_file.h"
 #include "saltus/minimize.h"
@@ -59,24 +58,17 @@ class Journal {
   bool IsOfThisSearch(const pb::JournalRecord& record) const;
   void Write(const pb::JournalRecord& record);
   void Remember(const pb::JournalRecord& record);
-  // Waits while another thread evaluates the point. Unless it then has a fitness, it is the
-  // caller's to evaluate and to Release.
-  std::optional<double> Claim(const std::vector<double>& point);
-  void Release(const std::vector<double>& point);
 
   const Search& search_;
   std::filesystem::path folder_;
   std::function<void(const std::string&)> notify_;
   std::map<Key, double> known_;
+  std::optional<EqualPoints> equal_points_;
 
   std::mutex mutex_;
-  bool reuses_ = false;
-  std::map<std::vector<double>, double> succeeded_;
-  std::set<std::vector<double>> in_flight_;
-  std::condition_variable landed_;
   std::optional<JournalFile> file_;
   std::optional<EvaluationsFile> table_;
-  std::string unsent_;  // On the other ranks.
+  std::string unsent_;  // What the other ranks need to hear of.
 };
 
 }  // namespace saltus::internal

@@ -37,7 +37,6 @@ JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data
   if (!std::filesystem::exists(path)) return summary;
   std::ifstream lines(path, std::ios::binary);
   if (!lines) ThrowFileError(errno, "read", path);
-  pb::JournalRecord header;
   pb::JournalRecord record;
 
   for (std::string line; std::getline(lines, line) && !lines.eof();
@@ -48,8 +47,8 @@ JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data
       Refuse("{}: its format is {}, but this version of Saltus reads up to {}", path.string(),
              record.format_version(), kJournalVersion);
     } else if (record.has_format_version()) {
-      header = record;
-    } else if (header.has_format_version() && header.data_checksum() != data_checksum) {
+      summary.has_header = true;
+    } else if (record.data_checksum() != data_checksum) {
       Refuse("{} is from another problem: a template has changed; start a run in a new folder",
              path.string());
     } else {
@@ -57,7 +56,7 @@ JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data
     }
   }
   if (lines.bad()) ThrowFileError(EIO, "read", path);
-  summary.has_header = header.has_format_version() && header.data_checksum() == data_checksum;
+
   return summary;
 }
 
@@ -70,7 +69,7 @@ JournalFile::JournalFile(const std::filesystem::path& path, std::uint32_t data_c
   if (summary.has_header) return;
   pb::JournalRecord header;
   header.set_format_version(kJournalVersion);
-  header.set_data_checksum(data_checksum);
+
   Append(header);
   File(std::filesystem::absolute(path).parent_path(), O_RDONLY | O_DIRECTORY).Sync();
 }

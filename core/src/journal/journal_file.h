@@ -14,7 +14,7 @@ namespace saltus::internal {
 inline constexpr std::string_view kJournalFile = "journal.txt";
 
 struct JournalSummary {
-  bool has_header = false;   // One for this problem.
+  bool has_header = false;
   std::uint64_t length = 0;  // Of its whole lines.
   std::int64_t damaged_lines = 0;
 };

@@ -18,7 +18,7 @@ Metrics::Metrics(const std::filesystem::path& folder, const pb::Config& config,
                stepper.report().generation) {
   if (stepper.Variables().empty()) return;
   std::string header = "generation";
-  for (const char* kind : {"best ", "mean "}) {
+  for (const char* kind : {"best.", "mean."}) {
     for (const pb::VariableConfig& variable : config.variable())
       header.append(",").append(InertCell(kind + variable.name()));
   }

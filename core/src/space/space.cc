@@ -17,8 +17,9 @@ void RefuseWhatBoundsForbid(const Settings& settings) {
   }
   const auto refuse_decay = [&](const pb::OptimizerConfig& block, const std::string& path) {
     if (block.weight_decay() == 0) return;
-    settings.Reject(path + ".weight_decay", fmt::format("{}", block.weight_decay()),
-                    "cannot be combined with bounds: it would pull toward the lower one, not zero");
+    settings.Reject(
+        path + ".weight_decay", fmt::format("{}", block.weight_decay()),
+        "cannot be combined with bounds, log or integers, which rescale what it would act on");
   };
   refuse_decay(config.optimizer(), "optimizer");
   for (int i = 0; i < config.optimizer().parameter_size(); ++i)
@@ -32,8 +33,8 @@ void RequireUsableStart(const Layout& layout, ConstValues start) {
       [&](auto values) {
         for (std::size_t i = 0; i < values.size(); ++i) {
           if (std::abs(values[i]) <= kLargestWeight) continue;
-          Refuse("the start of {} is {}: it must be finite and at most {} in magnitude",
-                 Locate(layout, i), values[i], kLargestWeight);
+          Refuse("the start of {} is {}: it must be finite and at most 1e+37 in magnitude",
+                 Locate(layout, i), values[i]);
         }
       },
       start);

@@ -14,7 +14,7 @@
 namespace saltus::internal {
 
 // Leaves room to add noise of the largest sigma to a float without overflow.
-inline constexpr float kLargestWeight = 1e37F;
+inline constexpr float kLargestWeight = 1.0000001e37F;  // The float above 1e37.
 
 // Refuses a value that is not finite, or too large to add noise to.
 void RequireUsableStart(const Layout& layout, ConstValues start);

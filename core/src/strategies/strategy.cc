@@ -62,8 +62,10 @@ std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const S
                                                ArchiveReader& archive, std::int64_t generation) {
   if (!settings.message.has_cma_es())
     return std::make_unique<SavedGaussian>(settings.message, space, archive);
-  RequireMemory(StrategyBytes(settings, space.layout()), archive.path().string(),
-                "load it on a larger machine");
+  RequireMemory(
+      Gaussian::Bytes(settings.message.cma_es(), static_cast<double>(space.searched().size()),
+                      static_cast<double>(settings.message.population())),
+      archive.path().string(), "load it on a larger machine");
   auto whole = std::make_unique<CmaEs>(settings, space, ConstValues());
   whole->Load(archive, generation);
   return whole;
@@ -94,13 +96,13 @@ std::size_t LargestPopulation(const pb::Config& config) {
 }
 
 double StrategyBytes(const Settings& settings, const Layout& layout) {
-  constexpr double kBytesPerResult = 56;
+  constexpr double kShapingBytes = 56;  // For each result.
   const pb::Config& config = settings.message;
   if (config.has_cma_es()) return CmaEs::Bytes(config, layout.size());
   return Descent::Bytes(settings, layout, MaxStaleness(config)) +
          (LearnsSigmas(config) ? Separable::kBytesPerParameter * static_cast<double>(layout.size())
                                : 0) +
-         kBytesPerResult * static_cast<double>(config.population() * (1 + MaxStaleness(config)));
+         kShapingBytes * static_cast<double>(config.population() * (1 + MaxStaleness(config)));
 }
 
 std::int64_t MaxStaleness(const pb::Config& config) { return config.open_es().max_staleness(); }

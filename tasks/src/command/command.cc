@@ -53,6 +53,12 @@ fs::path PathBelow(const fs::path& root, const fs::path& path) {
 // Links are followed, so that nothing writes through one, and the copy is its owner's to change.
 void CopyTree(const fs::path& from, const fs::path& to) {
   if (fs::is_directory(from)) {
+    for (const fs::path& side : {from, to}) {
+      if (!fs::is_symlink(from) ||
+          PathBelow(fs::canonical(from), fs::canonical(side.parent_path())).empty())
+        continue;
+      Refuse("cannot copy {}: it is a link to a folder above it or above its copy", from.string());
+    }
     fs::create_directory(to);
     for (const fs::directory_entry& entry : fs::directory_iterator(from))
       CopyTree(entry, to / entry.path().filename());

@@ -89,6 +89,8 @@ class CommandTask final : public Task {
     return RequireFunctionFits<double>(settings_, layout_);
   }
 
+  std::vector<std::string> Doubts() const override { return command_.Doubts(); }
+
   TaskResult Run(const Launch& launch) const override {
     RefuseCopiesOf(launch.options.folder);
     PointRun run(launch, layout_, std::span<const double>(), command_.checksum());

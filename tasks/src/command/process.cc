@@ -89,15 +89,19 @@ class Process {
     const auto start = Clock::now();
     while (line_.ours >= 0) {
       const Seconds left = patience - (Clock::now() - start);
-      if (left.count() <= 0 || (interrupt != nullptr && *interrupt)) return false;
+      const bool late = left.count() <= 0 || (interrupt != nullptr && *interrupt);
       std::array<pollfd, 3> watched = {
           {{output_.ours, POLLIN, 0}, {errors_.ours, POLLIN, 0}, {line_.ours, POLLIN, 0}}};
-      poll(watched.data(), watched.size(),
-           static_cast<int>(std::min(1 + 1e3 * left.count(), kMillisecondsBetweenLooks)));
+      poll(
+          watched.data(), watched.size(),
+          late ? 0 : static_cast<int>(std::min(1 + 1e3 * left.count(), kMillisecondsBetweenLooks)));
       ReadOutputs();
       if (const std::string_view bytes = line_.Read(buffer_);
           bytes.size() == sizeof(GuardReport) && !report_)
         std::memcpy(&report_.emplace(), bytes.data(), bytes.size());
+      // A command that ended while Saltus was suspended is not late.
+      if (late && report_) break;
+      if (late && line_.ours >= 0) return false;
     }
     // More than any pipe holds, so that a writer who escaped cannot keep us here.
     constexpr int kLastReads = 64;

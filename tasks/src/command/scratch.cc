@@ -46,7 +46,8 @@ void Scratch::Discard(const fs::path& folder) {
   std::error_code stuck;
   fs::remove_all(folder, stuck);
   if (!stuck) return;
-  // A copy of a read-only folder is read-only too.
+  // The command may have made folders read-only.
+  fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add, stuck);
   for (fs::recursive_directory_iterator entry(folder, stuck), end; entry != end;
        entry.increment(stuck)) {
     if (!entry->is_symlink(stuck) && entry->is_directory(stuck))
@@ -67,6 +68,7 @@ fs::path Scratch::KeepFailed(const fs::path& folder, const std::string& cause,
   }
   fs::path kept = failed / folder.filename();
   fs::create_directory(folder);  // The command may have removed it.
+  fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add);
   fs::rename(folder, kept);
   const auto write = [&](const char* name, std::string_view text) {
     Discard(kept / name);

@@ -10,8 +10,8 @@
 
 namespace saltus::internal {
 
-// The folders in which a command runs: under scratch/ in the run folder, or without one among the
-// temporary files. Nothing is touched before the first Make. Thread-safe.
+// The folders in which a command runs: under saltus-scratch/ in the run folder, or without one
+// among the temporary files. Nothing is touched before the first Make. Thread-safe.
 class Scratch {
  public:
   Scratch(std::filesystem::path run_folder, std::int64_t keep_failed);

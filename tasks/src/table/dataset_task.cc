@@ -46,6 +46,8 @@ class DatasetTask final : public Task {
     return bytes;
   }
 
+  std::vector<std::string> Doubts() const override { return dataset_.notices; }
+
   TaskResult Run(const Launch& launch) const override {
     RequireFits();
     for (const std::string& notice : dataset_.notices) launch.Notify(notice);

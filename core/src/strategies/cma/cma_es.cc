@@ -129,7 +129,11 @@ void CmaEs::Save(ArchiveWriter& archive) const {
 
 void CmaEs::Load(ArchiveReader& archive, std::int64_t generation) {
   const Record cma = archive.Read(pb::Record::kCma).cma();
-  archive.Require(cma.population() >= 2 && IsCount(cma.flat_streak()), "a counter");
+  const auto first = static_cast<std::size_t>(config_.population());
+  const bool may_grow = config_.cma_es().restarts() != pb::CmaEsConfig::NONE;
+  archive.Require(cma.population() >= first && (may_grow || cma.population() == first) &&
+                      IsCount(cma.flat_streak()),
+                  "a counter");
   archive.RequireRoomFor(static_cast<double>(cma.population()) * sizeof(double));
   RequireMemory(Gaussian::Bytes(config_.cma_es(), static_cast<double>(start_.size()),
                                 static_cast<double>(cma.population())),
@@ -139,7 +143,7 @@ void CmaEs::Load(ArchiveReader& archive, std::int64_t generation) {
   best_ = cma.best();
   earlier_best_ = cma.earlier_best();
   flat_streak_ = cma.flat_streak();
-  ReadWithin(archive, start_, 2.0 * kLargestWeight);
+  archive.ReadWithin(start_, 2.0 * kLargestWeight);
   gaussian_.Load(cma, archive);
   history_.Restart(start_.size(), population());
   history_.Load(cma, archive);

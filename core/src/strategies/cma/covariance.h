@@ -41,9 +41,6 @@ class Covariance {
 std::unique_ptr<Covariance> MakeFullCovariance(std::size_t dimension, int threads);
 std::unique_ptr<Covariance> MakeDiagonalCovariance(std::size_t dimension);
 
-// Reads an array of a checkpoint, and refuses values beyond `limit` in magnitude.
-void ReadWithin(ArchiveReader& archive, std::span<double> values, double limit);
-
 }  // namespace saltus::internal
 
 #endif  // SALTUS_CORE_SRC_STRATEGIES_CMA_COVARIANCE_H_

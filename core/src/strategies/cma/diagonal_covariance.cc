@@ -59,8 +59,8 @@ class DiagonalCovariance final : public Covariance {
   }
 
   void Load(ArchiveReader& archive) override {
-    ReadWithin(archive, variances_.span(), 1e280);
-    ReadWithin(archive, roots_.span(), 1e140);
+    archive.ReadWithin(variances_.span(), 1e280);
+    archive.ReadWithin(roots_.span(), 1e140);
   }
 
  private:
@@ -73,13 +73,6 @@ class DiagonalCovariance final : public Covariance {
 
 std::unique_ptr<Covariance> MakeDiagonalCovariance(std::size_t dimension) {
   return std::make_unique<DiagonalCovariance>(dimension);
-}
-
-void ReadWithin(ArchiveReader& archive, std::span<double> values, double limit) {
-  archive.ReadArray(values);
-  archive.Require(std::all_of(values.begin(), values.end(),
-                              [&](double value) { return std::abs(value) <= limit; }),
-                  "the state of cma_es");
 }
 
 }  // namespace saltus::internal

@@ -86,8 +86,8 @@ class FullCovariance final : public Covariance {
   }
 
   void Load(ArchiveReader& archive) override {
-    ReadWithin(archive, matrix_.span(), 1e280);
-    ReadWithin(archive, factor_.span(), 1e140);
+    archive.ReadWithin(matrix_.span(), 1e280);
+    archive.ReadWithin(factor_.span(), 1e140);
   }
 
  private:

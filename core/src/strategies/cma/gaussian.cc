@@ -258,9 +258,9 @@ void Gaussian::Load(const Record& record, ArchiveReader& archive) {
   path_variance_ = record.path_variance();
   updates_ = record.updates();
   condition_ = record.condition();
-  ReadWithin(archive, mean_.span(), 1e100);
-  ReadWithin(archive, sigma_path_.span().first(size_), 1e100);
-  ReadWithin(archive, {path(), size_}, 1e140);
+  archive.ReadWithin(mean_.span(), 1e100);
+  archive.ReadWithin(sigma_path_.span().first(size_), 1e100);
+  archive.ReadWithin({path(), size_}, 1e140);
   covariance_->Load(archive);
   covariance_->GetDeviations(deviations_.span());
 }
