@@ -17,7 +17,9 @@ def alternate(rounds: int, *contestants: Contestant) -> list[list[Measurement]]:
 def ratio(above: Sequence[Measurement], below: Sequence[Measurement]) -> str:
     """The median of the rounds' ratios of rates, and their range."""
     ratios = [a.rate / b.rate for a, b in zip(above, below, strict=True)]
-    return f"{statistics.median(ratios):.3g}x ({min(ratios):.3g} to {max(ratios):.3g})"
+    figures = (statistics.median(ratios), min(ratios), max(ratios))
+    middle, lowest, highest = (f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in figures)
+    return f"{middle}x ({lowest} to {highest})"
 
 
 def rate(measurements: Sequence[Measurement]) -> str:

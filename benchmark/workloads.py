@@ -69,7 +69,11 @@ def workloads(rounds: int, only: list[str]) -> None:
             limits = [] if load.limit is None else [load.limit]
             mine, *others = alternate(rounds, load.ours, *limits, *load.peers.values())
             share = statistics.median(a.rate / b.rate for a, b in zip(mine, others[0], strict=True))
-            first = [f"`{load.name}`", f"{rate(mine)} {load.unit}", f"{share:.0%} of {load.bound}"]
+            first = [
+                f"`{load.name}`",
+                f"{rate(mine)} {load.unit}",
+                f"{share:.{0 if share > 0.02 else 1}%} of {load.bound}",
+            ]
             for name, theirs in zip(load.peers, others[len(limits) :], strict=True):
                 memory = f"{peak(mine)} against {peak(theirs)}"
                 row(*first[:2], name, rate(theirs), ratio(mine, theirs), first[2], memory)

@@ -77,7 +77,7 @@ class Space {
     }
     std::size_t coordinate = searched().size();
     std::size_t position = point.size();
-    for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
+    for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {  // NOLINT(*-loop-convert)
       const Axis axis = run->axis;  // A copy, which no store can alias.
       for (std::size_t i = 0; i < run->size; ++i) {
         const double value = axis.fixed() ? axis.range().lower : axis.Decode(at(--coordinate));

@@ -191,7 +191,7 @@ std::vector<std::string> Command::ValuesOf(const Call& call) const {
 }
 
 fs::path Command::FindProgram(const std::string& word, const fs::path& folder) const {
-  const fs::path beside = fs::path(config_.config_dir()) / word;
+  fs::path beside = fs::path(config_.config_dir()) / word;
   // What the scratch folder has a copy of runs there, by its name in either place.
   for (const auto* list : {&config_.template_(), &config_.copy()}) {
     for (const fs::path original : *list) {
