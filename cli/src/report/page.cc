@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/src/errors.h"
+#include "base/src/path_parts.h"
 #include "cli/src/json_output.h"
 #include "cli/src/report/history.h"
 #include "cli/src/report/variables.h"
@@ -51,9 +52,7 @@ Json Series(const std::vector<Stretch>& history) {
   return {{"training", training}, {"tests", tests}};
 }
 
-std::string LastPart(const fs::path& folder) {
-  return (fs::absolute(folder) / "").lexically_normal().parent_path().filename().string();
-}
+std::string LastPart(const fs::path& folder) { return LastName(fs::absolute(folder)).string(); }
 
 Json DescribeRun(const fs::path& folder, std::span<const fs::path> all) {
   const Config config = LoadRunConfig(folder);

@@ -11,6 +11,7 @@
 
 #include "base/src/cells.h"
 #include "base/src/errors.h"
+#include "base/src/path_parts.h"
 #include "base/src/records.h"
 
 namespace saltus::internal {
@@ -38,16 +39,6 @@ Pattern::Names NamesOf(const Settings& settings) {
   }
   for (const std::string_view name : kBuiltIn) names.emplace(name, names.size());
   return names;
-}
-
-fs::path LastName(const fs::path& path) {
-  return (path / "").lexically_normal().parent_path().filename();
-}
-
-// The rest of `path` below `root`: "." for the root itself, and empty for a path outside it.
-fs::path PathBelow(const fs::path& root, const fs::path& path) {
-  const fs::path rest = path.lexically_normal().lexically_relative(root.lexically_normal());
-  return rest.empty() || *rest.begin() == ".." ? fs::path() : rest;
 }
 
 // Links are followed, so that nothing writes through one, and the copy is its owner's to change.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/src/errors.h"
+#include "base/src/path_parts.h"
 #include "core/src/evaluators/function_evaluator.h"
 #include "core/src/noise/stream.h"
 #include "core/src/run/function_run.h"
@@ -135,7 +136,7 @@ class CommandTask final : public Task {
     const fs::path scratch = fs::weakly_canonical(
         fs::absolute(run_folder.empty() ? fs::temp_directory_path() : run_folder));
     for (const std::string& copy : settings_.message.task().command().copy()) {
-      if (*scratch.lexically_relative(fs::weakly_canonical(copy)).begin() == "..") continue;
+      if (PathBelow(fs::weakly_canonical(copy), scratch).empty()) continue;
       settings_.Reject("task.command.copy", Quoted(copy),
                        fmt::format("holds {}, where the command runs; list only what it needs",
                                    scratch.string()));
