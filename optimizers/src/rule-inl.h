@@ -6,6 +6,8 @@
 #define SALTUS_OPTIMIZERS_SRC_RULE_INL_H_
 #endif
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <limits>
@@ -29,6 +31,9 @@ namespace saltus::internal::HWY_NAMESPACE {
 // A position in a tensor: one vector, or less at its end.
 struct Cursor {
   HWY_INLINE Floats Load(const float* array) const {
+    // The processor's own prefetching stops at the end of each page. A prefetch cannot fault.
+    constexpr std::size_t kAhead = 256;
+    hwy::Prefetch(array + index + kAhead);
     return LoadFirst(kFloats, array + index, count);
   }
   HWY_INLINE void Store(Floats values, float* array) const {
