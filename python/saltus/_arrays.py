@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+SCALARS = (float, int, np.floating)
 
 
 def unmasked(values: Any, what: str) -> Array:
@@ -30,7 +31,7 @@ def numbers(values: Any, what: str) -> Array:
 
 def number(value: Any, what: str) -> float:
     """Also from an array or a tensor that holds just one."""
-    if isinstance(value, float | int | np.floating):
+    if isinstance(value, SCALARS):
         return float(value)
     array = unmasked(value.detach().cpu() if hasattr(value, "detach") else value, what)
     if array.dtype.kind not in "fiub" or array.size != 1:

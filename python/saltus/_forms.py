@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -77,11 +78,11 @@ class Form:
         kinds = {name: (whole, choices) for name, whole, choices in variables if name in scalars}
         return replace(self, kinds=kinds)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(math.prod(shape) for _, shape in self.shapes)
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         return self.size * np.dtype(self.dtype).itemsize
 
@@ -90,10 +91,10 @@ class Form:
 
     def view(self, flat: Array) -> Any:
         """A point, or with a first dimension a batch of them. No array is copied."""
-        rows = flat.shape[:-1]
         if not self.named:
-            return flat.reshape(*rows, *self.shapes[0][1])
-        tensors, offset = {}, 0
+            shape = self.shapes[0][1]
+            return flat if len(shape) == 1 else flat.reshape(*flat.shape[:-1], *shape)
+        rows, tensors, offset = flat.shape[:-1], {}, 0
         for name, shape in self.shapes:
             end = offset + math.prod(shape)
             values, offset = flat[..., offset:end].reshape((*rows, *shape)), end

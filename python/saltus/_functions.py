@@ -38,24 +38,24 @@ class Objective:
 
     def __call__(self, chunk: tuple[Array, int, Array | None]) -> Array:
         rows, repeats, seeds = chunk
+        score = self.together if self.batch else self.each
+        if repeats == 1:
+            return np.array(score(rows, None if seeds is None else seeds[:, 0]), float)[:, None]
         values = np.empty((len(rows), repeats))
         for repeat in range(repeats):
             # The function may change its argument.
             points = rows if repeat == repeats - 1 else rows.copy()
-            own_seeds = None if seeds is None else seeds[:, repeat]
-            values[:, repeat] = (
-                self.together(points, own_seeds) if self.batch else self.each(points, own_seeds)
-            )
+            values[:, repeat] = score(points, None if seeds is None else seeds[:, repeat])
         return values
 
     def each(self, rows: Array, seeds: Array | None) -> list[float]:
         points = map(self.form.view, rows) if self.form.named else self.form.view(rows)
-        columns = [points] if seeds is None else [points, seeds.tolist()]
+        function, what = self.function, "the objective's result"
         # Not through map, which would take a StopIteration for its own end.
-        return [
-            number(self.function(*call), "the objective's result")
-            for call in zip(*columns, strict=True)
-        ]
+        if seeds is None:
+            return [number(function(point), what) for point in points]
+        calls = zip(points, seeds.tolist(), strict=True)
+        return [number(function(point, seed), what) for point, seed in calls]
 
     def together(self, rows: Array, seeds: Array | None) -> Array:
         result = self.function(self.form.view(rows), *([] if seeds is None else [seeds]))
@@ -90,7 +90,8 @@ class Scorer:
         members = generation.population
         size = members if self.batch is True else self.batch
         size = size or self.pool.chunk_size(members, self.form.nbytes)
-        return np.concatenate(self.pool.map(members, size, sample))
+        chunks: list[Array] = self.pool.map(members, size, sample)
+        return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
 
     def through_journal(self, generation: _core.Generation) -> Array:
         values = np.empty((generation.population, generation.repeats))

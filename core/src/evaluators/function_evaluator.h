@@ -26,7 +26,7 @@ class FunctionEvaluator final : public Evaluator {
   static double Bytes(const pb::Config& config, std::size_t dimension) {
     const auto workers =
         std::min<std::int64_t>(ThreadBudget(config.threads()), config.population());
-    return static_cast<double>(workers * BlockSize(config) * sizeof(Real)) *
+    return static_cast<double>(workers * Rows(BlockSize(config), dimension) * sizeof(Real)) *
            static_cast<double>(dimension);
   }
 
@@ -36,17 +36,18 @@ class FunctionEvaluator final : public Evaluator {
              std::span<Outcome> outcomes) override {
     const std::size_t dimension = search.layout().size();
     const std::size_t stride = RoundUp(dimension, kMaxLanes);
-    Scratch& scratch = workers_[worker];
+    const std::size_t together = Rows(block_size_, dimension);
+Scratch& scratch = workers_[worker];
     if (scratch.candidates.empty()) {
-      scratch = {AlignedArray<Real>(block_size_ * stride),
+      scratch = {AlignedArray<Real>(together * stride),
                  AlignedArray<double>(search.config().repeats())};
     }
     const auto row = [&](std::size_t i) {
       return scratch.candidates.span().subspan(i * stride, dimension);
     };
-    const std::array<Values, 2> rows = {row(0), row(block_size_ - 1)};
-    for (std::size_t done = 0; done < outcomes.size(); done += block_size_) {
-      const std::size_t count = std::min(block_size_, outcomes.size() - done);
+    const std::array<Values, 2> rows = {row(0), row(together - 1)};
+    for (std::size_t done = 0; done < outcomes.size(); done += together) {
+      const std::size_t count = std::min(together, outcomes.size() - done);
       search.SampleMembers(first + done, std::span(rows).first(count));
       for (std::size_t i = 0; i < count; ++i) {
         const Ticket ticket = search.TicketOf(first + done + i);
@@ -71,6 +72,12 @@ class FunctionEvaluator final : public Evaluator {
   static std::size_t BlockSize(const pb::Config& config) {
     if (IsSlow(config)) return 1;
     return config.population() >= std::int64_t{8} * ThreadBudget(config.threads()) ? 2 : 1;
+  }
+
+  // The candidates that are sampled at once. Quick work is handed out several blocks at a time.
+  static std::size_t Rows(std::size_t block_size, std::size_t dimension) {
+    constexpr std::size_t kShortPoint = 4096;
+    return dimension <= kShortPoint ? 2 : block_size;
   }
 
   const Objective<Real>& objective_;
