@@ -34,11 +34,15 @@ def run(*command: str | Path) -> tuple[str, float]:
         return done.stdout, int(peak.read()) / 1024
 
 
+def set_options(*assignments: str) -> list[str]:
+    return [word for assignment in assignments for word in ("--set", assignment)]
+
+
 def train(
     config: Path, *assignments: str, launcher: Sequence[str] = ()
 ) -> tuple[dict[str, Any], float]:
     """The JSON result of `saltus train`, and its peak memory. A launcher starts MPI ranks."""
-    options = [word for assignment in assignments for word in ("--set", assignment)]
+    options = set_options(*assignments)
     with tempfile.TemporaryDirectory() as folder:
         command: list[str | Path] = [
             PROGRAMS / "saltus",

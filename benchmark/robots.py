@@ -13,23 +13,28 @@ from turns import header, row
 CONFIGS = measure.ROOT / "demo" / "configs"
 
 
+def cheetah(folder: str) -> Path:
+    """A config for three generations of whole episodes, from a policy that already runs."""
+    program, shipped = measure.PROGRAMS / "saltus", CONFIGS / "half_cheetah.txtpb"
+    config, start = Path(folder, "cheetah.txtpb"), Path(folder, "start")
+    if not config.exists():
+        measure.run(program, "train", shipped, "--set", "stop={generations: 10}", "--out", start)
+        changes = [f"start_weights={start}", "optimizer.learning_rate=0", "threads=2"]
+        changes += ["task.mujoco.max_steps_in_training=1000", "task.mujoco.test_episodes=1"]
+        options = measure.set_options(*changes, "stop={generations: 3}")
+        config.write_text(measure.run(program, "check", shipped, *options)[0])
+    return config
+
+
 def training(folder: str) -> Measurement:
-    """With a policy that stays as it is, since a step's cost follows the robot's contacts."""
-    config, whole = CONFIGS / "half_cheetah.txtpb", "task.mujoco.max_steps_in_training=1000"
-    if not Path(folder, "weights.safetensors").exists():
-        warm_up = ["--set", "stop={generations: 10}", "--out", folder]
-        measure.run(measure.PROGRAMS / "saltus", "train", config, *warm_up)
-    changes = [f"start_weights={folder}", "optimizer.learning_rate=0", "threads=2", whole]
-    result, memory = measure.train(
-        config, *changes, "stop={generations: 3}", "task.mujoco.test_episodes=1"
-    )
+    result, memory = measure.train(cheetah(folder))
     return Measurement(result["steps"] / result["seconds"], memory)
 
 
 def bare(folder: str) -> Measurement:
-    """Replays that policy."""
-    os.environ["SALTUS_CHEETAH"] = str(Path(folder, "weights.safetensors"))
-    return measure.kernel("BareCheetah")
+    """Replays the same episodes."""
+    os.environ["SALTUS_ROBOT"] = str(cheetah(folder))
+    return measure.kernel("BareRobot")
 
 
 def learn(name: str, _rounds: int) -> None:

@@ -1,48 +1,97 @@
-// A bare loop of mj_step on two threads: the most that training on HalfCheetah could reach.
-// Items are steps of the environment, each five of the physics.
+// A bare loop of mj_step on two threads: the most that training a robot could reach.
+// Items are steps of the environment, each frame_skip of the physics.
+
+#include "tasks/src/mujoco/robot.h"
 
 #include <benchmark/benchmark.h>
 #include <mujoco/mujoco.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <array>
 #include <vector>
 
-#include "saltus/policy.h"
+#include "base/src/threads.h"
+#include "core/src/run/rollout_run.h"
+#include "proto/src/complete.h"
 
+namespace saltus::internal {
 namespace {
 
-constexpr int kSteps = 1000;
-constexpr int kFrames = 5;
+struct Course {
+  std::vector<double> start;
+  std::vector<float> controls;  // Of all steps, end to end.
+};
 
-// A step's cost follows the robot's contacts. So this first notes the controls of the policy in the
-// file SALTUS_CHEETAH, and then times only their replay, which takes the same course.
-void BareCheetah(benchmark::State& state) {
-  static const mjModel* const model =
-      mj_loadXML(SALTUS_SOURCE_DIR "/demo/configs/models/half_cheetah.xml", nullptr, nullptr, 0);
-  const char* const path = std::getenv("SALTUS_CHEETAH");
-  if (model == nullptr || path == nullptr)
-    return state.SkipWithError("run scripts/benchmark robot");
-  mjData* const data = mj_makeData(model);
-  std::vector<std::vector<float>> controls(kSteps, std::vector<float>(model->nu));
-  const auto step = [&](const std::vector<float>& control) {
-    std::copy(control.begin(), control.end(), data->ctrl);
-    for (int frame = 0; frame < kFrames; ++frame) mj_step(model, data);
-  };
-  saltus::Policy policy = saltus::Policy::Load(path);
-  for (std::vector<float>& control : controls) {
-    std::vector<float> observation(data->qpos + 1, data->qpos + model->nq);
-    observation.insert(observation.end(), data->qvel, data->qvel + model->nv);
-    policy.Act(observation, control);
-    step(control);
+struct Courses {
+  std::mutex mutex;
+  std::deque<Course> all;
+};
+
+// Notes each training episode of a robot.
+class Recorder final : public Environment {
+ public:
+  Recorder(std::shared_ptr<const RobotModel> model, Courses& courses)
+      : robot_(std::move(model)), courses_(courses) {}
+
+  EnvironmentSpec Spec() const override { return robot_.Spec(); }
+
+  void Reset(std::uint64_t seed, Mode mode, std::span<float> observation) override {
+    const std::lock_guard lock(courses_.mutex);
+    course_ = mode == Mode::kTrain ? &courses_.all.emplace_back(Course{robot_.StartOf(seed), {}})
+                                   : nullptr;
+    robot_.Reset(seed, mode, observation);
   }
-  while (state.KeepRunning()) {
-    mj_resetData(model, data);
-    for (const std::vector<float>& control : controls) step(control);
+
+  StepResult Step(std::span<const float> action, std::span<float> observation) override {
+    if (course_ != nullptr)
+      course_->controls.insert(course_->controls.end(), action.begin(), action.end());
+    return robot_.Step(action, observation);
   }
-  state.SetItemsProcessed(state.iterations() * kSteps);
-  mj_deleteData(data);
+
+ private:
+  Robot robot_;
+  Courses& courses_;
+  Course* course_ = nullptr;
+};
+
+void Replay(const mjModel& model, std::int64_t frames, const Course& course, mjData& data) {
+  mj_resetData(&model, &data);
+  std::copy_n(course.start.begin(), model.nq, data.qpos);
+  std::copy_n(course.start.begin() + model.nq, model.nv, data.qvel);
+  for (auto control = course.controls.begin(); control != course.controls.end();
+       control += model.nu) {
+    std::copy_n(control, model.nu, data.ctrl);
+    for (std::int64_t frame = 0; frame < frames; ++frame) mj_step(&model, &data);
+  }
 }
-BENCHMARK(BareCheetah)->Threads(2)->UseRealTime()->Iterations(48);
+
+// A step's cost follows the robot's contacts. So this first notes the episodes that the config in
+// the file SALTUS_ROBOT trains on, and then times their replay, with no pause between generations.
+void BareRobot(benchmark::State& state) {
+  const char* const path = std::getenv("SALTUS_ROBOT");
+  if (path == nullptr) return state.SkipWithError("run scripts/benchmark robot");
+  const Settings settings = Complete(Settings::Of(LoadConfig(path)), Use::kTask);
+  const auto robot = std::make_shared<const RobotModel>(settings);
+  Courses courses;
+  EnvironmentSource source(
+      EnvironmentFactory([&] { return std::make_unique<Recorder>(robot, courses); }));
+  const RunOptions options;
+  const std::int64_t steps = RunRollouts(Launch(settings, options, Team::Alone()), source, 0).steps;
+
+  const mjModel& model = robot->physics();
+  std::array<std::shared_ptr<mjData>, 2> data;
+  for (auto& own : data) own = {mj_makeData(&model), mj_deleteData};
+  while (state.KeepRunning()) {
+    ParallelFor(data.size(), courses.all.size(), [&](int worker, std::size_t episode) {
+      Replay(model, robot->terms().frame_skip(), courses.all[episode], *data[worker]);
+    });
+  }
+  state.SetItemsProcessed(steps);
+}
+BENCHMARK(BareRobot)->UseRealTime()->Iterations(1);
 
 }  // namespace
+}  // namespace saltus::internal

@@ -57,6 +57,7 @@ RobotModel::RobotModel(const Settings& settings) : terms_(settings.message.task(
     settings.Reject("task.mujoco.model", Quoted(terms_.model()),
                     "MuJoCo cannot load it: " + message);
   }
+  physics_->opt.disableflags |= mjDSBL_SENSOR;  // Nothing reads them.
   if (physics_->nu == 0 || physics_->nq == 0)
     settings.Reject("task.mujoco.model", Quoted(terms_.model()), "needs a joint and an actuator");
   if (terms_.max_steps_in_training() > terms_.max_steps())
@@ -103,7 +104,7 @@ EnvironmentSpec Robot::Spec() const {
           .slow = true};
 }
 
-void Robot::Reset(std::uint64_t seed, Mode mode, std::span<float> observation) {
+std::vector<double> Robot::StartOf(std::uint64_t seed) const {
   std::vector<double> state(physics_.nq + physics_.nv);
   std::copy_n(physics_.qpos0, physics_.nq, state.begin());
   std::vector<float> normals(terms_.normal_velocity_noise() ? physics_.nv : 0);
@@ -112,7 +113,11 @@ void Robot::Reset(std::uint64_t seed, Mode mode, std::span<float> observation) {
   for (std::size_t i = 0; i < state.size(); ++i)
     state[i] += terms_.reset_noise() *
                 (i < uniform ? 2 * Stream{seed}.Uniform(Low(i)) - 1 : normals[i - uniform]);
-  Place(state, mode, observation);
+  return state;
+}
+
+void Robot::Reset(std::uint64_t seed, Mode mode, std::span<float> observation) {
+  Place(StartOf(seed), mode, observation);
 }
 
 void Robot::Place(std::span<const double> state, Mode mode, std::span<float> observation) {

@@ -1,6 +1,7 @@
 #ifndef SALTUS_TASKS_SRC_MUJOCO_ROBOT_H_
 #define SALTUS_TASKS_SRC_MUJOCO_ROBOT_H_
 
+#include <vector>
 #include <memory>
 
 #include "proto/src/settings.h"
@@ -34,7 +35,9 @@ class Robot final : public Environment {
   void Reset(std::uint64_t seed, Mode mode, std::span<float> observation) override;
   StepResult Step(std::span<const float> action, std::span<float> observation) override;
 
-  // Starts an episode from these positions and velocities, end to end.
+  // The positions and velocities, end to end, that a seed starts from.
+  std::vector<double> StartOf(std::uint64_t seed) const;
+  // Starts an episode from such a state.
   void Place(std::span<const double> state, Mode mode, std::span<float> observation);
 
  private:
