@@ -10,12 +10,13 @@ from pathlib import Path
 import measure
 from bbob import bbob
 from cma_es import factors
+from growth import growth
 from measure import Measurement
 from paths import paths
 from ranks import slowed_ranks
 from robots import LEARNERS
 from table import table
-from turns import alternate, header, peak, rate, ratio, row
+from turns import alternate, header, rate, ratio, row
 from workloads import NAMES, workloads
 
 
@@ -29,18 +30,6 @@ def rules(rounds: int) -> None:
         milliseconds = statistics.median(case["real_time"] for case in cases)
         moved = cases[0]["bytes_per_second"] / cases[0]["items_per_second"]
         row(name, f"{milliseconds:.1f} ms", f"{moved:.0f}", f"{speed / 1e9:.0f} G")
-
-
-def scaling(rounds: int) -> None:
-    changes = ["population=2560", "task.function.dimension=10000000"]
-    run = partial(measure.saltus, "wide", "generations")
-    base, *larger = alternate(
-        rounds, run, *(partial(run, c, "stop.generations=4") for c in changes)
-    )
-    header("`wide` with", "Time of a generation", "Peak memory")
-    row("no change", "1x", peak(base))
-    for change, measurements in zip(changes, larger, strict=True):
-        row(f"`{change}`", ratio(base, measurements), peak(measurements))
 
 
 def checkpoint(rounds: int) -> None:
@@ -68,7 +57,7 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         paths,
         slowed_ranks,
         table,
-        scaling,
+        growth,
         rules,
         checkpoint,
         learning,
