@@ -1,4 +1,4 @@
-foreach(reader IN ITEMS checkpoint config safetensors table)
+foreach(reader IN ITEMS checkpoint config journal safetensors table)
   add_executable(fuzz_${reader} ${reader}.cc)
   target_link_libraries(fuzz_${reader} PRIVATE saltus_tasks)
   target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
