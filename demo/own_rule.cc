@@ -19,7 +19,7 @@ void Lion(const saltus::RuleStep& step) {
 int main() {
   saltus::RegisterRule("lion", {.settings = {{"beta1", 0.9, 0, 1}, {"beta2", 0.99, 0, 1}},
                                 .state_arrays = 1,
-                                .direct = Lion});
+                                .compute_direction = Lion});
   const saltus::Config config = saltus::ParseConfig(R"(
     optimizer {
       learning_rate: 0.05

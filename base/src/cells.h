@@ -7,6 +7,8 @@
 
 namespace saltus::internal {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 // The whole of `text` as one number in C's spelling, whatever the locale. It may be NaN or
 // infinite.
 std::optional<double> ParseBareNumber(std::string_view text);

@@ -69,10 +69,24 @@ void File::Sync() { Check(fsync(descriptor_), "sync"); }
 bool File::TryLock() {
   // A file system without locks, as on some clusters, must not prevent a run.
   locked_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  return locked_ && IsAtItsPath();
+}
+
+bool File::IsAt(const std::filesystem::path& path) const {
   struct stat opened {};
   struct stat named {};
-  return locked_ && fstat(descriptor_, &opened) == 0 && stat(path_.c_str(), &named) == 0 &&
+  return fstat(descriptor_, &opened) == 0 && stat(path.c_str(), &named) == 0 &&
          opened.st_ino == named.st_ino;
+}
+
+bool File::IsAtItsPath() const { return IsAt(path_); }
+
+std::filesystem::path File::CurrentPath() const {
+  if (IsAtItsPath()) return path_;
+  std::filesystem::path now =
+      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor_));
+  if (!IsAt(now)) throw std::runtime_error(path_.string() + " was removed while it was in use");
+  return now;
 }
 
 std::uint64_t File::Size() const {

@@ -37,11 +37,19 @@ class File {
   bool TryLock();
 
   std::uint64_t Size() const;
+  // As it was opened.
   const std::filesystem::path& path() const { return path_; }
+  // Whether that path still leads here: since then the file may have been renamed or removed, and
+  // the process may have changed its folder.
+  bool IsAtItsPath() const;
+  // That path, or else the one that leads here now. Throws std::runtime_error if none does.
+  std::filesystem::path CurrentPath() const;
 
  private:
   template <class Result>
   Result Check(Result result, std::string_view action) const;
+
+  bool IsAt(const std::filesystem::path& path) const;
 
   std::filesystem::path path_;
   int descriptor_;

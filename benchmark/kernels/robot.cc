@@ -7,10 +7,10 @@
 #include <mujoco/mujoco.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <deque>
 #include <mutex>
-#include <array>
 #include <vector>
 
 #include "base/src/threads.h"

@@ -68,6 +68,9 @@ int Run(const std::vector<std::string>& arguments, StartMpi start_mpi) {
   predict_command.add_option("TABLE", predict.table, "A CSV file with the model's features")
       ->required();
   predict_command.add_flag("--probabilities", predict.probabilities, "Add a column for each class");
+  predict_command
+      .add_option("--decimal", predict.decimal, "The decimal mark, if the table leaves it open")
+      ->transform(CLI::IsMember({"point", "comma"}, CLI::ignore_case));
 
   std::vector<std::string> runs;
   std::string page;
@@ -104,9 +107,8 @@ int Run(const std::vector<std::string>& arguments, StartMpi start_mpi) {
     return app.exit(error) == 0 ? EXIT_SUCCESS : kBadInput;
   }
   if (train_command.parsed()) return TrainCommand(train, start_mpi);
-  if (eval_command.parsed()) {
-    EvalCommand(eval);
-  } else if (predict_command.parsed()) {
+  if (eval_command.parsed()) return EvalCommand(eval);
+  if (predict_command.parsed()) {
     PredictCommand(predict);
   } else if (report_command.parsed()) {
     WriteReport(std::vector<std::filesystem::path>(runs.begin(), runs.end()), page);

@@ -10,10 +10,12 @@
 #include "cli/src/exit_status.h"
 #include "cli/src/export/export.h"
 #include "cli/src/json_output.h"
+#include "cli/src/signals.h"
 #include "core/src/noise/stream.h"
 #include "core/src/run/run_folder.h"
 #include "proto/src/complete.h"
 #include "proto/src/evokit.h"
+#include "proto/src/paths.h"
 #include "proto/src/spelling.h"
 #include "proto/src/text_format.h"
 #include "tasks/src/table/predict.h"
@@ -35,7 +37,21 @@ fs::path FindConfig(const fs::path& path) {
 }
 
 Settings LoadRunSettings(const fs::path& folder) {
-  return Complete(Settings::Of(LoadRunConfig(folder)), Use::kTask);
+  Settings settings = Settings::Of(LoadRunConfig(folder));
+  if (!settings.message.has_task())
+    Refuse("{} is a run of a program's own objective, which only that program can score",
+           folder.string());
+  return Complete(std::move(settings), Use::kTask);
+}
+
+std::unique_ptr<Task> MakeTaskOfRun(const Settings& settings, const fs::path& folder) {
+  try {
+    return MakeTask(settings);
+  } catch (const std::invalid_argument& error) {
+    if (!HasMissingPath(settings.message.task())) throw;
+    Refuse("{}; if it has moved, correct its path in {}", error.what(),
+           (folder / kConfigFile).string());
+  }
 }
 
 fs::path WeightsOf(const RunArguments& run) {
@@ -60,27 +76,33 @@ Settings LoadSettings(const ConfigArguments& arguments) {
   return Complete(Settings::Of(config), Use::kTask);
 }
 
-void EvalCommand(const EvalArguments& arguments) {
+int EvalCommand(const EvalArguments& arguments) {
   const Settings settings = LoadRunSettings(arguments.run.folder);
-  const std::unique_ptr<Task> task = MakeTask(settings);
-  TestOptions options{.episodes = task->usual_episodes(),
-                      .seed = settings.message.seed(),
-                      .threads = static_cast<int>(settings.message.threads())};
+  const std::unique_ptr<Task> task = MakeTaskOfRun(settings, arguments.run.folder);
+  TaskTest options{{.episodes = task->usual_episodes(),
+                    .seed = settings.message.seed(),
+                    .threads = static_cast<int>(settings.message.threads())}};
+  if (settings.message.task().has_command()) options.interrupt = &CatchStopSignals();
   if (arguments.seed) options.seed = ParseInteger<std::uint64_t>("--seed", *arguments.seed, 0);
   if (arguments.episodes)
     options.episodes = ParseInteger<std::int64_t>("--episodes", *arguments.episodes, 1);
   const TestScore score = task->Test(WeightsOf(arguments.run), options);
+  if (CaughtSignal() != 0) return 128 + CaughtSignal();
   if (arguments.json) {
     PrintJson({{"episodes", score.episodes}, {"mean", score.mean}, {"std", score.std}});
   } else {
     fmt::print("episodes  {}\nmean      {:.6g}\nstd       {:.6g}\n", score.episodes, score.mean,
                score.std);
   }
+  return 0;
 }
 
 void PredictCommand(const PredictArguments& arguments) {
+  DecimalMark mark = DecimalMark::kOpen;
+  if (!arguments.decimal.empty())
+    mark = arguments.decimal == "comma" ? DecimalMark::kComma : DecimalMark::kPoint;
   Predict(LoadRunSettings(arguments.run.folder),
-          {WeightsOf(arguments.run), arguments.table, arguments.probabilities, Say}, stdout);
+          {WeightsOf(arguments.run), arguments.table, arguments.probabilities, mark, Say}, stdout);
 }
 
 void ExportCommand(const ExportArguments& arguments) {

@@ -41,6 +41,7 @@ struct PredictArguments {
   RunArguments run;
   std::string table;
   bool probabilities = false;
+  std::string decimal;
 };
 
 struct ExportArguments {
@@ -53,9 +54,9 @@ struct ExportArguments {
 // The complete config of a task.
 Settings LoadSettings(const ConfigArguments& arguments);
 
-// Returns the exit status: 1 if the run ended as failed or diverged, or 128 plus a signal.
+// These two return the exit status: 1 if the run ended as failed or diverged, or 128 plus a signal.
 int TrainCommand(const TrainArguments& arguments, StartMpi start_mpi);
-void EvalCommand(const EvalArguments& arguments);
+int EvalCommand(const EvalArguments& arguments);
 void PredictCommand(const PredictArguments& arguments);
 void ExportCommand(const ExportArguments& arguments);
 void CheckCommand(const ConfigArguments& arguments);

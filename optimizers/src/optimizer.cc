@@ -50,7 +50,13 @@ void Optimizer::Configure(const Config& config) {
 }
 
 void Optimizer::Save(const std::filesystem::path& path) const {
-  internal::WriteArchive(path, pb::HeaderRecord::OPTIMIZER, config_,
+  // With its defaults, which a later release may change. A speed limit goes on following the rate.
+  internal::Settings stored = internal::Settings::Of(config_);
+  const bool derived = !stored.message.optimizer().clip_up().has_max_speed();
+  pb::OptimizerConfig& block = *stored.message.mutable_optimizer();
+  block = Completed(config_).message.optimizer();
+  if (derived && block.has_clip_up()) block.mutable_clip_up()->clear_max_speed();
+  internal::WriteArchive(path, pb::HeaderRecord::OPTIMIZER, stored.ToConfig(),
                          [&](internal::ArchiveWriter& archive) { core_->table().Save(archive); });
 }
 

@@ -80,7 +80,7 @@ using internal::Refuse;
 
 void RegisterRule(const std::string& name, CustomRule rule) {
   constexpr int kMostArrays = 64;
-  if (name.empty() || !rule.direct)
+  if (name.empty() || !rule.compute_direction)
     Refuse("rule {} needs a name and a `direct` function", Quoted(name));
   if (rule.state_arrays < 0 || rule.state_arrays > kMostArrays) {
     Refuse("rule {} has state_arrays = {}: must be from 0 to {}", Quoted(name), rule.state_arrays,
@@ -105,7 +105,7 @@ double RuleStep::Setting(std::string_view setting) const {
   for (const RuleSetting& declared : settings) {
     if (declared.name == setting) return declared.value;
   }
-  throw std::out_of_range("the rule asked for the undeclared setting " + Quoted(setting));
+  Refuse("the rule asked for the undeclared setting {}", Quoted(setting));
 }
 
 }  // namespace saltus

@@ -20,17 +20,16 @@ void ValidateFederation(const Settings& settings) {
   const pb::Config& config = settings.message;
   if (!config.has_federation()) return;
   const pb::FederationConfig& federation = config.federation();
-  const auto refuse_if = [&](bool wrong, std::string_view path, std::string_view rule) {
-    if (wrong) settings.Reject(path, "", rule);
-  };
-  refuse_if(config.has_task() && !config.task().has_dataset(), "federation",
-            "needs task.dataset; for other work, call saltus::Federate with clients of your own");
-  refuse_if(config.task().dataset().has_test_every(), "task.dataset.test_every",
-            "has no effect in a federation; use federation.test_every");
-  refuse_if(config.has_population() && !HasStrategy(config), "population",
-            "has no effect: without a strategy, clients train by exact gradients");
-  refuse_if(config.stop().flat_generations() != 0, "stop.flat_generations",
-            "has no effect in a federation");
+
+  settings.RejectIf(
+      config.has_task() && !config.task().has_dataset(), "federation",
+      "needs task.dataset; for other work, call saltus::Federate with clients of your own");
+  settings.RejectIf(config.task().dataset().has_test_every(), "task.dataset.test_every",
+                    "has no effect in a federation; use federation.test_every");
+  settings.RejectIf(config.has_population() && !HasStrategy(config), "population",
+                    "has no effect: without a strategy, clients train by exact gradients");
+  settings.RejectIf(config.stop().flat_generations() != 0, "stop.flat_generations",
+                    "has no effect in a federation");
   if (federation.has_clients() && federation.per_round() > federation.clients()) {
     settings.Reject("federation.per_round", std::to_string(federation.per_round()),
                     "must be at most the " + std::to_string(federation.clients()) + " clients");
@@ -38,9 +37,10 @@ void ValidateFederation(const Settings& settings) {
   if (SendsGradients(config)) {
     constexpr std::string_view kNoSteps =
         "has no effect with GRADIENT, in which only the server steps; leave it out, or use FED_AVG";
-    refuse_if(federation.local_steps() != 1, "federation.local_steps", kNoSteps);
-    refuse_if(federation.has_client_optimizer(), "federation.client_optimizer", kNoSteps);
-    refuse_if(!federation.private_tensors().empty(), "federation.private_tensors", kNoSteps);
+    settings.RejectIf(federation.local_steps() != 1, "federation.local_steps", kNoSteps);
+    settings.RejectIf(federation.has_client_optimizer(), "federation.client_optimizer", kNoSteps);
+    settings.RejectIf(!federation.private_tensors().empty(), "federation.private_tensors",
+                      kNoSteps);
   }
   ValidateOptimizer(WithClientOptimizer(settings));
 }

@@ -25,4 +25,17 @@ void ResolvePaths(Message& message, const std::filesystem::path& folder) {
   });
 }
 
+bool HasMissingPath(const Message& message) {
+  const auto& reflection = *message.GetReflection();
+  bool missing = false;
+  ForEachValue(message, [&](const Field& field, int index) {
+    if (field.message_type() != nullptr) missing |= HasMissingPath(ChildOf(message, field, index));
+    if (!SpecOf(field).path()) return;
+    missing |=
+        !std::filesystem::exists(index < 0 ? reflection.GetString(message, &field)
+                                           : reflection.GetRepeatedString(message, &field, index));
+  });
+  return missing;
+}
+
 }  // namespace saltus::internal

@@ -10,6 +10,9 @@ namespace saltus::internal {
 // Makes each field that the schema marks as a path absolute, from `folder`, and clears empty ones.
 void ResolvePaths(Message& message, const std::filesystem::path& folder);
 
+// Whether any of those fields names nothing that exists.
+bool HasMissingPath(const Message& message);
+
 }  // namespace saltus::internal
 
 #endif  // SALTUS_PROTO_SRC_PATHS_H_

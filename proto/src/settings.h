@@ -21,6 +21,9 @@ struct Settings {
   // Throws std::invalid_argument: "origin: field = value: rule". `value` may be empty.
   [[noreturn]] void Reject(std::string_view field, std::string_view value,
                            std::string_view rule) const;
+  void RejectIf(bool wrong, std::string_view field, std::string_view rule) const {
+    if (wrong) Reject(field, "", rule);
+  }
 
   pb::Config message;
   Origins origins;

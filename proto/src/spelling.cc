@@ -1,4 +1,5 @@
 #include "proto/src/spelling.h"
+#include "base/src/cells.h"
 
 #include <algorithm>
 #include <charconv>
@@ -74,7 +75,6 @@ std::string LowerCase(std::string_view text) {
 }
 
 std::string PlainLines(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::string plain;
   for (std::size_t i = 0; i < text.size(); ++i) {

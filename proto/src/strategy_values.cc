@@ -42,21 +42,20 @@ void ValidateCmaEs(const Settings& settings) {
   const pb::Config& config = settings.message;
   if (!config.has_cma_es()) return;
   const pb::CmaEsConfig& cma = config.cma_es();
-  const auto refuse_if = [&](bool wrong, std::string_view path, std::string_view rule) {
-    if (wrong) settings.Reject(path, "", rule);
-  };
-  refuse_if(config.has_federation(), "cma_es",
-            "cannot train a federation's clients, which start afresh in each round; use open_es");
-  refuse_if(config.has_optimizer(), "optimizer", "has no effect with cma_es; leave it out");
+
+  settings.RejectIf(
+      config.has_federation(), "cma_es",
+      "cannot train a federation's clients, which start afresh in each round; use open_es");
+  settings.RejectIf(config.has_optimizer(), "optimizer", "has no effect with cma_es; leave it out");
   const bool restarts = cma.restarts() != pb::CmaEsConfig::NONE;
-  refuse_if(restarts && HasTests(config), "cma_es.restarts",
-            "are for a function or a command; a network's training would be thrown away");
-  refuse_if(!restarts && cma.has_max_restarts(), "cma_es.max_restarts",
-            "has no effect; set cma_es.restarts to IPOP or BIPOP");
-  refuse_if(!restarts && cma.has_population_factor(), "cma_es.population_factor",
-            "has no effect; set cma_es.restarts to IPOP or BIPOP");
-  refuse_if(cma.covariance() == pb::CmaEsConfig::DIAGONAL && cma.has_factorize_every(),
-            "cma_es.factorize_every", "has no effect on a diagonal covariance");
+  settings.RejectIf(restarts && HasTests(config), "cma_es.restarts",
+                    "are for a function or a command; a network's training would be thrown away");
+  settings.RejectIf(!restarts && cma.has_max_restarts(), "cma_es.max_restarts",
+                    "has no effect; set cma_es.restarts to IPOP or BIPOP");
+  settings.RejectIf(!restarts && cma.has_population_factor(), "cma_es.population_factor",
+                    "has no effect; set cma_es.restarts to IPOP or BIPOP");
+  settings.RejectIf(cma.covariance() == pb::CmaEsConfig::DIAGONAL && cma.has_factorize_every(),
+                    "cma_es.factorize_every", "has no effect on a diagonal covariance");
 }
 
 void CompleteCmaEs(pb::Config& config, std::size_t dimension) {

@@ -6,6 +6,7 @@
 
 #include "base/src/cells.h"
 #include "base/src/errors.h"
+#include "proto/src/validate.h"
 
 namespace saltus::internal {
 namespace {
@@ -58,6 +59,8 @@ struct Checker {
   }
 
   void Check() const {
+    if (HasTests(settings.message) && (variable.has_start() || variable.has_start_choice()))
+      Reject("start", "", "has no effect on a network; use start_weights");
     if (!variable.choice().empty()) CheckChoices();
     if (variable.has_start_choice() && IndexOfChoice(variable, variable.start_choice()) < 0) {
       Reject("start_choice", Quoted(variable.start_choice()),

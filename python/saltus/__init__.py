@@ -31,3 +31,7 @@ __all__ = [
     "report",
     "train",
 ]
+
+# A pickle names its class by module, and only this one's name is kept.
+for _public in (Config, Engine, Optimizer, Policy, Report, Result, Ticket, TrainResult):
+    _public.__module__ = __name__

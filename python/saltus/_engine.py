@@ -112,7 +112,7 @@ class Engine:
     def load(path: str | os.PathLike[str], config: ConfigLike = None) -> "Engine":
         """Goes on exactly from a checkpoint of either language. One tensor named "x" is an array.
 
-        A `config` may differ from the saved one as it may when a run resumes.
+        A `config` changes the saved one, as far as a resume allows: what it leaves out stays.
         """
         engine = Engine.__new__(Engine)
         search = engine._search = _core.Search.load(

@@ -15,7 +15,8 @@ from saltus._spaces import Spaces
 class Policy:
     """Call it with an observation, and it gives the action that it gave in training.
 
-    The action is ready for `env.step`. A policy can be pickled.
+    The action is ready for `env.step`. A policy comes from `train` or `load_policy`, and can be
+    pickled.
     """
 
     def __init__(self, core: _core.Policy) -> None:

@@ -7,7 +7,7 @@ from saltus import _core
 from saltus._policy import Policy
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Report:
     """The state after a generation. A figure that does not exist is NaN."""
 
@@ -27,13 +27,13 @@ class Report:
     test_std: float
     progress: float
     """From 0 to 1, toward the nearest limit."""
-    stop_reason: str
-    """`"none"` while the run goes on."""
+    stop_reason: str | None
+    """None while the run goes on."""
     stop_detail: str
     """If `cma_es` gave that reason, its criterion, such as `"tol_fun"`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Summary:
     stop_reason: str
     """Such as `"generations"`, `"target"` or `"diverged"`."""
@@ -47,7 +47,7 @@ class Summary:
     stop_detail: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Result(Summary):
     """How `minimize` or `maximize` ended. Its points have the form of the start."""
 
@@ -57,7 +57,7 @@ class Result(Summary):
     """Where the search ended."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainResult(Summary):
     """How `train` ended."""
 
@@ -90,7 +90,10 @@ REPORT_FIELDS = [field.name for field in fields(Report)]
 
 
 def report_of(report: _core.Report) -> Report:
-    return Report(*[getattr(report, name) for name in REPORT_FIELDS])
+    figures = {name: getattr(report, name) for name in REPORT_FIELDS}
+    if report.stop_reason == "none":
+        figures["stop_reason"] = None
+    return Report(**figures)
 
 
 def figures_of(summary: _core.Summary) -> dict[str, Any]:

@@ -73,8 +73,10 @@ def hooks(
                 bar.show(report)
             return callback is not None and is_true(callback(report_of(report)))
 
+        # An environment may change the current folder as it is made.
+        folder = out and Path(out).absolute()
         yield _core.Hooks(
-            out, bool(resume), interruptible, observe if bar or callback else None, notify
+            folder, bool(resume), interruptible, observe if bar or callback else None, notify
         )
 
 

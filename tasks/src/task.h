@@ -1,6 +1,7 @@
 #ifndef SALTUS_TASKS_SRC_TASK_H_
 #define SALTUS_TASKS_SRC_TASK_H_
 
+#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -24,6 +25,11 @@ inline TaskResult ResultOf(const TrainResult& result) {
   return {result, result.test_fitness, result.test_std, result.policy, result.best_policy};
 }
 
+struct TaskTest : TestOptions {
+  // For a command, which has scratch folders to remove. Once it is set, no score is given.
+  const std::atomic<bool>* interrupt = nullptr;
+};
+
 // What a config's `task` names.
 class Task {
  public:
@@ -37,8 +43,7 @@ class Task {
   // The task was made from the launch's settings.
   virtual TaskResult Run(const Launch& launch) const = 0;
   // Scores the weights in a file that Run wrote.
-  virtual TestScore Test(const std::filesystem::path& weights,
-                         const TestOptions& options) const = 0;
+  virtual TestScore Test(const std::filesystem::path& weights, const TaskTest& options) const = 0;
   // The episodes of a test, unless the user says how many.
   virtual std::int64_t usual_episodes() const { return TestOptions().episodes; }
 };

@@ -78,3 +78,10 @@ def test_a_table_with_no_end_to_its_first_row_is_refused():
     Path("t.csv").write_text("a," * 20_000_000)
     Path("c.txtpb").write_text("task { dataset { path: 't.csv' } }")
     assert "no header" in saltus("check", "c.txtpb", status=2, preexec_fn=capped(512, 5)).stderr
+
+
+def test_a_covariance_that_fits_once_resumes():
+    Path("c.txtpb").write_text("threads: 1 cma_es {} task { function { dimension: 2500 } }")
+    for generations in (1, 2):
+        longer = sets(f"stop.generations={generations}")
+        saltus("train", "c.txtpb", "--out", "run", "--resume", *longer, preexec_fn=capped(195, 60))

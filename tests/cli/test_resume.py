@@ -93,3 +93,38 @@ def test_a_new_run_starts_from_another_tools_file(dtype):
     wrong = saltus("train", CONFIGS / "sphere.txtpb", "--out", "bad", *sets(*start), status=2)
     assert "has shape [5], but [1000] is needed" in wrong.stderr
     assert not Path("bad").exists()
+
+
+def test_a_resume_says_that_the_learning_rate_has_changed():
+    saltus(*command("run", "stop.generations=1", "optimizer.learning_rate=0.5"))
+    later = saltus(*command("run", "stop.generations=2", "optimizer.learning_rate=0.25"))
+    assert "the learning rate was 0.5, and is 0.25" in later.stderr
+    again = saltus(*command("run", "stop.generations=3", "optimizer.learning_rate=0.25"))
+    assert "learning rate" not in again.stderr
+
+
+@pytest.mark.parametrize(
+    ("resave", "status"),
+    [
+        (lambda text: "\ufeff" + text.replace("\n", "\r\n"), 0),
+        (lambda text: text.replace(",", ";").replace(".", ","), 2),
+        (lambda text: text.replace("\n", "\r"), 2),
+        (lambda text: text.replace("\n1,", '\n"1",'), 2),
+        (lambda text: "Pendulum\n" + text, 2),
+    ],
+    ids=["bom_crlf", "semicolons", "cr", "quotes", "title"],
+)
+def test_rows_are_added_only_to_metrics_that_they_match(resave, status):
+    saltus(*command("run", "stop.generations=3"))
+    metrics = Path("run/metrics.csv")
+    resaved = resave(metrics.read_text()).encode()
+    metrics.write_bytes(resaved)
+    done = saltus(*command("run", "stop.generations=5"), status=status)
+    if status == 0:
+        assert [line[0] for line in metrics.read_text().splitlines()[1:]] == list("12345")
+        return
+    assert "metrics.csv has been saved in another form" in done.stderr
+    assert metrics.read_bytes() == resaved
+    metrics.unlink()
+    done = saltus(*command("run", "stop.generations=5"))
+    assert "lost its rows for generations 1 to 2" in done.stderr

@@ -188,5 +188,16 @@ TEST(OldFiles, AnOptimizerInFormat1GoesOn) {
   EXPECT_THAT(weights, testing::ElementsAre(-2, -3));
 }
 
+TEST(OldFiles, AnAggregatorInFormat1GoesOn) {
+  // It holds weights (1, 2), SGD at rate 1 with momentum 0.5 whose last step was (2, 0), a private
+  // weight of 7, and a change of (4, 0) from one sample.
+  Aggregator aggregator =
+      Aggregator::Load(SALTUS_SOURCE_DIR "/tests/fixtures/aggregator-format-1.ckpt");
+  aggregator.Add(Floats{1, 6, 0}, 3);
+  EXPECT_EQ(aggregator.Update().samples, 4);
+  EXPECT_THAT(Floats(aggregator.weights().begin(), aggregator.weights().end()),
+              testing::ElementsAre(3, 5, 7));
+}
+
 }  // namespace
 }  // namespace saltus::test

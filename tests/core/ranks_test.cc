@@ -127,7 +127,8 @@ TEST(Ranks, WhatDiffersAmongThemIsRefusedOnAll) {
 
 TEST(Ranks, StatesThatComeApartEndTheRun) {
   static thread_local float bias = 0;
-  RegisterRule("unrepeatable", {.direct = [](const RuleStep& step) { step.direction[0] += bias; }});
+  RegisterRule("unrepeatable",
+               {.compute_direction = [](const RuleStep& step) { step.direction[0] += bias; }});
   OnRanks(2, [&](const Ranks& ranks) {
     bias = static_cast<float>(ranks->rank());
     const Config config = With("optimizer { custom { name: 'unrepeatable' } }");

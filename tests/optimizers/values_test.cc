@@ -173,12 +173,12 @@ TEST(CustomRule, GetsItsSettingsForEachName) {
 }
 
 TEST(CustomRule, AnUpdateThatItThrewOutOfCountsOnce) {
-  RegisterRule("throws_once", {.direct = [](const RuleStep& step) {
+  RegisterRule("throws_once", {.compute_direction = [](const RuleStep& step) {
                  if (step.step == 1) step.Setting("undeclared");
                }});
   Engine engine(ParseConfig("population: 2 optimizer { custom { name: 'throws_once' } }"),
                 Floats{0});
-  EXPECT_THROW(TellAndUpdate(engine, {0, 1}), std::out_of_range);
+  EXPECT_THROW(TellAndUpdate(engine, {0, 1}), std::invalid_argument);
   EXPECT_EQ(MeanOf(engine)[0], 0);
   EXPECT_EQ(engine.Update().evaluations, 2);
 }
@@ -191,11 +191,12 @@ TEST(Adagrad, KeepsMovingAfterItsSumWouldOverflow) {
 
 TEST(CustomRule, ABadRegistrationIsRefused) {
   const auto nothing = [](const RuleStep& /*step*/) {};
-  EXPECT_TRUE(Refuses([&] { RegisterRule("test_rule", {.direct = nothing}); }, {"already"}));
+  EXPECT_TRUE(
+      Refuses([&] { RegisterRule("test_rule", {.compute_direction = nothing}); }, {"already"}));
   EXPECT_TRUE(Refuses([&] { RegisterRule("other", {}); }, {"direct"}));
   EXPECT_TRUE(Refuses(
       [&] {
-        RegisterRule("other", {.settings = {{"a", 2, 0, 1}}, .direct = nothing});
+        RegisterRule("other", {.settings = {{"a", 2, 0, 1}}, .compute_direction = nothing});
       },
       {"outside"}));
 }

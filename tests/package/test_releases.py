@@ -1,6 +1,7 @@
 """What each release stored opens whole, and its runs go on as if they had been made today."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def figures(path):
 
 
 def test_there_is_a_release():
-    assert len(CONFIGS) >= 11
+    assert len(CONFIGS) >= 12
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -57,3 +58,19 @@ def test_a_stored_run_opens_and_goes_on(config):
         for key, tensor in load_file(file).items():
             np.testing.assert_allclose(stored[key], tensor, rtol=1e-4, atol=1e-6)
     saltus("eval", name, "--weights", "best")
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/fixtures/release-*/objects.pickle")))
+def test_pickled_objects_open_and_go_on(path):
+    config, engine, report, tickets, optimizer, trained, result = pickle.loads(path.read_bytes())
+    assert str(config) == "seed: 7\n"
+    assert (report.generation, report.stop_reason) == (0, None)
+    assert engine.ask() == tickets == [(0, 0), (0, 2), (0, 3)]
+    for ticket in tickets:
+        engine.tell(ticket, 1)
+    assert engine.update().fitness_mean == 1.5 and list(engine.mean()) == ["w"]
+    weights = np.zeros(1, np.float32)
+    optimizer.update("w", weights, np.ones(1, np.float32))
+    assert weights[0] == -(0.5 * 4 + 1)
+    assert trained.policy([1, 0, 0]) == package.load_policy(path.parent / "policy")([1, 0, 0])
+    assert result.best_fitness == result.best[0] ** 2

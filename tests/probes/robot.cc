@@ -1,6 +1,6 @@
 // Steps a config's robot from given states, on the MuJoCo that Gymnasium uses.
 // Each line of input is a state and an action. Each line of output is the observation, the reward
-// and whether the episode ended. The first line is the spec.
+// and whether the episode ended. The first line is the spec, and the model's checksum.
 
 #include "tasks/src/mujoco/robot.h"
 
@@ -18,7 +18,7 @@ int main(int /*argc*/, char** argv) {
   const saltus::EnvironmentSpec spec = robot.Spec();
   std::cout.precision(17);
   std::cout << mj_versionString() << ' ' << spec.max_steps << ' ' << spec.actions.low[0] << ' '
-            << spec.actions.high[0] << '\n';
+            << spec.actions.high[0] << ' ' << model->Checksum() << '\n';
   std::vector<double> state(model->physics().nq + model->physics().nv);
   std::vector<float> action(spec.actions.size());
   std::vector<float> observation(spec.observations);

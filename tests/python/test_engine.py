@@ -136,3 +136,26 @@ def test_the_stub_names_what_the_module_has():
     for name, node in stub.items():
         if isinstance(node, ast.ClassDef):
             assert public(names(node.body)) == public(vars(getattr(saltus._core, name))), name
+
+
+def test_what_a_config_for_load_leaves_out_stays_as_it_was_saved():
+    config = """seed: 5 population: 2 stop { generations: 1 } open_es { sigma: 0.5 shaping: NONE }
+        optimizer { learning_rate: 0.25 sgd {} }"""
+    saltus.Engine(config, np.zeros(1)).save("e.ckpt")
+    for changes, rate in [("", 0.25), ("optimizer { learning_rate: 2 }", 2)]:
+        engine = saltus.Engine.load("e.ckpt", "stop { evaluations: 4 } " + changes)
+        noise = engine.sample((0, 0))[0] / 0.5
+        for ticket in engine.ask():
+            engine.tell(ticket, engine.sample(ticket)[0])
+        assert engine.update().stop_reason is None
+        assert engine.mean()[0] == pytest.approx(rate * noise**2)
+    with pytest.raises(ValueError, match="seed: is 6 now, but 5"):
+        saltus.Engine.load("e.ckpt", "seed: 6")
+
+
+def test_a_pickle_names_no_private_module_and_an_optimizers_has_its_defaults():
+    engine, optimizer = saltus.Engine("", np.zeros(1)), saltus.Optimizer("optimizer { clip_up {} }")
+    for thing in (engine, optimizer, engine.ask()[0], engine.report(), saltus.Config("seed: 1")):
+        assert b"saltus._" not in pickle.dumps(thing)
+    assert b"momentum: 0.9" in pickle.dumps(optimizer)
+    assert b"max_speed" not in pickle.dumps(optimizer)

@@ -2,6 +2,7 @@ import json
 import logging
 import math
 import os
+import shutil
 import threading
 import time
 from pathlib import Path
@@ -233,3 +234,31 @@ def test_the_bar_reaches_its_end_and_is_off_outside_a_terminal(capfd):
     last = capfd.readouterr().err.strip().split("\r")[-1]
     assert last.startswith("100%")
     assert "generation 5, best" in last
+
+
+@pytest.mark.parametrize("journal", ["true", "false"])
+def test_an_objective_that_changes_the_current_folder_loses_nothing(journal):
+    home = Path.cwd()
+    Path("elsewhere").mkdir()
+    config = SHORT + f"journal: {journal}"
+    saltus.minimize(sphere, [1, 2], config, out="whole")
+    saltus.minimize(lambda x: os.chdir(home / "elsewhere") or sphere(x), [1, 2], config, out="run")
+    assert outputs(home / "run") == outputs(home / "whole")
+    assert os.listdir() == []
+
+
+def test_a_run_follows_its_renamed_folder_and_leaves_a_new_one_alone():
+    def rename(report):
+        if report.generation == 2:
+            os.rename("run", "moved")
+            os.mkdir("run")
+
+    saltus.minimize(sphere, [1, 2], SHORT, out="whole")
+    saltus.minimize(sphere, [1, 2], SHORT, out="run", callback=rename)
+    assert outputs("moved") == outputs("whole")
+    assert os.listdir("run") == []
+    with pytest.raises(RuntimeError, match="was removed"):
+        saltus.minimize(
+            sphere, [1], SHORT, out="gone", callback=lambda _: shutil.rmtree("gone", True)
+        )
+    assert "own objective" in program("eval", "whole", status=2).stderr

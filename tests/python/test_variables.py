@@ -130,3 +130,24 @@ def test_train_runs_a_command_without_a_folder():
     config = """variable { name: "n" integer: true lower: 3 upper: 9 } stop { target: 3 }
         task { command { argv: ["echo", "{n}"] } }"""
     assert saltus.train(config).best == {"n": 3}
+
+
+def test_start_weights_carry_a_choice_by_its_text():
+    def start(kind, out=None):
+        weights = "" if out else "start_weights: 'first'"
+        config = f"variable {{ name: 'c' {kind} }} stop {{ generations: 0 }} {weights}"
+        return saltus.minimize(lambda p: 0, config=config, out=out).mean["c"]
+
+    assert start("choice: ['4', '16', '8'] start: '16'", "first") == "16"
+    assert start("choice: ['2', '4', '8', '16']") == "16"
+    assert start("lower: 1 upper: 20 integer: true") == 16
+    with pytest.raises(ValueError, match='"c" is "16", which is not among'):
+        start("choice: ['4', '8']")
+
+
+def test_a_networks_start_is_not_for_variables_to_give():
+    task = "task { control { environment: 'pendulum' } } variable { name: 'layers.0.weight' "
+    with pytest.raises(ValueError, match="no effect on a network; use start_weights"):
+        saltus.train(task + "start: 1 }")
+    with pytest.raises(ValueError, match="set its learning_rate to 0"):
+        saltus.train(task + "lower: 1 upper: 1 }")

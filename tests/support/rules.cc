@@ -15,8 +15,9 @@ void Direct(const RuleStep& step) {
 }
 
 [[maybe_unused]] const bool kRegistered =
-    (RegisterRule("test_rule",
-                  {.settings = {{"decay", 0.5, 0, 1}}, .state_arrays = 1, .direct = Direct}),
+    (RegisterRule(
+         "test_rule",
+         {.settings = {{"decay", 0.5, 0, 1}}, .state_arrays = 1, .compute_direction = Direct}),
      true);
 
 }  // namespace

@@ -146,3 +146,27 @@ def test_ranks_share_the_evaluations_and_the_journal():
     assert (
         len(words("calls")) == len(Path("run/evaluations.csv").read_text().splitlines()) - 1 == 13
     )
+
+
+def test_an_interrupted_eval_leaves_no_process_and_no_folder():
+    config("[ -e $2/hold ] || exec echo $1; echo $$ > $2/ids; exec sleep 999")
+    saltus(*TRAIN)
+    Path("hold").touch()
+    Path("temporary").mkdir()
+    environment = {**os.environ, "TMPDIR": str(Path("temporary").resolve())}
+    process = subprocess.Popen([PROGRAM, "eval", "run"], env=environment)
+    wait_until(lambda: words("ids"))
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    assert survivors() == [] and os.listdir("temporary") == []
+
+
+def test_a_run_whose_folder_is_renamed_saves_there_and_records_no_false_failure():
+    text = "echo >> $2/calls; [ $(wc -l < $2/calls) = 7 ] && mv $2/run $2/moved; echo $1 > result"
+    config(text, "result_file: 'result'", generations=3)
+    one = ["--set", "threads=1"]
+    assert "has moved to" in saltus(*TRAIN, *one, status=1).stderr
+    assert not Path("run").exists() and not Path("moved/saltus-scratch").exists()
+    saltus("train", "c.txtpb", "--out", "moved", "--resume", *one)
+    saltus(*TRAIN, *one)
+    assert outputs("moved") == outputs("run")

@@ -1,5 +1,6 @@
 import json
 import os
+import zlib
 from pathlib import Path
 
 import gymnasium
@@ -49,7 +50,19 @@ def test_a_robot_steps_and_starts_as_gymnasiums_does(name, real):
 
     done = run(BUILD / "bin/robot_probe", CONFIGS / f"{name}.txtpb", input="\n".join(inputs))
     spec, *lines = done.stdout.splitlines()
-    assert spec == f"{mujoco.__version__} {env.spec.max_episode_steps} -1 1"
+    *spec, checksum = spec.split()
+    assert spec == [mujoco.__version__, str(env.spec.max_episode_steps), "-1", "1"]
+    # The program is on another version of MuJoCo, and its checkpoints must outlast that.
+    train(
+        name,
+        "run",
+        "stop={generations: 0}",
+        "task.mujoco.max_steps_in_training=1",
+        "task.mujoco.max_steps=1",
+    )
+    space = " ".join(["0", *["-1"] * robot.model.nu, *["1"] * robot.model.nu, ""])
+    stamp = zlib.crc32(space.encode(), int(checksum)).to_bytes(4, "little")
+    assert stamp in Path("run/generation-000000000.ckpt").read_bytes()
     steps, starts = np.hsplit(np.loadtxt(lines), [len(expected[0])])
     np.testing.assert_allclose(steps, expected, rtol=1e-6, atol=1e-6)
     assert steps[:, -1].any() == (name == "hopper")
@@ -98,9 +111,9 @@ def test_a_simulation_that_blows_up_fails_and_never_enters_the_normaliser():
         ([], SLIDER.replace('joint="x"', 'joint="y"'), "unknown transmission target 'y'"),
         ([], "<mujoco/>", "needs a joint and an actuator"),
         (["forward_position=1"], SLIDER, "the model has only 1 positions"),
-        (["hidden_positions=2"], SLIDER, "the model has only 1 positions"),
-        (["healthy={velocities: 3 min: 0}"], SLIDER, "healthy[0].velocities = 3"),
-        (["healthy={positions: 0 min: 1 max: 0}"], SLIDER, "the first below the second"),
+        (["unobserved_positions=2"], SLIDER, "the model has only 1 positions"),
+        (["healthy={velocities: 3 lower: 0}"], SLIDER, "healthy[0].velocities = 3"),
+        (["healthy={positions: 0 lower: 1 upper: 0}"], SLIDER, "the first below the second"),
     ],
     ids=range(8),
 )

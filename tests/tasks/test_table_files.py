@@ -234,3 +234,22 @@ def test_eval_refuses_a_table_whose_targets_changed():
     train(CLEAN)
     Path("données.csv").write_text(changed(0, 2, "b"))
     assert "has changed since the run" in saltus("eval", "run", status=2).stderr
+
+
+def test_predict_says_when_it_borrows_the_runs_decimal_mark_and_takes_its_own():
+    train("x;y\n1,5;3\n2,5;5\n3,5;7\n", "metric=MSE", "decimal=COMMA")
+    borrowed = predict("x\n1.250\n")
+    assert '"1.250" is read as 1250' in borrowed.stderr
+    assert borrowed.stdout == predict("x\n1250\n").stdout
+    own = predict("x\n1.250\n", "--decimal", "POINT")
+    assert (own.stdout, own.stderr) == (predict("x\n1.25\n").stdout, "")
+
+
+def test_errors_name_a_way_out():
+    train(CLEAN)
+    assert "set --decimal to" in predict("width;mass\n1;1.250\n", status=2).stderr
+    Path("other.csv").write_text(CLEAN.replace(",b", ",c"))
+    other = sets("task.dataset.path=other.csv", "start_weights=run")
+    assert '"b" where this table has "c"' in saltus("train", "c.txtpb", *other, status=2).stderr
+    Path("données.csv").unlink()
+    assert "correct its path in run/config.txtpb" in saltus("eval", "run", status=2).stderr

@@ -57,7 +57,8 @@ class SALTUS_API Engine {
   Report Update();
 
   // All state, also in the middle of a generation, written atomically. What Load returns goes on to
-  // the same bits. A config given to it may differ as it may when a run resumes.
+  // the same bits. A config given to it changes the saved one, as far as a resume allows: what it
+  // leaves out stays.
   void Save(const std::filesystem::path& path) const;
   static Engine Load(const std::filesystem::path& path);
   static Engine Load(const std::filesystem::path& path, const Config& config);

@@ -11,6 +11,7 @@
 #include "core/src/noise/stream.h"
 #include "proto/src/comparison.h"
 #include "proto/src/complete.h"
+#include "proto/src/overlay.h"
 
 namespace saltus::internal {
 namespace {
@@ -125,12 +126,14 @@ Moments ReadMoments(ArchiveReader& archive) {
 std::unique_ptr<Search> LoadSearch(const std::filesystem::path& path, const Config* config) {
   ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
   const SavedSearch saved = ReadSavedSearch(archive);
-  Settings settings = config == nullptr ? saved.settings : Settings::Of(*config);
-  // The run that saved it may have set the goal, and left out the task.
-  if (!settings.message.has_goal()) settings.message.set_goal(saved.settings.message.goal());
+  Settings settings = saved.settings;
+  if (config != nullptr) {
+    const Settings& changes = Settings::Of(*config);
+    Overlay(changes.message, settings.message);
+    settings.origins = changes.origins;
+  }
+  // The run that saved it may have left out the task.
   if (!saved.settings.message.has_task()) settings.message.clear_task();
-  if (!HasStrategy(settings.message))
-    ChooseStrategy(settings.message, saved.settings.message.has_cma_es() ? 1 : 0);
   settings = Complete(std::move(settings), Use::kAsSaved,
                       HasTests(saved.settings.message) ? 0 : saved.layout.size());
   // The file is known to have room for its own config's search, and not for another.

@@ -16,8 +16,17 @@
 namespace saltus::internal {
 namespace {
 
-Layout Fitting(const Settings& settings, Layout layout) {
-  Search::RequireFits(settings, layout, 0);
+// With variables, bounds or cma_es: the best point, and the start with its coordinates.
+constexpr double kExactBytesPerValue = 3 * sizeof(double);
+
+bool ConfigIsExact(const pb::Config& config) {
+  return config.has_cma_es() || !config.variable().empty();
+}
+
+Layout Fitting(const Settings& settings, Layout layout, const Bounds& bounds) {
+  const bool bounded = !bounds.lower.empty() || !bounds.upper.empty();
+  const double more = bounded && !ConfigIsExact(settings.message) ? kExactBytesPerValue : 0;
+  Search::RequireFits(settings, layout, more * static_cast<double>(layout.size()));
   return layout;
 }
 
@@ -25,7 +34,7 @@ Layout Fitting(const Settings& settings, Layout layout) {
 
 Search::Search(Settings settings, Layout layout, ConstValues start, const SearchOptions& options)
     : settings_(std::move(settings)),
-      space_(settings_, Fitting(settings_, std::move(layout)), options.bounds),
+      space_(settings_, Fitting(settings_, std::move(layout), options.bounds), options.bounds),
       team_(*options.team),
       data_checksum_(options.data_checksum),
       scores_start_(options.scores_start && IsExact(config(), space_)),
@@ -58,7 +67,8 @@ double Search::RequireFits(const Settings& settings, const Layout& layout, doubl
   const auto population = static_cast<std::int64_t>(LargestPopulation(config));
   const double bytes =
       other_bytes + StrategyBytes(settings, layout) +
-      sizeof(float) * static_cast<double>(layout.size()) +
+      (ConfigIsExact(config) ? kExactBytesPerValue : sizeof(float)) *
+          static_cast<double>(layout.size()) +
       kBytesPerResult * static_cast<double>(population * (1 + MaxStaleness(config)));
   RequireMemory(
       bytes, fmt::format("a search of dimension {} with population {}", layout.size(), population),
@@ -155,10 +165,11 @@ const Report& Search::Update() {
 
 void Search::CopyMean(Values mean) const { DecodeMean(*strategy_, space_, generation(), mean); }
 
-Point Search::MeanPoint() const {
-  Point point(layout().size(), IsExact(config(), space_));
+void Search::WithMean(FunctionRef<void(ConstValues)> use) const {
+  if (!IsExact(config(), space_)) return use(strategy_->MeanAt(generation()));
+  Point point(layout().size(), true);
   CopyMean(point.writable());
-  return point;
+  use(point.values());
 }
 
 void Search::CopyBest(Values best) const {

@@ -96,7 +96,7 @@ class Search {
   std::size_t population() const { return strategy_->population(); }
 
   // In the precision that the search keeps points in.
-  Point MeanPoint() const;
+  void WithMean(FunctionRef<void(ConstValues)> use) const;
   ConstValues best() const { return best_.values(); }
 
   // The mean of a network's search.

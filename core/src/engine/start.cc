@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/src/errors.h"
+#include "core/src/space/choices.h"
 #include "core/src/weights/safetensors.h"
 #include "proto/src/schema.h"
 #include "proto/src/strategy_values.h"
@@ -44,6 +45,7 @@ Start::Start(const Settings& settings, const Space& space, ConstValues given) : 
     SafetensorsReader file(WeightsPath(config.start_weights()));
     if (IsExact(config, space) && file.HoldsDoubles(space.layout())) {
       doubles_ = file.ReadDoubles(space.layout());
+      MatchChoices(config, space, file, doubles_);
       point_ = std::span<const double>(doubles_);
     } else {
       floats_ = file.Read(space.layout());

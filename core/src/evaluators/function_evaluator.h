@@ -37,7 +37,7 @@ class FunctionEvaluator final : public Evaluator {
     const std::size_t dimension = search.layout().size();
     const std::size_t stride = RoundUp(dimension, kMaxLanes);
     const std::size_t together = Rows(block_size_, dimension);
-Scratch& scratch = workers_[worker];
+    Scratch& scratch = workers_[worker];
     if (scratch.candidates.empty()) {
       scratch = {AlignedArray<Real>(together * stride),
                  AlignedArray<double>(search.config().repeats())};

@@ -59,10 +59,7 @@ void Journal::ReuseEqualPoints() {
 }
 
 bool Journal::HasEvaluations() const {
-  bool any = false;
-  ReadJournal(folder_ / kJournalFile, search_.data_checksum(),
-              [&](const pb::JournalRecord& /*record*/) { any = true; });
-  return any;
+  return HoldsEvaluations(folder_ / kJournalFile, search_.data_checksum());
 }
 
 void Journal::Remember(const pb::JournalRecord& record) {
@@ -121,18 +118,27 @@ std::vector<double> Journal::PointOf(Ticket ticket) const {
 }
 
 std::optional<double> Journal::Find(Ticket ticket, std::uint64_t seed) const {
-  if (known_.empty()) return std::nullopt;
-  const auto found = known_.find({ticket.generation + 1, seed, PointOf(ticket)});
+  return known_.empty() ? std::nullopt : Find(ticket, seed, PointOf(ticket));
+}
+
+std::optional<double> Journal::Find(Ticket ticket, std::uint64_t seed,
+                                    const std::vector<double>& point) const {
+  const auto found = known_.find({ticket.generation + 1, seed, point});
   return found == known_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void Journal::Add(Ticket ticket, std::uint64_t seed, const Trial& trial, double seconds) {
+  Add(ticket, seed, PointOf(ticket), trial, seconds);
+}
+
+void Journal::Add(Ticket ticket, std::uint64_t seed, std::span<const double> point,
+                  const Trial& trial, double seconds) {
   pb::JournalRecord record;
   record.set_generation(ticket.generation + 1);
   if (search_.data_checksum() != 0) record.set_data_checksum(search_.data_checksum());
   record.set_member(ticket.member);
   record.set_seed(seed);
-  const std::vector<double> point = PointOf(ticket);
+
   record.mutable_point()->Add(point.begin(), point.end());
   record.set_fitness(trial.fitness);
   record.set_seconds(std::round(seconds * 1e6) / 1e6);
@@ -153,22 +159,23 @@ void Journal::Write(const pb::JournalRecord& record) {
 }
 
 double Journal::Score(const Context& context, FunctionRef<std::optional<Trial>()> evaluate) {
-  if (const std::optional<double> fitness = Find(context.ticket, context.seed)) return *fitness;
+  const std::vector<double> point = PointOf(context.ticket);
+  if (const std::optional<double> fitness = Find(context.ticket, context.seed, point))
+    return *fitness;
   double fitness = kNoValue;
   const auto pay = [&] {
     const auto start = std::chrono::steady_clock::now();
     const std::optional<Trial> trial = evaluate();
     if (!trial) return;
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-    Add(context.ticket, context.seed, *trial, took.count());
+    Add(context.ticket, context.seed, point, *trial, took.count());
     fitness = trial->fitness;
   };
   if (!equal_points_) {
     pay();
-  } else if (const std::optional<double> earlier =
-                 equal_points_->FindOr(PointOf(context.ticket), pay)) {
+  } else if (const std::optional<double> earlier = equal_points_->FindOr(point, pay)) {
     fitness = *earlier;
-    Add(context.ticket, context.seed, {fitness}, 0);
+    Add(context.ticket, context.seed, point, {fitness}, 0);
   }
   return fitness;
 }

@@ -37,7 +37,7 @@ class Journal {
   // a point that has succeeded before the same fitness again.
   void ReuseEqualPoints();
 
-  // On rank 0, and without a change: whether the folder has any evaluation. Refuses as Open would.
+  // On rank 0, and without a change: whether the folder has any evaluation.
   bool HasEvaluations() const;
   // On all ranks, once the folder is locked and the search loaded.
   void Open();
@@ -55,6 +55,10 @@ class Journal {
       std::tuple<std::int64_t, std::uint64_t, std::vector<double>>;  // Generation, seed, point.
 
   std::vector<double> PointOf(Ticket ticket) const;
+  std::optional<double> Find(Ticket ticket, std::uint64_t seed,
+                             const std::vector<double>& point) const;
+  void Add(Ticket ticket, std::uint64_t seed, std::span<const double> point, const Trial& trial,
+           double seconds);
   bool IsOfThisSearch(const pb::JournalRecord& record) const;
   void Write(const pb::JournalRecord& record);
   void Remember(const pb::JournalRecord& record);

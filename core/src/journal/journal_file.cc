@@ -29,10 +29,15 @@ bool ParseLine(std::string_view line, pb::JournalRecord& record) {
   return parser.ParseFromString(std::string(line.substr(kStampSize)), &record);
 }
 
-}  // namespace
+struct JournalSummary {
+  bool has_header = false;
+  std::uint64_t length = 0;  // Of its whole lines.
+  std::int64_t damaged_lines = 0;
+};
 
+// Calls `take` for each evaluation, until it gives false.
 JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data_checksum,
-                           FunctionRef<void(const pb::JournalRecord&)> take) {
+                           FunctionRef<bool(const pb::JournalRecord&)> take) {
   JournalSummary summary;
   if (!std::filesystem::exists(path)) return summary;
   std::ifstream lines(path, std::ios::binary);
@@ -51,8 +56,8 @@ JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data
     } else if (record.data_checksum() != data_checksum) {
       Refuse("{} is from another problem: a template has changed; start a run in a new folder",
              path.string());
-    } else {
-      take(record);
+    } else if (!take(record)) {
+      break;
     }
   }
   if (lines.bad()) ThrowFileError(EIO, "read", path);
@@ -60,10 +65,25 @@ JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data
   return summary;
 }
 
+}  // namespace
+
+bool HoldsEvaluations(const std::filesystem::path& path, std::uint32_t data_checksum) {
+  bool any = false;
+  ReadJournal(path, data_checksum, [&](const pb::JournalRecord& /*record*/) {
+    any = true;
+    return false;
+  });
+  return any;
+}
+
 JournalFile::JournalFile(const std::filesystem::path& path, std::uint32_t data_checksum,
                          FunctionRef<void(const pb::JournalRecord&)> take)
     : file_(path, O_WRONLY | O_CREAT | O_APPEND) {
-  const JournalSummary summary = ReadJournal(path, data_checksum, take);
+  const JournalSummary summary =
+      ReadJournal(path, data_checksum, [&](const pb::JournalRecord& record) {
+        take(record);
+        return true;
+      });
   damaged_lines_ = summary.damaged_lines;
   file_.Truncate(summary.length);
   if (summary.has_header) return;

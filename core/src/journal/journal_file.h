@@ -13,16 +13,9 @@ namespace saltus::internal {
 
 inline constexpr std::string_view kJournalFile = "journal.txt";
 
-struct JournalSummary {
-  bool has_header = false;
-  std::uint64_t length = 0;  // Of its whole lines.
-  std::int64_t damaged_lines = 0;
-};
-
-// Calls `take` for each evaluation, if the file is there. Refuses a newer format, and evaluations
-// of a problem with another checksum.
-JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data_checksum,
-                           FunctionRef<void(const pb::JournalRecord&)> take);
+// Reads as far as the first evaluation, if the file is there. Like JournalFile, it refuses a newer
+// format, and evaluations of a problem with another checksum.
+bool HoldsEvaluations(const std::filesystem::path& path, std::uint32_t data_checksum);
 
 // Records, one to a line and each with a checksum of its own, so damage costs only the lines that
 // it touches. docs/commands.md gives the format.

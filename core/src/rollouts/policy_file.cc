@@ -23,7 +23,8 @@ void Policy::Save(const std::filesystem::path& path) const {
 
 Policy Policy::Load(const std::filesystem::path& path) {
   internal::SafetensorsReader file(internal::WeightsPath(path));
-  if (!file.metadata().contains(kFormatKey)) file.Reject("it holds no Saltus policy");
+  if (!file.metadata().contains(kFormatKey))
+    file.Reject("it holds no Saltus policy; for a model of a table, use saltus predict");
   file.RequireFormat(kFormatKey, kFormat);
   const internal::Network network = ReadNetwork(file);
   return internal::PolicyState::MakePolicy(

@@ -30,8 +30,7 @@ Result<Real> RunFunction(const Launch& launch, const Objective<Real>& objective,
   RequireFunctionFits<Real>(launch.settings, layout);
   PointRun run(launch, layout, std::span<const Real>(start));
   const Objective<Real> journaled = [&](std::span<const Real> x, const Context& context) {
-    return run.journal()->Score(context,
-                                [&] { return std::optional(Trial{objective(x, context)}); });
+    return run.Score(context, [&] { return std::optional(Trial{objective(x, context)}); });
   };
   FunctionEvaluator<Real> evaluator(launch.config(),
                                     run.journal() != nullptr ? journaled : objective);

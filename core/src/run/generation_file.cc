@@ -2,24 +2,50 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <charconv>
 #include <fstream>
+#include <iterator>
 #include <utility>
+
+#include "base/src/cells.h"
+#include "base/src/errors.h"
 
 namespace saltus::internal {
 namespace {
 
-// The length of the file's header and of its whole rows before `generation`.
-std::uint64_t LengthToKeep(const std::filesystem::path& path, std::int64_t generation) {
-  std::ifstream file(path, std::ios::binary);
+struct Kept {
   std::uint64_t length = 0;
+  std::int64_t last_row = 0;
+};
+
+// Rows that are added to a file which a spreadsheet has saved in its own way would not match.
+void RequireOwnForm(const std::filesystem::path& path, std::string_view header) {
+  std::ifstream file(path, std::ios::binary);
+  std::string first;
+  std::getline(file, first);
+  if (first.starts_with(kByteOrderMark)) first.erase(0, kByteOrderMark.size());
+  if (first.ends_with('\r')) first.pop_back();
+  const std::istreambuf_iterator<char> end;
+  if (header.starts_with(first) && std::find({file}, end, '"') == end) return;
+  Refuse(
+      "{} has been saved in another form, so rows cannot be added; save it with its own header, "
+      "commas and decimal points, or move it away",
+      path.string());
+}
+
+// The file's header and its whole rows before `generation`.
+Kept ToKeep(const std::filesystem::path& path, std::int64_t generation) {
+  std::ifstream file(path, std::ios::binary);
+  Kept kept;
   for (std::string line; generation > 1 && std::getline(file, line) && !file.eof();
-       length += line.size() + 1) {
+       kept.length += line.size() + 1) {
     std::int64_t row = 0;
     std::from_chars(line.data(), line.data() + line.size(), row);
     if (row >= generation) break;
+    kept.last_row = std::max(kept.last_row, row);
   }
-  return length;
+  return kept;
 }
 
 }  // namespace
@@ -27,7 +53,10 @@ std::uint64_t LengthToKeep(const std::filesystem::path& path, std::int64_t gener
 GenerationFile::GenerationFile(const std::filesystem::path& path, std::string_view header,
                                std::int64_t generation)
     : file_(path, O_WRONLY | O_CREAT | O_APPEND) {
-  file_.Truncate(LengthToKeep(path, generation));
+  if (generation > 1) RequireOwnForm(path, header);
+  const Kept kept = ToKeep(path, generation);
+  last_kept_ = kept.last_row;
+  file_.Truncate(kept.length);
   if (file_.Size() == 0) file_.Write(header);
 }
 

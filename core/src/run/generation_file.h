@@ -21,10 +21,14 @@ class GenerationFile {
   void Add(std::string_view row, double seconds);
   void Sync();
 
+  // The last generation that had a row when the file was opened, or 0.
+  std::int64_t last_kept() const { return last_kept_; }
+
  private:
   void Flush();
 
   File file_;
+  std::int64_t last_kept_ = 0;
   std::string pending_;
   double flushed_at_ = 0;
 };

@@ -36,7 +36,7 @@ std::vector<double> GenerationStepper::Variables() const {
   };
   if (search_.space().positions().empty()) return values;
   std::visit(take, search_.best());
-  std::visit(take, search_.MeanPoint().values());
+  search_.WithMean([&](ConstValues mean) { std::visit(take, mean); });
   return values;
 }
 

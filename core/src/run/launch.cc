@@ -42,11 +42,18 @@ Launch::Launch(Settings complete, const RunOptions& run_options, Team& run_team)
   }
   if (team.leads() && options.resume && options.folder.empty())
     Refuse("RunOptions::resume needs a folder");
+  if (!options.folder.empty() && options.folder.is_relative())
+    launched_in = std::filesystem::current_path();
   if (!team.alone()) {
     RequireAgreement(settings, config_text, team);
     DivideCores(settings.message, team);
   }
   will_load = team.Any(team.leads() && options.resume && !ListCheckpoints(options.folder).empty());
+}
+
+std::filesystem::path Launch::folder() const {
+  const bool stayed = launched_in.empty() || launched_in == std::filesystem::current_path();
+  return stayed ? options.folder : launched_in / options.folder;
 }
 
 void Launch::Notify(const std::string& message) const {

@@ -20,6 +20,8 @@ struct Launch {
   }
   // Logs a message, and passes it to the options' listener.
   void Notify(const std::string& message) const;
+  // The options' folder, also if a user's code has since changed the current one.
+  std::filesystem::path folder() const;
   const pb::Config& config() const { return settings.message; }
 
   // Ranks that were left to choose their threads, and may use the same cores, divide them.
@@ -30,6 +32,8 @@ struct Launch {
   Team& team;
   // The run goes on from a checkpoint, so its start is not read.
   bool will_load = false;
+  // The current folder at the launch, if that of the options is relative to it.
+  std::filesystem::path launched_in;
 };
 
 }  // namespace saltus::internal

@@ -24,6 +24,7 @@ class Metrics {
 
   void Add();
   void Sync();
+  std::int64_t last_kept() const { return reports_.last_kept(); }
 
  private:
   const Stepper& stepper_;

@@ -16,6 +16,9 @@ class PointRun {
   // The launch outlives it. The rest is as for a Search.
   PointRun(const Launch& launch, Layout layout, ConstValues start, std::uint32_t data_checksum = 0);
 
+  // For an objective: the fitness that `evaluate` gives, unless the journal has it.
+  double Score(const Context& context, FunctionRef<std::optional<Trial>()> evaluate);
+
   // The result stays in the search.
   RunSummary Run(Evaluator& evaluator);
 

@@ -9,6 +9,7 @@
 #include "base/src/errors.h"
 #include "core/src/journal/journal.h"
 #include "core/src/run/checkpoint_files.h"
+#include "proto/src/archive.h"
 #include "proto/src/comparison.h"
 #include "proto/src/complete.h"
 #include "proto/src/text_format.h"
@@ -46,7 +47,7 @@ Config LoadRunConfig(const fs::path& folder) {
 }
 
 RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
-    : lock_(Created(launch.options.folder), O_RDONLY | O_DIRECTORY),
+    : lock_(Created(launch.folder()), O_RDONLY | O_DIRECTORY),
       config_(launch.config().checkpoint()),
       stepper_(stepper) {
   if (!lock_.TryLock()) Refuse("the run folder {} is in use by another run", path().string());
@@ -59,6 +60,7 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
                                    [&](const std::string& message) { launch.Notify(message); });
     saved_generation_ = stepper.report().generation;
     saved_seconds_ = stepper.report().seconds;
+    NoticeNewRate(launch);
   } else if (launch.options.resume && fs::exists(path() / kConfigFile)) {
     RequireRestartable(launch.settings, untried);
   } else {
@@ -69,6 +71,21 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
   // The checkpoint's own row is written anew, since only a run's last generation is always tested.
   metrics_.emplace(path(), launch.config(), stepper);
   recorded_generation_ = std::max<std::int64_t>(stepper.report().generation - 1, 0);
+  if (metrics_->last_kept() < recorded_generation_) {
+    launch.Notify(fmt::format(
+        "{} has lost its rows for generations {} to {}; the run goes on without them",
+        (path() / kMetricsFile).string(), metrics_->last_kept() + 1, recorded_generation_));
+  }
+}
+
+// A rate that was once given by --set is easily forgotten.
+void RunFolder::NoticeNewRate(const Launch& launch) const {
+  const pb::Config& config = launch.config();
+  const ArchiveReader archive(
+      loaded_, config.has_federation() ? pb::HeaderRecord::FEDERATION : pb::HeaderRecord::SEARCH);
+  const double before = Settings::Of(archive.config()).message.optimizer().learning_rate();
+  if (const double now = config.optimizer().learning_rate(); now != before)
+    launch.Notify(fmt::format("the learning rate was {}, and is {} from here on", before, now));
 }
 
 void RunFolder::RefuseAnyRun() const {

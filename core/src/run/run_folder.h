@@ -34,7 +34,8 @@ class RunFolder {
   // Saves a checkpoint, unless the newest is of this state already.
   void Checkpoint();
 
-  const std::filesystem::path& path() const { return lock_.path(); }
+  // It follows a folder that is renamed, and holds if the process changes its own.
+  std::filesystem::path path() const { return lock_.CurrentPath(); }
   // The checkpoint that the run resumed from, or an empty path.
   const std::filesystem::path& loaded() const { return loaded_; }
 
@@ -42,6 +43,7 @@ class RunFolder {
   void RefuseAnyRun() const;
   void RequireRestartable(const Settings& settings, bool untried) const;
   void AddMetrics();
+  void NoticeNewRate(const Launch& launch) const;
 
   File lock_;
   std::filesystem::path loaded_;

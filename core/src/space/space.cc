@@ -5,6 +5,7 @@
 
 #include "base/src/errors.h"
 #include "proto/src/strategy_values.h"
+#include "proto/src/validate.h"
 
 namespace saltus::internal {
 namespace {
@@ -84,10 +85,13 @@ std::vector<double> Space::Admit(const pb::Config& config, ConstValues start) co
     if (in_floats && Narrowed(inside) == value) value = inside;
     const std::string rule = BrokenStartRule(range, value);
     if (rule.empty()) return;
-    Refuse("the start of {} is {}: it {}",
+    Refuse("the start of {} is {}: it {}{}",
            positions_.empty() ? Locate(layout_, position)
                               : Quoted(config.variable(run.variable).name()),
-           value, rule);
+           value, rule,
+           HasTests(config) ? "; give the network a start that fits with start_weights, or to hold "
+                              "a tensor still set its learning_rate to 0"
+                            : "");
   });
   return point;
 }

@@ -23,7 +23,7 @@ struct RuleSetting {
 
 // One step on one whole tensor.
 struct SALTUS_API RuleStep {
-  // The value of a declared setting for this tensor. Any other name throws std::out_of_range.
+  // The value of a declared setting for this tensor. Any other name throws std::invalid_argument.
   double Setting(std::string_view setting) const;
 
   std::string_view name;
@@ -42,7 +42,7 @@ struct CustomRule {
   int state_arrays = 0;  // At most 64.
   // Runs on the thread that steps. It should keep nothing outside `state`, or a resumed run will
   // differ. If it throws, the step is left half done.
-  std::function<void(const RuleStep&)> direct{};
+  std::function<void(const RuleStep&)> compute_direction{};
 };
 
 // Makes `optimizer { custom { name: ... } }` choose the rule. A name can be registered once.

@@ -56,12 +56,12 @@ class Custom final : public Rule {
         HWY_DYNAMIC_DISPATCH(PrepareKernel)(step, begin, end, direction_.data());
       });
       Describe(tensor);
-      rule_.direct({tensor.name,
-                    tensor.state->steps,
-                    {tensor.weights, tensor.size},
-                    direction_.span().first(tensor.size),
-                    state_,
-                    settings_});
+      rule_.compute_direction({tensor.name,
+                               tensor.state->steps,
+                               {tensor.weights, tensor.size},
+                               direction_.span().first(tensor.size),
+                               state_,
+                               settings_});
       alone.ForEachRange([&](const TensorStep& step, std::size_t begin, std::size_t end) {
         HWY_DYNAMIC_DISPATCH(FollowKernel)(step, begin, end, direction_.data());
       });

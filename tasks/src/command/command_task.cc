@@ -59,6 +59,7 @@ class Runner {
       Scratch::Discard(folder);
       return trial.cause.empty() ? std::optional(trial) : std::nullopt;
     }
+    scratch_.RequireInPlace();  // Or the failure was not the command's.
     const fs::path kept = scratch_.KeepFailed(folder, trial.cause, process);
     const std::string why = trial.cause + (kept.empty() ? "" : "; see " + kept.string());
     if (start)
@@ -100,9 +101,7 @@ class CommandTask final : public Task {
       run.journal()->ReuseEqualPoints();
     Runner runner(command_, launch);
     const Objective<double> objective = [&](std::span<const double> point, const Context& context) {
-      const auto evaluate = [&] { return runner.Evaluate(point, context); };
-      return run.journal() != nullptr ? run.journal()->Score(context, evaluate)
-                                      : evaluate().value_or(Trial()).fitness;
+      return run.Score(context, [&] { return runner.Evaluate(point, context); });
     };
     FunctionEvaluator<double> evaluator(launch.config(), objective);
     TaskResult result{run.Run(evaluator)};
@@ -111,16 +110,18 @@ class CommandTask final : public Task {
     return result;
   }
 
-  TestScore Test(const fs::path& weights, const TestOptions& options) const override {
+  TestScore Test(const fs::path& weights, const TaskTest& options) const override {
     const std::vector<double> saved = SafetensorsReader(weights).ReadDoubles(layout_);
     const std::vector<double> point = Space(settings_, layout_, {}).Admit(settings_.message, saved);
     Scratch scratch({}, 0);
     std::vector<double> values;
     for (std::int64_t i = 0; i < options.episodes; ++i) {
       const fs::path folder = scratch.Make("test");
-      const auto [trial, process] = command_.Run(
-          {point, Stream{options.seed, Purpose::kTestSeed}.Bits(Low(i)), 0, folder, nullptr});
+      const auto [trial, process] =
+          command_.Run({point, Stream{options.seed, Purpose::kTestSeed}.Bits(Low(i)), 0, folder,
+                        options.interrupt});
       Scratch::Discard(folder);
+      if (options.interrupt != nullptr && *options.interrupt) return {};
       if (!trial.cause.empty())
         throw std::runtime_error("the command failed: " + trial.cause + Excerpt(process));
       values.push_back(trial.fitness);

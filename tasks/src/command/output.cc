@@ -1,4 +1,5 @@
 #include "tasks/src/command/output.h"
+#include "base/src/cells.h"
 
 #include <algorithm>
 
@@ -41,7 +42,6 @@ std::string_view Output::tail() const {
 }
 
 std::string_view Output::last_line() const {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string_view line = line_;
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   return line.substr(0, line.find_last_not_of(kSpace) + 1);

@@ -1,8 +1,11 @@
 #include "tasks/src/command/scratch.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
+#include <glog/logging.h>
 
 #include <cstdlib>
+#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -21,25 +24,38 @@ fs::path MakeUnique(const fs::path& prefix) {
   return name;
 }
 
+fs::path MakeRoot(const fs::path& run_folder) {
+  if (run_folder.empty()) return MakeUnique(fs::absolute(fs::temp_directory_path()) / "saltus");
+  fs::path root = fs::absolute(run_folder) / "saltus-scratch";
+  Scratch::Discard(root);  // What a killed run left.
+  fs::create_directory(root);
+  return root;
+}
+
 }  // namespace
 
 Scratch::Scratch(fs::path run_folder, std::int64_t keep_failed)
     : run_folder_(std::move(run_folder)), keep_failed_(run_folder_.empty() ? 0 : keep_failed) {}
 
 Scratch::~Scratch() {
-  if (!root_.empty()) Discard(root_);
+  try {
+    if (root_) Discard(root_->CurrentPath());
+  } catch (const std::runtime_error& gone) {
+    VLOG(1) << gone.what();
+  }
 }
 
 fs::path Scratch::Make(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  if (root_.empty() && run_folder_.empty())
-    root_ = MakeUnique(fs::absolute(fs::temp_directory_path()) / "saltus");
-  if (root_.empty()) {
-    root_ = fs::absolute(run_folder_) / "saltus-scratch";
-    Discard(root_);  // What a killed run left.
-    fs::create_directory(root_);
-  }
-  return MakeUnique(root_ / name);
+  if (!root_) root_.emplace(MakeRoot(run_folder_), O_RDONLY | O_DIRECTORY);
+  RequireInPlace();
+  return MakeUnique(root_->path() / name);
+}
+
+void Scratch::RequireInPlace() const {
+  if (!root_ || root_->IsAtItsPath()) return;
+  throw std::runtime_error(fmt::format("the run folder has moved to {}; resume the run there",
+                                       root_->CurrentPath().parent_path().string()));
 }
 
 void Scratch::Discard(const fs::path& folder) {

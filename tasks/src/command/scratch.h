@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <mutex>
+#include <optional>
 #include <string>
 
+#include "base/src/files.h"
 #include "tasks/src/command/process.h"
 
 namespace saltus::internal {
@@ -22,6 +24,8 @@ class Scratch {
   // A new folder whose name starts so.
   std::filesystem::path Make(const std::string& name);
   static void Discard(const std::filesystem::path& folder);
+  // Throws std::runtime_error if the run folder has moved, because commands are told its path.
+  void RequireInPlace() const;
   // Moves it to failed/ in the run folder, with the end of its output, and returns its new path.
   // Past the limit, or without a run folder, it is discarded and the path is empty.
   std::filesystem::path KeepFailed(const std::filesystem::path& folder, const std::string& cause,
@@ -31,7 +35,7 @@ class Scratch {
   std::filesystem::path run_folder_;
   std::int64_t keep_failed_;
   std::mutex mutex_;
-  std::filesystem::path root_;
+  std::optional<File> root_;
 };
 
 }  // namespace saltus::internal

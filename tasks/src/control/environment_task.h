@@ -21,7 +21,7 @@ class EnvironmentTask final : public Task {
     return ResultOf(RunRollouts(launch, source, checksum_));
   }
 
-  TestScore Test(const std::filesystem::path& weights, const TestOptions& options) const override {
+  TestScore Test(const std::filesystem::path& weights, const TaskTest& options) const override {
     return TestPolicy(Policy::Load(weights), factory_, options);
   }
 

@@ -1,4 +1,4 @@
-#include "base/src/records.h"
+
 #include "tasks/src/control/environment_task.h"
 #include "tasks/src/mujoco/robot.h"
 
@@ -14,11 +14,9 @@ std::string MujocoVersion() { return mj_versionString(); }
 
 std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
   const auto model = std::make_shared<const RobotModel>(settings);
-  // Of the compiled model, so that it covers included files and not comments.
-  std::vector<std::byte> compiled(mj_sizeModel(&model->physics()));
-  mj_saveModel(&model->physics(), nullptr, compiled.data(), static_cast<int>(compiled.size()));
+
   return std::make_unique<EnvironmentTask<EnvironmentFactory>>(
-      settings, [model] { return std::make_unique<Robot>(model); }, Crc32(0, compiled));
+      settings, [model] { return std::make_unique<Robot>(model); }, model->Checksum());
 }
 
 #else

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/src/errors.h"
+#include "base/src/records.h"
 #include "core/src/noise/noise.h"
 
 namespace saltus::internal {
@@ -66,9 +67,9 @@ RobotModel::RobotModel(const Settings& settings) : terms_(settings.message.task(
   const int positions = physics_->nq;
   RequireBelow(settings, "forward_position", std::array{terms_.forward_position()}, positions,
                "positions");
-  if (terms_.hidden_positions() > positions)
-    RequireBelow(settings, "hidden_positions", std::array{terms_.hidden_positions()}, positions,
-                 "positions");
+  if (terms_.unobserved_positions() > positions)
+    RequireBelow(settings, "unobserved_positions", std::array{terms_.unobserved_positions()},
+                 positions, "positions");
   for (int i = 0; i < terms_.healthy_size(); ++i) {
     const pb::HealthyConfig& range = terms_.healthy(i);
     const std::string path = fmt::format("healthy[{}]", i);
@@ -76,10 +77,38 @@ RobotModel::RobotModel(const Settings& settings) : terms_(settings.message.task(
     RequireBelow(settings, path + ".velocities", range.velocities(), physics_->nv, "velocities");
     if (range.positions().empty() && range.velocities().empty())
       settings.Reject("task.mujoco." + path, "", "needs positions or velocities");
-    if (range.has_min() ? range.has_max() && range.min() >= range.max() : !range.has_max())
+    if (range.has_lower() ? range.has_upper() && range.lower() >= range.upper()
+                          : !range.has_upper())
       settings.Reject("task.mujoco." + path, "",
-                      "needs a min or a max, and the first below the second");
+                      "needs lower or upper, and the first below the second");
   }
+}
+
+std::uint32_t RobotModel::Checksum() const {
+  const mjModel& model = *physics_;
+  std::uint32_t checksum = 0;
+  const auto add = [&](const mjtNum* values, auto count) {
+    for (const double value : std::span(values, count)) {
+      // Versions differ in the last bits of what they derive.
+      checksum = Crc32(checksum, std::as_bytes(std::span<const char>(fmt::format(
+                                     "{:.6g} ", std::round(value * 1e12) / 1e12 + 0.0))));
+    }
+  };
+  add(&model.opt.timestep, 1);
+  add(model.opt.gravity, 3);
+  add(model.qpos0, model.nq);
+  add(model.body_mass, model.nbody);
+  add(model.body_pos, 3 * model.nbody);
+  add(model.geom_size, 3 * model.ngeom);
+  add(model.geom_friction, 3 * model.ngeom);
+  add(model.jnt_axis, 3 * model.njnt);
+  add(model.jnt_range, 2 * model.njnt);
+  add(model.jnt_stiffness, model.njnt);
+  add(model.dof_armature, model.nv);
+  add(model.dof_damping, model.nv);
+  add(model.actuator_gear, 6 * model.nu);
+  add(model.actuator_ctrlrange, 2 * model.nu);
+  return checksum;
 }
 
 Robot::Robot(std::shared_ptr<const RobotModel> model)
@@ -98,7 +127,7 @@ EnvironmentSpec Robot::Spec() const {
     low.push_back(limited ? static_cast<float>(physics_.actuator_ctrlrange[2 * i]) : -INFINITY);
     high.push_back(limited ? static_cast<float>(physics_.actuator_ctrlrange[2 * i + 1]) : INFINITY);
   }
-  return {.observations = physics_.nq - terms_.hidden_positions() + physics_.nv,
+  return {.observations = physics_.nq - terms_.unobserved_positions() + physics_.nv,
           .actions = Continuous(low, high),
           .max_steps = terms_.max_steps(),
           .slow = true};
@@ -147,8 +176,8 @@ bool Robot::Healthy() const {
   for (const pb::HealthyConfig& range : terms_.healthy()) {
     const auto within = [&](const auto& indices, const double* values) {
       return std::all_of(indices.begin(), indices.end(), [&](std::int64_t i) {
-        return (!range.has_min() || values[i] > range.min()) &&
-               (!range.has_max() || values[i] < range.max());
+        return (!range.has_lower() || values[i] > range.lower()) &&
+               (!range.has_upper() || values[i] < range.upper());
       });
     };
     if (!within(range.positions(), data_->qpos) || !within(range.velocities(), data_->qvel))
@@ -159,7 +188,7 @@ bool Robot::Healthy() const {
 
 void Robot::Observe(std::span<float> observation) const {
   const double limit = terms_.has_velocity_limit() ? terms_.velocity_limit() : mjMAXVAL;
-  const auto velocities = std::copy(data_->qpos + terms_.hidden_positions(),
+  const auto velocities = std::copy(data_->qpos + terms_.unobserved_positions(),
                                     data_->qpos + physics_.nq, observation.begin());
   std::transform(data_->qvel, data_->qvel + physics_.nv, velocities, [&](double speed) {
     return static_cast<float>(std::clamp(speed, -limit, limit));

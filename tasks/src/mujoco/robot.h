@@ -1,8 +1,8 @@
 #ifndef SALTUS_TASKS_SRC_MUJOCO_ROBOT_H_
 #define SALTUS_TASKS_SRC_MUJOCO_ROBOT_H_
 
-#include <vector>
 #include <memory>
+#include <vector>
 
 #include "proto/src/settings.h"
 #include "saltus/environment.h"
@@ -20,6 +20,9 @@ class RobotModel {
 
   const mjModel_& physics() const { return *physics_; }
   const pb::MujocoConfig& terms() const { return terms_; }
+  // Of its shapes, masses, joints and motors. Checkpoints hold it, so it stays the same from one
+  // version of MuJoCo to the next, as the whole compiled model does not.
+  std::uint32_t Checksum() const;
 
  private:
   pb::MujocoConfig terms_;

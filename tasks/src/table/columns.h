@@ -24,6 +24,8 @@ struct TableRequest {
   std::vector<std::string> ignore{};
   // For numbers that leave it open.
   DecimalMark mark = DecimalMark::kOpen;
+  // It was given for another file, so a number that depends on it gets a notice.
+  bool mark_is_borrowed = false;
   // Typical values of the features, if they are known.
   std::vector<double> origins{};
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/src/cells.h"
 #include "base/src/errors.h"
 
 namespace saltus::internal {
@@ -11,7 +12,6 @@ namespace {
 
 constexpr std::size_t kChunkBytes = 1 << 20;
 constexpr std::size_t kLongestHead = 16 * kChunkBytes;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 }  // namespace
 

@@ -61,8 +61,7 @@ class DatasetTask final : public Task {
                                      : Evolve(WithoutStartWeights(launch), start);
   }
 
-  TestScore Test(const std::filesystem::path& weights,
-                 const TestOptions& /*options*/) const override {
+  TestScore Test(const std::filesystem::path& weights, const TaskTest& /*options*/) const override {
     const TrainedModel trained(settings_, weights);
     const TableModel& model = trained.model();
     if (model.checksum != dataset_.model.checksum)

@@ -64,7 +64,8 @@ void Predict(const Settings& settings, const PredictRequest& request, std::FILE*
       {.path = request.table,
        .features = model.features,
        .client = trained.clients() > 0 ? settings.message.federation().client_column() : "",
-       .mark = DecimalMarkOf(config),
+       .mark = request.mark == DecimalMark::kOpen ? DecimalMarkOf(config) : request.mark,
+       .mark_is_borrowed = request.mark == DecimalMark::kOpen,
        .origins = model.mean});
   for (const std::string& notice : table.notices) request.notices(notice);
   const Indices places = MatchClients(trained, table, request);

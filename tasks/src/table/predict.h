@@ -7,13 +7,15 @@
 #include <string>
 
 #include "proto/src/settings.h"
+#include "tasks/src/table/numbers.h"
 
 namespace saltus::internal {
 
 struct PredictRequest {
   std::filesystem::path weights;
   std::filesystem::path table;
-  bool probabilities = false;  // Adds a column for each class.
+  bool probabilities = false;             // Adds a column for each class.
+  DecimalMark mark = DecimalMark::kOpen;  // If open, the run's.
   std::function<void(const std::string&)> notices;
 };
 

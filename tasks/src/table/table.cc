@@ -25,7 +25,10 @@ class TableBuilder {
     std::vector<std::size_t> numeric = columns_.features;
     if (request.kind == TableRequest::Target::kNumbers) numeric.push_back(*columns_.target);
     mark_ = file.MarkOf(numeric);
-    if (mark_ == DecimalMark::kOpen) mark_ = request.mark;
+    if (mark_ == DecimalMark::kOpen) {
+      mark_ = request.mark;
+      doubt_mark_ = request.mark_is_borrowed && mark_ != DecimalMark::kOpen;
+    }
     for (const std::size_t column : columns_.features)
       table_.features.push_back(columns_.stored_names[column]);
     table_.origins = request.origins;
@@ -132,24 +135,36 @@ class TableBuilder {
     return column < row.cells.size() ? row.cells[column] : "";
   }
 
-  double Number(const CsvRow& row, std::size_t column) const {
+  void NoticeBorrowedMark(std::string_view text, double value) {
+    const DecimalMark other =
+        mark_ == DecimalMark::kComma ? DecimalMark::kPoint : DecimalMark::kComma;
+    if (ParseNumber(text, other).value_or(value) == value) return;
+    doubt_mark_ = false;
+    table_.notices.push_back(
+        fmt::format("{} is read as {}, as in the run's table; if that is wrong, give --decimal",
+                    Quoted(text), value));
+  }
+
+  double Number(const CsvRow& row, std::size_t column) {
     const std::string_view text = Cell(row, column);
     std::optional<double> value = ParseNumber(text, mark_);
     // Semicolons mostly come from places where 1.900 is nineteen hundred.
     if (mark_ == DecimalMark::kOpen && dialect_.separator == ';' && value &&
         ParseNumber(text, DecimalMark::kComma).value_or(*value) != *value)
       value.reset();
+    if (value && doubt_mark_) NoticeBorrowedMark(text, *value);
     if (value && std::abs(*value) <= kLargestNumber) return *value;
     if (value) Reject(row, column, fmt::format("{} is beyond {}", Quoted(text), kLargestNumber));
     if (MarksMissing(text)) RejectMissing(row, column, "");
     Reject(row, column, fmt::format("{} is not a number{}", Quoted(text), Advice(text, column)));
   }
 
-  std::string_view Advice(std::string_view text, std::size_t column) const {
+  std::string Advice(std::string_view text, std::size_t column) const {
     if (ParseNumber(text, DecimalMark::kPoint) || ParseNumber(text, DecimalMark::kComma)) {
       if (mark_ == DecimalMark::kOpen)
-        return " for certain: its mark may be for decimals or thousands; set task.dataset.decimal "
-               "to COMMA or POINT";
+        return fmt::format(
+            " for certain: its mark may be for decimals or thousands; set {} to COMMA or POINT",
+            columns_.target ? "task.dataset.decimal" : "--decimal");
       return mark_ == DecimalMark::kPoint ? " with the table's decimal mark, the point"
                                           : " with the table's decimal mark, the comma";
     }
@@ -204,6 +219,7 @@ class TableBuilder {
   const Dialect& dialect_;
   Columns columns_;
   DecimalMark mark_;
+  bool doubt_mark_ = false;
   bool index_seen_ = false;
   std::int64_t first_gap_ = 0;
   std::vector<double> waiting_;

@@ -1,5 +1,6 @@
 #include "tasks/src/table/warm_start.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/src/errors.h"
@@ -24,6 +25,20 @@ std::vector<std::size_t> MatchFeatures(const SafetensorsReader& file, const Tabl
   return places;
 }
 
+void RequireSameClasses(const SafetensorsReader& file, const TableModel& old,
+                        const TableModel& model) {
+  if (old.classes == model.classes) return;
+  const auto [before, now] = std::mismatch(old.classes.begin(), old.classes.end(),
+                                           model.classes.begin(), model.classes.end());
+  const auto name = [](auto found, const TableModel& owner) {
+    return found == owner.classes.end() ? "none" : Quoted(*found);
+  };
+  file.Reject(
+      fmt::format("it was trained on other classes: it has {} where this table has {}; train "
+                  "without start_weights",
+                  name(before, old), name(now, model)));
+}
+
 }  // namespace
 
 std::vector<float> FirstWeights(const Settings& settings, const TableModel& model) {
@@ -34,8 +49,7 @@ std::vector<float> FirstWeights(const Settings& settings, const TableModel& mode
   std::vector<float> weights = given;
   if (!TableModel::IsIn(file)) return weights;
   const TableModel old = TableModel::Load(file);
-  if (old.classes != model.classes)
-    file.Reject("it was trained on other classes than this table has");
+  RequireSameClasses(file, old, model);
   const std::vector<std::size_t> places = MatchFeatures(file, old, model);
 
   const Network::Layer& first = model.network.layers().front();

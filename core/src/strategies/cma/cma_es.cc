@@ -135,9 +135,12 @@ void CmaEs::Load(ArchiveReader& archive, std::int64_t generation) {
                       IsCount(cma.flat_streak()),
                   "a counter");
   archive.RequireRoomFor(static_cast<double>(cma.population()) * sizeof(double));
-  RequireMemory(Gaussian::Bytes(config_.cma_es(), static_cast<double>(start_.size()),
-                                static_cast<double>(cma.population())),
-                "the saved population", "resume on a machine with more memory");
+  const auto bytes = [&](std::size_t members) {
+    return Gaussian::Bytes(config_.cma_es(), static_cast<double>(start_.size()),
+                           static_cast<double>(members));
+  };
+  RequireMemory(bytes(cma.population()), "the saved population",
+                "resume on a machine with more memory", bytes(population()));
   restarts_.Load(cma, archive);
   scale_ = cma.scale();
   best_ = cma.best();

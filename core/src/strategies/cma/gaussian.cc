@@ -65,6 +65,10 @@ double Gaussian::Bytes(const pb::CmaEsConfig& config, double dimension, double p
 
 void Gaussian::Resize(std::size_t population) {
   population_ = population;
+  // The old arrays go first, so that the two sizes are never held together.
+  z_ = {};
+  y_ = {};
+  normals_ = {};
   z_ = AlignedArray<double>(population * stride_);
   y_ = AlignedArray<double>((population + 1) * stride_);
   normals_ = AlignedArray<float>(RoundUp(population * size_ + kPanel, kNoiseBlock));
