@@ -17,7 +17,8 @@ void PerturbKernel(const Stream& stream, std::size_t begin, std::span<const floa
                 [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
                   const Floats centre = LoadFirst(kFloats, &mean[i], count);
                   StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, out + i, count);
-                });
+                },
+                {mean.data(), out});
 }
 
 void PerturbMirroredKernel(const Stream& stream, std::size_t begin, std::span<const float> mean,
@@ -27,7 +28,8 @@ void PerturbMirroredKernel(const Stream& stream, std::size_t begin, std::span<co
                   const Floats centre = LoadFirst(kFloats, &mean[i], count);
                   StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, plus + i, count);
                   StoreFirst(hn::MulAdd(Splat(-sigma), z, centre), kFloats, minus + i, count);
-                });
+                },
+                {mean.data(), plus, minus});
 }
 
 void DrawNormalsKernel(const Stream& stream, std::size_t begin, std::span<float> out) {
@@ -45,7 +47,8 @@ void PerturbEachKernel(const Stream& stream, std::size_t begin, std::span<const 
                   StoreFirst(hn::MulAdd(sigma, z, centre), kFloats, plus + i, count);
                   if (minus != nullptr)
                     StoreFirst(hn::NegMulAdd(sigma, z, centre), kFloats, minus + i, count);
-                });
+                },
+                {mean.data(), plus, minus});
 }
 
 void SumNoiseAndSquaresKernel(Stream stream, std::size_t begin, std::span<const float> u,

@@ -27,6 +27,18 @@ inline constexpr hn::Repartition<std::uint64_t, FloatTag> kWide;
 // Vectors in flight, to hide latency. Four measure the same.
 inline constexpr std::size_t kChains = 2;
 
+// Fetches part of an array into the L2 cache, if there is an array.
+struct Lookahead {
+  // GCC drops a call that only prefetches, unless it is inlined first.
+  HWY_INLINE void Fetch(std::size_t offset, std::size_t count) const {
+    constexpr std::size_t kLine = 16;
+    if (array == nullptr) return;
+    for (std::size_t i = 0; i < count; i += kLine) __builtin_prefetch(array + offset + i, 0, 2);
+  }
+
+  const float* array = nullptr;
+};
+
 // Philox on a vector of counters. Each word sits in the low half of a 64-bit lane, where the
 // widening multiply wants it, so that no round has to repack anything.
 class PhiloxLanes {
@@ -42,10 +54,11 @@ class PhiloxLanes {
   // For consecutive counters from `first`, stores the words (x1, x0) of each in `low` and
   // (x3, x2) in `high`. Rounds `count`, the words in each array, up to kChains vectors.
   HWY_INLINE void Generate(const PhiloxWords& first, std::size_t count,
-                           std::uint32_t* HWY_RESTRICT low,
-                           std::uint32_t* HWY_RESTRICT high) const {
+                           std::uint32_t* HWY_RESTRICT low, std::uint32_t* HWY_RESTRICT high,
+                           Lookahead ahead) const {
     Words index = hn::BitCast(kWords, hn::Iota(kWide, first[0]));
     for (std::size_t i = 0; i < count; i += kChains * kLanes) {
+      ahead.Fetch(2 * i, 2 * kChains * kLanes);
       Words x[kChains][4];
       for (auto& chain : x) {
         chain[0] = index;
@@ -124,11 +137,15 @@ HWY_INLINE void SquareRadii(const std::uint32_t* HWY_RESTRICT words, float* HWY_
 
 // Calls consume(offset, normals, count) until the `size` normals from position `begin` are
 // covered. Offsets are relative to `begin`, and come in no fixed order.
+// `touched` are the arrays that the consumer goes through. Each of the three loops fetches one of
+// them ahead, so that memory is busy during the arithmetic.
 template <class Consume>
 HWY_INLINE HWY_FLATTEN void ForEachNormal(const PhiloxLanes& philox, const Stream& stream,
-                                          std::size_t begin, std::size_t size, Consume consume) {
+                                          std::size_t begin, std::size_t size, Consume consume,
+                                          const std::array<const float*, 3> touched = {}) {
   // Three short loops over a tile in L1 overlap their iterations better than one long loop.
   constexpr std::size_t kPairs = 512;
+  constexpr std::size_t kTile = 2 * kPairs;
   constexpr std::size_t kHalf = kNoiseBlock / 2;
   HWY_ALIGN std::uint32_t radius_words[kPairs];
   HWY_ALIGN std::uint32_t angle_words[kPairs];
@@ -150,17 +167,24 @@ HWY_INLINE HWY_FLATTEN void ForEachNormal(const PhiloxLanes& philox, const Strea
                                                     0.0794343427F, -0.00433309469F));
   };
 
-  for (std::size_t tile = 0; tile < size; tile += 2 * kPairs) {
-    const std::size_t values = std::min(size - tile, 2 * kPairs);
+  for (std::size_t tile = 0; tile < size; tile += kTile) {
+    const std::size_t values = std::min(size - tile, kTile);
     const std::size_t pairs = RoundUp(values, kNoiseBlock) / 2;
-    philox.Generate(stream.Counter(Low((begin + tile) / 4)), pairs, radius_words, angle_words);
+    const auto ahead = [&](const float* array) {
+      const std::size_t later = tile + 2 * kTile;
+      return Lookahead{array != nullptr && later + kTile <= size ? array + later : nullptr};
+    };
+    philox.Generate(stream.Counter(Low((begin + tile) / 4)), pairs, radius_words, angle_words,
+                    ahead(touched[0]));
     for (std::size_t pair = 0; pair < pairs; pair += kChains * kLanes) {
+      ahead(touched[1]).Fetch(2 * pair, 2 * kChains * kLanes);
       SquareRadii(radius_words + pair, squared_radii + pair);
     }
     Floats first;
     Floats second;
     std::size_t block = 0;
     for (; block + kNoiseBlock <= values; block += kNoiseBlock) {
+      ahead(touched[2]).Fetch(block, kNoiseBlock);
       for (std::size_t lane = 0; lane < kHalf; lane += kLanes) {
         rotate(block / 2 + lane, first, second);
         consume(tile + block + lane, first, kLanes);
