@@ -11,6 +11,15 @@
 #include <algorithm>
 #include <cstddef>
 
+// The kernel for vectors of `lanes` floats, which is SimdLanes() or NarrowLanes().
+#undef SALTUS_DISPATCH_AT
+#if HWY_TARGETS & HWY_AVX2
+#define SALTUS_DISPATCH_AT(lanes, kernel) \
+  ((lanes) == 8 ? N_AVX2::kernel : HWY_DYNAMIC_DISPATCH(kernel))
+#else
+#define SALTUS_DISPATCH_AT(lanes, kernel) (static_cast<void>(lanes), HWY_DYNAMIC_DISPATCH(kernel))
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <strings.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <utility>
@@ -17,6 +18,9 @@
 
 namespace saltus::internal::HWY_NAMESPACE {
 std::int64_t Target() { return HWY_TARGET; }
+std::size_t VectorLanes() {
+  return hwy::HWY_NAMESPACE::MaxLanes(hwy::HWY_NAMESPACE::ScalableTag<float>());
+}
 }  // namespace saltus::internal::HWY_NAMESPACE
 
 #if HWY_ONCE
@@ -24,6 +28,7 @@ namespace saltus::internal {
 namespace {
 
 HWY_EXPORT(Target);
+HWY_EXPORT(VectorLanes);
 
 std::int64_t TargetNamed(const char* name) {
   const std::vector<std::pair<const char*, std::int64_t>> targets = {
@@ -56,6 +61,12 @@ void ApplySimdCap() {
     if (name != nullptr && *name != '\0') hwy::DisableTargets(TargetNamed(name) - 1);
     return true;
   }();
+}
+
+std::size_t SimdLanes() { return HWY_DYNAMIC_DISPATCH(VectorLanes)(); }
+
+std::size_t NarrowLanes() {
+  return (HWY_TARGETS & HWY_AVX2) != 0 ? std::min<std::size_t>(SimdLanes(), 8) : SimdLanes();
 }
 
 bool SimdHasFma() {

@@ -13,6 +13,14 @@ inline constexpr std::size_t kMaxLanes = 16;
 // Whatever runs kernels calls this when it is made.
 void ApplySimdCap();
 
+// The floats in a vector of the SIMD target in use.
+std::size_t SimdLanes();
+
+// The same, or AVX2's in place of AVX-512's. After a burst of 512-bit arithmetic, a Xeon runs all
+// code a fifth slower for a while. So short kernels that take turns with long scalar work use
+// these.
+std::size_t NarrowLanes();
+
 // The target that kernels run on, such as "AVX2".
 std::string SimdTargetName();
 

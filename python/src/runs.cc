@@ -128,7 +128,9 @@ TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maxim
 class PythonEnvironment final : public Environment {
  public:
   PythonEnvironment(EnvironmentSpec spec, nb::object reset, nb::object step)
-      : spec_(std::move(spec)), reset_(std::move(reset)), step_(std::move(step)) {}
+      : spec_(std::move(spec)), reset_(std::move(reset)), step_(std::move(step)) {
+    spec_.slow = true;
+  }
 
   EnvironmentSpec Spec() const override { return spec_; }
 

@@ -41,8 +41,8 @@ class EightAndTwelve : public Environment {
 };
 
 TrainResult TrainOn(const std::string& config, const RunOptions& options = {},
-                    const EightAndTwelve::Trouble& trouble = {}, bool slow = false) {
-  return Train([=] { return std::make_unique<EightAndTwelve>(trouble, slow); },
+                    const EightAndTwelve::Trouble& trouble = {}) {
+  return Train([=] { return std::make_unique<EightAndTwelve>(trouble, false); },
                ParseConfig(config + " population: 10 task { control { episodes: 3 test_every: 1 "
                                     "network { normalize: true zero_output: true } } }"),
                options);
@@ -125,12 +125,20 @@ TEST(Tests, EndAtAnInterruptAndAreMadeUpForOnResume) {
             TrainOn(config).test_fitness);
 }
 
+// With AVX-512 they also run on narrower vectors.
 TEST(SlowEnvironments, GiveTheSameWeights) {
-  const auto weights = [](bool slow) {
-    const TrainResult result = TrainOn("stop { generations: 4 }", {}, {}, slow);
-    return Floats(result.policy.weights().begin(), result.policy.weights().end());
-  };
-  EXPECT_EQ(weights(true), weights(false));
+  for (const std::string strategy : {"open_es {}", "open_es { low_rank: 2 }"}) {
+    const Config config = ParseConfig(strategy + R"( population: 10 stop { generations: 4 }
+      task { control { episodes: 3 network { hidden: [11, 8] normalize: true } } })");
+    const auto outcome = [&](bool slow) {
+      const TrainResult result =
+          Train([=] { return std::make_unique<EightAndTwelve>(EightAndTwelve::Trouble{}, slow); },
+                config);
+      return std::pair(Floats(result.policy.weights().begin(), result.policy.weights().end()),
+                       result.test_fitness);
+    };
+    EXPECT_EQ(outcome(true), outcome(false)) << strategy;
+  }
 }
 
 // One step, whose actions it notes.

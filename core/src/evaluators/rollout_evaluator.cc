@@ -54,7 +54,7 @@ RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
   if (low_rank_) {
     scratch->factors = AlignedArray<float>(low_rank_->size() * FactorStride());
   } else {
-    scratch->weights.emplace(pool_.network(), SimdLanes());
+    scratch->weights.emplace(pool_.network(), pool_.lanes());
   }
   scratch->candidates =
       AlignedArray<float>(low_rank_ ? low_rank_->size() : kQuad * RowStride(pool_.network()));
@@ -110,7 +110,7 @@ void RolloutEvaluator::Play(const Search& search, int worker, std::size_t first,
                             EpisodeRunner::Act act) {
   EpisodeRunner& runner = pool_.RunnerOf(worker);
   const std::span<double> returns = ScratchOf(worker).returns.span();
-  const std::size_t width = RoundUp(outcomes.size(), SimdLanes());  // The slots of one episode.
+  const std::size_t width = RoundUp(outcomes.size(), pool_.lanes());  // The slots of one episode.
   std::fill(outcomes.begin(), outcomes.end(), Outcome{});
 
   // After an exception only the members below it go on, since theirs would come first.
@@ -118,7 +118,7 @@ void RolloutEvaluator::Play(const Search& search, int worker, std::size_t first,
   std::size_t members = outcomes.size();
   for (std::size_t played = 0; played < episodes() && members > 0; played += together) {
     const std::size_t count = std::min(together, episodes() - played);
-    runner.Play(act, normalizer(), Mode::kTrain, count * width / SimdLanes(),
+    runner.Play(act, normalizer(), Mode::kTrain, count * width / pool_.lanes(),
                 [&](std::size_t slot) -> std::optional<std::uint64_t> {
                   if (slot % width >= members) return std::nullopt;
                   return EpisodeSeed(search, first + slot % width, played + slot / width);

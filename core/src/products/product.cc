@@ -71,7 +71,9 @@ namespace saltus::internal {
 
 HWY_EXPORT(MultiplyKernel);
 
-void Multiply(const Product& product) { HWY_DYNAMIC_DISPATCH(MultiplyKernel)(product); }
+void Multiply(const Product& product) {
+  SALTUS_DISPATCH_AT(product.lanes, MultiplyKernel)(product);
+}
 
 }  // namespace saltus::internal
 #endif

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "base/src/simd.h"
 #include "core/src/products/activation.h"
 
 namespace saltus::internal {
@@ -27,6 +28,7 @@ struct Product {
   const float* bias = nullptr;
   bool accumulate = false;
   Activation activation = Activation::kNone;
+  std::size_t lanes = SimdLanes();  // Or NarrowLanes().
 };
 
 // A product is fastest on multiples of this many vectors of columns. Six rows of them fill most of

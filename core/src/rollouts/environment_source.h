@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "base/src/simd.h"
 #include "saltus/environment.h"
 
 namespace saltus::internal {
@@ -30,6 +31,9 @@ class EnvironmentSource {
 
   const EnvironmentSpec& spec() const { return spec_; }
   bool batched() const { return static_cast<bool>(batch_.factory); }
+  // Whether each worker plays a single episode, which then takes most of its time.
+  bool one_at_a_time() const { return spec().slow && !batched(); }
+  std::size_t lanes() const { return one_at_a_time() ? NarrowLanes() : SimdLanes(); }
 
   // Both are thread-safe. A simulator must not outlive its source.
   std::unique_ptr<Simulator> MakeSimulator();

@@ -15,7 +15,7 @@ EpisodeRunner::EpisodeRunner(const Network& network, EnvironmentSource& source)
     : network_(network),
       max_steps_(source.spec().max_steps),
       simulator_(source.MakeSimulator()),
-      lanes_(SimdLanes()),
+      lanes_(source.lanes()),
       capacity_(kMostVectors * lanes_),
       running_(capacity_),
       done_(capacity_),
@@ -55,8 +55,12 @@ void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::
   std::fill_n(observations_.begin(), values, 0.0F);
 
   const Tally tally{running_.data(), returns_.data(), steps_.data()};
-  ForwardPass pass{normalizer.empty() ? observations_.data() : inputs_.data(), actions_.data(),
-                   stride_, vectors, scratch_.data()};
+  ForwardPass pass{normalizer.empty() ? observations_.data() : inputs_.data(),
+                   actions_.data(),
+                   stride_,
+                   vectors,
+                   scratch_.data(),
+                   lanes_};
   simulator_->Reset(seeds_, mode, batch);
   observing_ = mode == Mode::kTrain && !origins_.empty();
   if (observing_) {
@@ -64,15 +68,16 @@ void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::
     std::fill_n(sums_.begin(), values, 0.0);
     std::fill_n(squares_.begin(), values, 0.0);
   }
-  bool any_running = AddToTally(batch, network_.observations(), 0, tally);
+  bool any_running = AddToTally(lanes_, batch, network_.observations(), 0, tally);
   for (std::int64_t step = 0; any_running && step < max_steps_; ++step) {
     if (observing_)
-      AddDistances(batch, network_.observations(), origins_.data(), sums_.data(), squares_.data());
-    if (!normalizer.empty()) Normalize(batch, normalizer, inputs_.data());
+      AddDistances(lanes_, batch, network_.observations(), origins_.data(), sums_.data(),
+                   squares_.data());
+    if (!normalizer.empty()) Normalize(lanes_, batch, normalizer, inputs_.data());
     pass.backward = !pass.backward;
     act(pass);
     simulator_->Step(batch);
-    any_running = AddToTally(batch, network_.observations(), 1, tally);
+    any_running = AddToTally(lanes_, batch, network_.observations(), 1, tally);
   }
 }
 

@@ -125,8 +125,6 @@ void RunLayers(const Network& network, const float* weights, const ForwardPass& 
 
 }  // namespace
 
-std::size_t LanesKernel() { return kLanes; }
-
 void ForwardKernel(const Network& network, const PackedWeights& weights, const ForwardPass& pass) {
   if (weights.shared()) return RunLayers<true>(network, weights.data(), pass);
   RunLayers<false>(network, weights.data(), pass);
@@ -138,13 +136,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace saltus::internal {
 
-HWY_EXPORT(LanesKernel);
 HWY_EXPORT(ForwardKernel);
 
-std::size_t SimdLanes() { return HWY_DYNAMIC_DISPATCH(LanesKernel)(); }
-
 void Forward(const Network& network, const PackedWeights& weights, const ForwardPass& pass) {
-  HWY_DYNAMIC_DISPATCH(ForwardKernel)(network, weights, pass);
+  SALTUS_DISPATCH_AT(pass.lanes, ForwardKernel)(network, weights, pass);
 }
 
 }  // namespace saltus::internal

@@ -3,22 +3,21 @@
 
 #include <cstddef>
 
+#include "base/src/simd.h"
 #include "core/src/networks/network.h"
 #include "core/src/rollouts/packed_weights.h"
 
 namespace saltus::internal {
 
-// The floats in a vector of the SIMD target in use.
-std::size_t SimdLanes();
-
 // A forward pass over `vectors` whole vectors of slots. Slot s uses the weights of lane
-// s % SimdLanes(). Rows are aligned, and `stride` floats apart.
+// s % lanes. Rows are aligned, and `stride` floats apart.
 struct ForwardPass {
   const float* observations;
   float* actions;
   std::size_t stride;
   std::size_t vectors;
-  float* scratch;  // 2 * widest_layer() * stride floats.
+  float* scratch;                   // 2 * widest_layer() * stride floats.
+  std::size_t lanes = SimdLanes();  // Or NarrowLanes().
   // Visits each layer's tiles from the last. It changes no result, but taking turns keeps most of
   // a network that is somewhat larger than the L1 cache inside it.
   bool backward = false;

@@ -71,7 +71,8 @@ void LowRankForwardKernel(const Network& network, const FactoredWeights& weights
               .depth = layer.inputs,
               .columns = pass.vectors * kLanes,
               .accumulate = true,
-              .activation = layer.activation});
+              .activation = layer.activation,
+              .lanes = kLanes});
     in = out;
     std::swap(out, spare);
   }
@@ -89,7 +90,7 @@ HWY_EXPORT(LowRankForwardKernel);
 std::size_t LowRankVectors() { return TileVectors(SimdLanes()); }
 
 void Forward(const Network& network, const FactoredWeights& weights, const ForwardPass& pass) {
-  HWY_DYNAMIC_DISPATCH(LowRankForwardKernel)(network, weights, pass);
+  SALTUS_DISPATCH_AT(pass.lanes, LowRankForwardKernel)(network, weights, pass);
 }
 
 }  // namespace saltus::internal

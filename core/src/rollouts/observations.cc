@@ -44,13 +44,13 @@ namespace saltus::internal {
 HWY_EXPORT(NormalizeKernel);
 HWY_EXPORT(AddDistancesKernel);
 
-void Normalize(const Batch& batch, const Normalizer& normalizer, float* inputs) {
-  HWY_DYNAMIC_DISPATCH(NormalizeKernel)(batch, normalizer, inputs);
+void Normalize(std::size_t lanes, const Batch& batch, const Normalizer& normalizer, float* inputs) {
+  SALTUS_DISPATCH_AT(lanes, NormalizeKernel)(batch, normalizer, inputs);
 }
 
-void AddDistances(const Batch& batch, std::size_t observations, const float* origins, double* sums,
-                  double* squares) {
-  HWY_DYNAMIC_DISPATCH(AddDistancesKernel)(batch, observations, origins, sums, squares);
+void AddDistances(std::size_t lanes, const Batch& batch, std::size_t observations,
+                  const float* origins, double* sums, double* squares) {
+  SALTUS_DISPATCH_AT(lanes, AddDistancesKernel)(batch, observations, origins, sums, squares);
 }
 
 }  // namespace saltus::internal

@@ -6,13 +6,14 @@
 
 namespace saltus::internal {
 
-// Kernels over a batch's observations. Their other arrays have rows of batch.stride values too.
+// Kernels over a batch's observations, in vectors of `lanes`. Their other arrays have rows of
+// batch.stride values too.
 
-void Normalize(const Batch& batch, const Normalizer& normalizer, float* inputs);
+void Normalize(std::size_t lanes, const Batch& batch, const Normalizer& normalizer, float* inputs);
 
 // Adds each running slot's distance from `origins`, and its square.
-void AddDistances(const Batch& batch, std::size_t observations, const float* origins, double* sums,
-                  double* squares);
+void AddDistances(std::size_t lanes, const Batch& batch, std::size_t observations,
+                  const float* origins, double* sums, double* squares);
 
 }  // namespace saltus::internal
 

@@ -54,7 +54,8 @@ void Policy::Act(View<const float> observation, View<float> action) {
                            : (observation[i] - normalizer.shift()[i]) * normalizer.factor()[i];
   }
   Forward(state_->network, state_->packed,
-          {observation_rows, action_rows, kMaxLanes, 1, action_rows + action.size() * kMaxLanes});
+          {observation_rows, action_rows, kMaxLanes, 1, action_rows + action.size() * kMaxLanes,
+           internal::NarrowLanes()});
   for (std::size_t i = 0; i < action.size(); ++i) action[i] = action_rows[i * kMaxLanes];
 }
 

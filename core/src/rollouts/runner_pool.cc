@@ -20,7 +20,7 @@ EpisodeRunner& RunnerPool::RunnerOf(int worker) {
 }
 
 std::size_t RunnerPool::SlotsToUse(std::size_t count, std::size_t vectors) const {
-  if (source_.spec().slow && !source_.batched()) return 1;
+  if (source_.one_at_a_time()) return 1;
   return std::min(vectors * SimdLanes(), DivideUp(count, threads()));
 }
 

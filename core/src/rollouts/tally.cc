@@ -48,9 +48,9 @@ namespace saltus::internal {
 
 HWY_EXPORT(TallyKernel);
 
-bool AddToTally(const Batch& batch, std::size_t observations, double steps_taken,
+bool AddToTally(std::size_t lanes, const Batch& batch, std::size_t observations, double steps_taken,
                 const Tally& tally) {
-  return HWY_DYNAMIC_DISPATCH(TallyKernel)(batch, observations, steps_taken, tally);
+  return SALTUS_DISPATCH_AT(lanes, TallyKernel)(batch, observations, steps_taken, tally);
 }
 
 }  // namespace saltus::internal

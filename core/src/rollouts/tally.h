@@ -17,7 +17,7 @@ struct Tally {
 
 // Adds what the environment just wrote to the running slots, and ends those that are done or have a
 // reward or an observation that is not finite. Clears `done`. Returns whether any still runs.
-bool AddToTally(const Batch& batch, std::size_t observations, double steps_taken,
+bool AddToTally(std::size_t lanes, const Batch& batch, std::size_t observations, double steps_taken,
                 const Tally& tally);
 
 }  // namespace saltus::internal
