@@ -81,7 +81,7 @@ using internal::Refuse;
 void RegisterRule(const std::string& name, CustomRule rule) {
   constexpr int kMostArrays = 64;
   if (name.empty() || !rule.compute_direction)
-    Refuse("rule {} needs a name and a `direct` function", Quoted(name));
+    Refuse("rule {} needs a name and a `compute_direction` function", Quoted(name));
   if (rule.state_arrays < 0 || rule.state_arrays > kMostArrays) {
     Refuse("rule {} has state_arrays = {}: must be from 0 to {}", Quoted(name), rule.state_arrays,
            kMostArrays);

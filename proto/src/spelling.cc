@@ -1,9 +1,10 @@
 #include "proto/src/spelling.h"
-#include "base/src/cells.h"
 
 #include <algorithm>
 #include <charconv>
 #include <locale>
+
+#include "base/src/cells.h"
 
 namespace saltus::internal {
 namespace {

@@ -193,7 +193,7 @@ TEST(CustomRule, ABadRegistrationIsRefused) {
   const auto nothing = [](const RuleStep& /*step*/) {};
   EXPECT_TRUE(
       Refuses([&] { RegisterRule("test_rule", {.compute_direction = nothing}); }, {"already"}));
-  EXPECT_TRUE(Refuses([&] { RegisterRule("other", {}); }, {"direct"}));
+  EXPECT_TRUE(Refuses([&] { RegisterRule("other", {}); }, {"compute_direction"}));
   EXPECT_TRUE(Refuses(
       [&] {
         RegisterRule("other", {.settings = {{"a", 2, 0, 1}}, .compute_direction = nothing});

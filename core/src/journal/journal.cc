@@ -138,7 +138,6 @@ void Journal::Add(Ticket ticket, std::uint64_t seed, std::span<const double> poi
   if (search_.data_checksum() != 0) record.set_data_checksum(search_.data_checksum());
   record.set_member(ticket.member);
   record.set_seed(seed);
-
   record.mutable_point()->Add(point.begin(), point.end());
   record.set_fitness(trial.fitness);
   record.set_seconds(std::round(seconds * 1e6) / 1e6);

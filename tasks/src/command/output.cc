@@ -1,7 +1,8 @@
 #include "tasks/src/command/output.h"
-#include "base/src/cells.h"
 
 #include <algorithm>
+
+#include "base/src/cells.h"
 
 namespace saltus::internal {
 namespace {

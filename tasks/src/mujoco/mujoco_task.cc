@@ -1,4 +1,3 @@
-
 #include "tasks/src/control/environment_task.h"
 #include "tasks/src/mujoco/robot.h"
 
@@ -14,7 +13,6 @@ std::string MujocoVersion() { return mj_versionString(); }
 
 std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
   const auto model = std::make_shared<const RobotModel>(settings);
-
   return std::make_unique<EnvironmentTask<EnvironmentFactory>>(
       settings, [model] { return std::make_unique<Robot>(model); }, model->Checksum());
 }
