@@ -64,7 +64,7 @@ if(TARGET saltus_python)
   target_include_directories(robot_probe SYSTEM PRIVATE ${packages}/mujoco/include)
   target_link_libraries(robot_probe PRIVATE saltus_core ${newer_mujoco})
   saltus_add_pytest(tasks/test_robots.py plain)
-  foreach(name IN ITEMS pairings releases structure)
+  foreach(name IN ITEMS pairings pinned releases structure)
     saltus_add_pytest(package/test_${name}.py plain)
   endforeach()
 
