@@ -24,7 +24,7 @@ def ours(dimension: int) -> Measurement:
 
 
 def pagmo(dimension: int) -> Measurement:
-    output, memory = measure.run(measure.PROGRAMS / "pagmo_peer", str(dimension))
+    output, memory = measure.run(measure.built("bin/pagmo_peer"), str(dimension))
     return Measurement(float(output), memory)
 
 

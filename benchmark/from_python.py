@@ -1,6 +1,6 @@
 """Times the Python package on one workload, and prints its work per second as JSON.
 
-Usage: from_python.py wide | tiny CONFIG | whole|steady WORKERS
+Usage: from_python.py wide | loop | tiny CONFIG | whole|steady WORKERS
 """
 
 import json
@@ -8,10 +8,11 @@ import sys
 import time
 from pathlib import Path
 
+import measure
 import numpy as np
 from peers import WIDE_DIMENSION
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "build" / "python"))
+sys.path.insert(0, str(measure.built("python")))
 import saltus
 
 
@@ -29,6 +30,15 @@ def tiny(config: str) -> float:
         result = saltus.minimize(lambda x: x @ x, np.ones(10), config)
         evaluations, seconds = evaluations + result.evaluations, seconds + result.seconds
     return evaluations / seconds
+
+
+def loop() -> float:
+    engine = saltus.Engine("population: 10 stop { seconds: 1 flat_generations: 0 }", np.ones(10))
+    while not engine.stopped():
+        for ticket in engine.ask():
+            engine.tell(ticket, engine.sample(ticket)[0])
+        engine.update()
+    return engine.report().evaluations / engine.report().seconds
 
 
 def nap(_: object) -> float:
@@ -52,5 +62,5 @@ if __name__ == "__main__":
     if name in ("whole", "steady"):
         rate = sleep(int(sys.argv[2]), name == "whole")
     else:
-        rate = wide() if name == "wide" else tiny(sys.argv[2])
+        rate = tiny(sys.argv[2]) if name == "tiny" else {"wide": wide, "loop": loop}[name]()
     print(json.dumps({"rate": rate}))

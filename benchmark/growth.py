@@ -20,7 +20,7 @@ def generation(workload: str, path: str, *changes: str) -> Sized:
 
 def process(*arguments: str | Path) -> Measurement:
     start = time.perf_counter()
-    memory = measure.run(measure.PROGRAMS / "saltus", *arguments)[1]
+    memory = measure.run(measure.built("bin/saltus"), *arguments)[1]
     return Measurement(1 / (time.perf_counter() - start), memory)
 
 

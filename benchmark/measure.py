@@ -12,7 +12,11 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-PROGRAMS = ROOT / "build" / "bin"
+
+
+def built(*parts: str) -> Path:
+    """A path in the build that is being timed."""
+    return Path(os.environ.get("SALTUS_BUILD_DIR", ROOT / "build"), *parts)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,15 @@ def run(*command: str | Path) -> tuple[str, float]:
         return done.stdout, int(peak.read()) / 1024
 
 
+def take_two_cores() -> str:
+    """Holds this process and its children to two cores, and describes the machine."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    processor = next((s.split(":")[1].strip() for s in lines if s.startswith("model name")), "CPU")
+    program = run(built("bin/saltus"), "--version")[0].splitlines()[:2]
+    return f"{processor}, {len(os.sched_getaffinity(0))} cores; {'; '.join(program)}"
+
+
 def set_options(*assignments: str) -> list[str]:
     return [word for assignment in assignments for word in ("--set", assignment)]
 
@@ -45,7 +58,7 @@ def train(
     options = set_options(*assignments)
     with tempfile.TemporaryDirectory() as folder:
         command: list[str | Path] = [
-            PROGRAMS / "saltus",
+            built("bin/saltus"),
             "train",
             config,
             "--json",
@@ -72,7 +85,7 @@ def saltus(
 def kernels(pattern: str, *options: str) -> tuple[list[dict[str, Any]], float]:
     """Google Benchmark's results for the cases that match, and their peak memory."""
     chosen = [f"--benchmark_filter={pattern}", "--benchmark_format=json", *options]
-    output, peak = run(PROGRAMS / "saltus_kernels", *chosen)
+    output, peak = run(built("bin/saltus_kernels"), *chosen)
     return json.loads(output)["benchmarks"], peak
 
 
@@ -99,6 +112,6 @@ def script(name: str, *arguments: str) -> Measurement:
 
 def package() -> Any:
     """The Python package, as it was built here."""
-    if (built := str(ROOT / "build" / "python")) not in sys.path:
-        sys.path.insert(0, built)
+    if (folder := str(built("python"))) not in sys.path:
+        sys.path.insert(0, folder)
     return importlib.import_module("saltus")

@@ -15,7 +15,7 @@ CONFIGS = measure.ROOT / "demo" / "configs"
 
 def cheetah(folder: str) -> Path:
     """A config for three generations of whole episodes, from a policy that already runs."""
-    program, shipped = measure.PROGRAMS / "saltus", CONFIGS / "half_cheetah.txtpb"
+    program, shipped = measure.built("bin/saltus"), CONFIGS / "half_cheetah.txtpb"
     config, start = Path(folder, "cheetah.txtpb"), Path(folder, "start")
     if not config.exists():
         measure.run(program, "train", shipped, "--set", "stop={generations: 10}", "--out", start)

@@ -1,11 +1,12 @@
-"""Times Saltus beside its peers on two cores, and prints Markdown tables."""
+"""Times Saltus beside its peers on two cores, and prints Markdown tables.
+
+With --against COMMIT as the first arguments, it times the working tree beside that commit instead.
+"""
 
 import argparse
-import os
 import statistics
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import measure
 from bbob import bbob
@@ -67,13 +68,6 @@ SECTIONS: dict[str, Callable[[int], None]] = {
 } | LEARNERS
 
 
-def describe_machine() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    processor = next((s.split(":")[1].strip() for s in lines if s.startswith("model name")), "CPU")
-    program = measure.run(measure.PROGRAMS / "saltus", "--version")[0].splitlines()[:2]
-    return f"{processor}, {len(os.sched_getaffinity(0))} cores; {'; '.join(program)}"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     listing = f"of the main table, {', '.join(NAMES)}; or {', '.join(SECTIONS)}"
@@ -84,8 +78,7 @@ def main() -> None:
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])  # Children inherit it.
-    print(describe_machine())
+    print(measure.take_two_cores())
     chosen = [name for name in arguments.sections if name in NAMES]
     if chosen or not arguments.sections:
         workloads(arguments.rounds, chosen)

@@ -27,17 +27,23 @@ def scoring(config: Path) -> Measurement:
     return Measurement(result["evaluations"] * BATCH / result["seconds"], memory)
 
 
+def write_table(folder: str) -> tuple[Path, Path]:
+    """The table, and a config that trains on it."""
+    path, config = Path(folder, "table.csv"), Path(folder, "table.txtpb")
+    numbers = np.random.default_rng(1).normal(size=(ROWS, COLUMNS))
+    names = ",".join(f"x{i}" for i in range(COLUMNS))
+    np.savetxt(path, numbers, fmt="%.6f", delimiter=",", header=names, comments="")
+    config.write_text(
+        f"population: {POPULATION} stop {{ generations: 50 }} task {{ dataset {{"
+        f"path: 'table.csv' metric: MSE batch_size: {BATCH} test_every: 1000 "
+        f"network {{ hidden: {HIDDEN} }} }} }}"
+    )
+    return path, config
+
+
 def table(rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path, config = Path(folder, "table.csv"), Path(folder, "table.txtpb")
-        numbers = np.random.default_rng(1).normal(size=(ROWS, COLUMNS))
-        names = ",".join(f"x{i}" for i in range(COLUMNS))
-        np.savetxt(path, numbers, fmt="%.6f", delimiter=",", header=names, comments="")
-        config.write_text(
-            f"population: {POPULATION} stop {{ generations: 50 }} task {{ dataset {{"
-            f"path: 'table.csv' metric: MSE batch_size: {BATCH} test_every: 1000 "
-            f"network {{ hidden: {HIDDEN} }} }} }}"
-        )
+        path, config = write_table(folder)
         load = f"import numpy; numpy.loadtxt({str(path)!r}, 'f4', delimiter=',', skiprows=1)"
         ours, theirs, scored, by_numpy = alternate(
             rounds,

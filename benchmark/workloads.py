@@ -2,7 +2,7 @@
 
 import statistics
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -30,11 +30,13 @@ def limit(kernel: str, cost: float) -> Contestant:
     return lambda: Measurement(measure.kernel(f"LimitOf{kernel}").rate / cost, 0)
 
 
-def peer(package: str, workload: str) -> dict[str, Contestant]:
+def installed_peer(package: str, workload: str) -> dict[str, Contestant]:
     return {f"{package} {version(package)}": partial(measure.peer, f"{package}_{workload}")}
 
 
-def all_workloads(folder: str) -> Iterator[Workload]:
+def all_workloads(
+    folder: str, peer: Callable[[str, str], dict[str, Contestant]]
+) -> Iterator[Workload]:
     # Each mirrored pair's noise is drawn twice: to sample, and for the gradient.
     wide = partial(measure.saltus, "wide", "generations")
     rivals = peer("evosax", "wide") | peer("evotorch", "wide")
@@ -63,7 +65,7 @@ def workloads(rounds: int, only: list[str]) -> None:
     titles = ("Saltus, a second", "Peer", "Its rate", "Ratio", "Share of the limit", "Peak memory")
     header("Workload", *titles)
     with tempfile.TemporaryDirectory() as folder:
-        for load in all_workloads(folder):
+        for load in all_workloads(folder, installed_peer):
             if only and load.name.split("-")[0] not in only:
                 continue
             limits = [] if load.limit is None else [load.limit]
