@@ -1,7 +1,7 @@
 """Short runs of every strategy on each kind of task give the bytes in tests/fixtures/pinned.json.
 
-Any processor with FMA must give them. They change only with the arithmetic, so a change of structure
-or of a default must leave them alone. To pin runs that are new:
+Any processor with FMA must give them. They change only with the arithmetic, so a change of
+structure or of a default must leave them alone. To pin runs that are new:
 
     PYTHONPATH=build/python:tests build/venv/bin/python tests/package/test_pinned.py
 """
@@ -31,7 +31,7 @@ STRATEGIES = {
     "snes": "snes { sigma: 0.1 }",
     "cma_es": "cma_es { sigma: 0.3 }",
     "diagonal": "cma_es { sigma: 0.3 covariance: DIAGONAL }",
-    "restarts": "cma_es { sigma: 0.3 restarts: BIPOP tol_x: 1.1 }",
+    "restarts": "cma_es { sigma: 0.3 restarts: BIPOP tol_x: 4 }",
 }
 VARIABLES = """
     variable { name: 'rate' lower: 1e-3 upper: 1 log: true }
