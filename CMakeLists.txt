@@ -9,6 +9,7 @@ option(SALTUS_BUILD_FUZZERS "Build the libFuzzer targets, with Clang; see script
 option(SALTUS_WITH_MPI "Provide saltus::mpi and --mpi, if MPI is found" ON)
 option(SALTUS_WITH_MUJOCO "Provide the mujoco task, if MuJoCo is found" ON)
 option(SALTUS_WITH_ONNX "Provide export to ONNX, if ONNX is found" ON)
+option(SALTUS_UNITY_BUILD "Compile the sources of each folder together, which is quicker" ON)
 option(SALTUS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(SALTUS_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 

@@ -11,7 +11,7 @@
 namespace saltus::internal {
 namespace {
 
-std::vector<float> Bounds(const SafetensorsReader& file, const std::string& key) {
+std::vector<float> ReadBounds(const SafetensorsReader& file, const std::string& key) {
   std::vector<float> bounds;
   std::istringstream words(file.Text(key));
   for (std::string word; words >> word;) {
@@ -57,7 +57,7 @@ Network ReadNetwork(const SafetensorsReader& file) {
   if (actions == "discrete") return {widths.front(), config, Discrete(widths.back())};
   if (actions != "continuous") file.Reject("unknown kind of actions " + Quoted(actions));
   return {widths.front(), config,
-          Continuous(Bounds(file, "action_low"), Bounds(file, "action_high"))};
+          Continuous(ReadBounds(file, "action_low"), ReadBounds(file, "action_high"))};
 }
 
 Metadata DescribeNetwork(const Network& network) {

@@ -11,11 +11,9 @@
 namespace saltus::internal {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 // Centres fitness / 2^exponent and returns the exponent, chosen so that nothing overflows.
 int CenterScaled(std::span<const double> fitness, std::span<double> weights) {
-  double worst = kInfinity;
+  double worst = std::numeric_limits<double>::infinity();
   double largest = 0;
   for (const double value : fitness) {
     worst = std::fmin(worst, value);
@@ -39,7 +37,7 @@ template <class Weigh>
 void WeighRanks(std::span<const double> fitness, std::span<double> weights, Weigh weigh) {
   std::vector<std::pair<double, std::size_t>> order(fitness.size());
   for (std::size_t i = 0; i < order.size(); ++i)
-    order[i] = {std::isnan(fitness[i]) ? -kInfinity : fitness[i], i};
+    order[i] = {std::isnan(fitness[i]) ? -std::numeric_limits<double>::infinity() : fitness[i], i};
   std::sort(order.begin(), order.end(),
             [](const auto& a, const auto& b) { return a.first < b.first; });
   for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
@@ -98,7 +96,7 @@ void Shape(pb::OpenEsConfig::Shaping shaping, std::span<const double> fitness,
 }
 
 std::vector<double> FailuresAsWorst(std::span<const Scored> results) {
-  double worst = kInfinity;
+  double worst = std::numeric_limits<double>::infinity();
   for (const Scored& result : results) worst = std::fmin(worst, result.fitness);
   std::vector<double> values;
   for (const Scored& result : results) values.push_back(std::fmax(worst, result.fitness));

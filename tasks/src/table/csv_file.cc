@@ -10,8 +10,8 @@
 namespace saltus::internal {
 namespace {
 
-constexpr std::size_t kChunkBytes = 1 << 20;
-constexpr std::size_t kLongestHead = 16 * kChunkBytes;
+constexpr std::size_t kReadBytes = 1 << 20;
+constexpr std::size_t kLongestHead = 16 * kReadBytes;
 
 }  // namespace
 
@@ -30,9 +30,9 @@ CsvFile::CsvFile(const std::filesystem::path& path, std::span<const std::string>
 
 void CsvFile::ReadMore() {
   const std::size_t before = text_.size();
-  text_.resize(before + kChunkBytes);
+  text_.resize(before + kReadBytes);
   text_.resize(before + file_.Read(std::as_writable_bytes(std::span(text_).subspan(before))));
-  more_ = text_.size() == before + kChunkBytes;
+  more_ = text_.size() == before + kReadBytes;
 }
 
 std::string_view CsvFile::Head() const {
