@@ -6,7 +6,7 @@ own. A caller's mistake raises `ValueError`.
 
 from saltus._config import Config, ConfigLike
 from saltus._core import version as __version__
-from saltus._engine import Engine, Ticket
+from saltus._engine import Engine, LogEntry, Ticket
 from saltus._functions import maximize, minimize
 from saltus._optimizer import Optimizer
 from saltus._policy import Policy, load_policy
@@ -18,6 +18,7 @@ __all__ = [
     "Config",
     "ConfigLike",
     "Engine",
+    "LogEntry",
     "Optimizer",
     "Policy",
     "Report",
@@ -33,5 +34,5 @@ __all__ = [
 ]
 
 # A pickle names its class by module, and only this one's name is kept.
-for _public in (Config, Engine, Optimizer, Policy, Report, Result, Ticket, TrainResult):
+for _public in (Config, Engine, LogEntry, Optimizer, Policy, Report, Result, Ticket, TrainResult):
     _public.__module__ = __name__

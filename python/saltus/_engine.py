@@ -23,6 +23,15 @@ class Ticket(NamedTuple):
     member: int
 
 
+class LogEntry(NamedTuple):
+    """One line of a serving process's log."""
+
+    fingerprint: int
+    """Of the engine that sampled the ticket."""
+    ticket: tuple[int, int]
+    fitness: float
+
+
 def address(ticket: Any) -> tuple[int, int]:
     try:
         generation, member = map(operator.index, ticket)
@@ -31,6 +40,19 @@ def address(ticket: Any) -> tuple[int, int]:
     if max(abs(generation), abs(member)) >= 2**63:
         raise ValueError(f"unknown ticket {ticket}")
     return generation, member
+
+
+def log_line(entry: Any) -> tuple[int, tuple[int, int], float]:
+    try:
+        fingerprint, ticket, fitness = entry
+        mark = operator.index(fingerprint)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"a log entry is (fingerprint, ticket, fitness), not {repr(entry)[:80]}"
+        ) from None
+    if not 0 <= mark < 2**64:
+        raise ValueError(f"unknown fingerprint {mark}")
+    return mark, address(ticket), number(fitness, "the fitness")
 
 
 class Engine:
@@ -47,11 +69,11 @@ class Engine:
         settings = Config(config)._core
         self._form, flat = Form.of(start, settings.variables())
         bounds = self._form.bounds(lower, upper)
-        self._search = _core.Search(settings, self._form.shapes, flat, bounds)
+        self._core = _core.Engine(settings, self._form.shapes, flat, bounds)
 
     def ask(self) -> list[Ticket]:
         """This generation's tickets that have not been told yet."""
-        return [Ticket(*ticket) for ticket in self._search.ask()]
+        return [Ticket(*ticket) for ticket in self._core.ask()]
 
     def sample(self, ticket: tuple[int, int], out: Array | None = None) -> Any:
         """The ticket's candidate: new, or a view of `out`, which is written in place."""
@@ -62,51 +84,82 @@ class Engine:
             expected = (self._form.size,) if self._form.named else tuple(self._form.shapes[0][1])
             if out.shape not in (expected, (self._form.size,)):
                 raise ValueError(f"`out` has shape {out.shape}, not {expected}")
-        self._search.sample(address(ticket), flat)
+        self._core.sample(address(ticket), flat)
         return self._form.view(flat)
 
     def sample_batch(self, tickets: Iterable[tuple[int, int]]) -> Any:
         """The candidates of several tickets along a first dimension, drawn on all threads."""
         addresses = [address(ticket) for ticket in tickets]
         rows = self._form.empty(len(addresses))
-        self._search.sample_rows(addresses, rows)
+        self._core.sample_batch(addresses, rows)
         return self._form.view(rows)
 
     def tell(self, ticket: tuple[int, int], fitness: SupportsFloat) -> bool:
         """Records a result, in any order. NaN means that it failed. False if it is too late."""
-        return self._search.tell(address(ticket), number(fitness, "the fitness"))
+        return self._core.tell(address(ticket), number(fitness, "the fitness"))
+
+    def tell_log(self, log: Iterable[tuple[int, tuple[int, int], SupportsFloat]]) -> int:
+        """Tells what serving processes logged, and returns how many entries were not too late.
+
+        The results of one ticket are averaged. A log with an entry of another search is refused.
+        """
+        return self._core.tell_log([log_line(entry) for entry in log])
+
+    def fingerprint(self) -> int:
+        """Marks this search and generation, for a log. It takes all 64 bits."""
+        return self._core.fingerprint()
 
     def update(self) -> Report:
         """Moves the search, once it is `ready`, and starts the next generation."""
-        return report_of(self._search.update())
+        return report_of(self._core.update())
 
     def ready(self) -> bool:
         """Whether the config's quorum of results has been told; by default, all."""
-        return self._search.ready()
+        return self._core.ready()
 
     def report(self) -> Report:
         """What the last `update` returned."""
-        return report_of(self._search.report())
+        return report_of(self._core.report())
 
     def stopped(self) -> bool:
         """Whether a stop rule holds. Nothing prevents going on."""
-        return self._search.report().stop_reason != "none"
+        return self._core.report().stop_reason != "none"
+
+    def stop_reason(self) -> str | None:
+        """The stop rule that holds, or None."""
+        return self.report().stop_reason
+
+    def best_fitness(self) -> float:
+        """The fitness of `best`, or NaN while there is none."""
+        return self._core.report().best_ever
+
+    def layout(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each tensor of a point, by name. A plain array is named "x"."""
+        return {name: tuple(shape) for name, shape in self._form.shapes}
+
+    def config(self) -> Config:
+        """The engine's config, with every default filled in."""
+        return Config(self._core.config().text())
+
+    def started_in_double(self) -> bool:
+        """Whether points come back as float64. Otherwise they are float32."""
+        return self._core.started_in_double()
 
     def mean(self) -> Any:
         """A copy of the centre of the search."""
         flat = self._form.empty()
-        self._search.copy_mean(flat)
+        self._core.mean(flat)
         return self._form.view(flat)
 
     def best(self) -> Any:
         """A copy of the best candidate as of the last `update`, or the start."""
         flat = self._form.empty()
-        self._search.copy_best(flat)
+        self._core.best(flat)
         return self._form.view(flat)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes all state atomically, also in the middle of a generation."""
-        self._search.save(path)
+        self._core.save(path)
 
     @staticmethod
     def load(path: str | os.PathLike[str], config: ConfigLike = None) -> "Engine":
@@ -115,12 +168,13 @@ class Engine:
         A `config` changes the saved one, as far as a resume allows: what it leaves out stays.
         """
         engine = Engine.__new__(Engine)
-        search = engine._search = _core.Search.load(
+        core = engine._core = _core.Engine.load(
             path, None if config is None else Config(config)._core
         )
-        named = list(search.shapes) != [("x", search.shapes[0][1])] or not search.shapes[0][1]
-        dtype = np.float64 if search.in_double else np.float32
-        engine._form = Form(search.shapes, named, dtype).typed_by(search.variables)
+        shapes = core.shapes()
+        named = list(shapes) != [("x", shapes[0][1])] or not shapes[0][1]
+        dtype = np.float64 if core.started_in_double() else np.float32
+        engine._form = Form(shapes, named, dtype).typed_by(core.config().variables())
         return engine
 
     def __getstate__(self) -> dict[str, Any]:
@@ -128,5 +182,5 @@ class Engine:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         loaded = from_bytes(Engine.load, state["checkpoint"])
-        self._search = loaded._search
+        self._core = loaded._core
         self._form = replace(loaded._form, named=state["named"])

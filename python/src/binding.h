@@ -14,7 +14,7 @@
 #include <span>
 
 #include "base/src/values.h"
-#include "core/src/space/ranges.h"
+#include "saltus/bounds.h"
 #include "saltus/config.h"
 #include "saltus/layout.h"
 
@@ -32,9 +32,6 @@ using Array = nb::ndarray<Traits..., nb::c_contig, nb::device::cpu>;
 // Names and shapes.
 using Shapes = std::vector<std::pair<std::string, std::vector<std::int64_t>>>;
 
-// Of each variable: its name, whether it is an integer, and its choices.
-using Variables = std::vector<std::tuple<std::string, bool, std::vector<std::string>>>;
-
 template <class AnyArray>
 auto SpanOf(const AnyArray& array) {
   return std::span(array.data(), array.size());
@@ -47,7 +44,6 @@ ConstValues Readable(const Array<nb::ro>& array);
 
 Layout LayoutOf(const Shapes& shapes);
 Shapes ShapesOf(const Layout& layout);
-Variables VariablesOf(const pb::Config& config);
 
 void BindEngine(nb::module_& module);
 void BindRuns(nb::module_& module);

@@ -1,13 +1,12 @@
 // The loop of one's own: Engine and Optimizer. Locks stand in for the GIL, which they release.
 
+#include <algorithm>
+#include <functional>
 #include <mutex>
 #include <shared_mutex>
 
-#include "base/src/errors.h"
-#include "base/src/threads.h"
-#include "core/src/engine/search.h"
-#include "proto/src/complete.h"
 #include "python/src/binding.h"
+#include "saltus/engine.h"
 #include "saltus/optimizer.h"
 
 namespace saltus::internal {
@@ -15,121 +14,116 @@ namespace {
 
 using Address = std::pair<std::int64_t, std::int64_t>;
 
-class LockedSearch {
- public:
-  explicit LockedSearch(std::unique_ptr<Search> search) : search_(std::move(search)) {}
+Ticket TicketAt(Address address) { return {address.first, address.second}; }
 
+struct LockedEngine {
   // For the calls that may run at once.
   template <class Call>
   auto Shared(Call call) {
     const nb::gil_scoped_release release;
-    const std::shared_lock lock(mutex_);
-    return call(*search_);
+    const std::shared_lock lock(mutex);
+    return std::invoke(call, engine);
   }
 
   template <class Call>
   auto Exclusive(Call call) {
     const nb::gil_scoped_release release;
-    const std::unique_lock lock(mutex_);
-    return call(*search_);
+    const std::unique_lock lock(mutex);
+    return std::invoke(call, engine);
   }
 
-  // For what never changes.
-  const Search& fixed() const { return *search_; }
+  // Calls write(engine, values) with the array's own type.
+  template <class Write>
+  void Fill(const Array<>& out, Write write) {
+    const Values values = Whole(out);
+    Shared([&](Engine& own) { std::visit([&](auto span) { write(own, span); }, values); });
+  }
 
- private:
-  std::unique_ptr<Search> search_;
-  std::shared_mutex mutex_;
+  Engine engine;
+  std::shared_mutex mutex{};
 };
 
-void SampleRows(const Search& search, const std::vector<Address>& tickets, const Array<>& rows) {
-  constexpr double kValuesWorthAThread = 32768;
-  const std::size_t size = search.layout().size();
-  if (rows.size() != tickets.size() * size)
-    Refuse("the array has size {}, not {}", rows.size(), tickets.size() * size);
-  ParallelFor(ThreadsWorthWaking(ThreadBudget(search.config().threads()),
-                                 static_cast<double>(rows.size()), kValuesWorthAThread),
-              tickets.size(), [&](int /*worker*/, std::size_t i) {
-                search.Sample({tickets[i].first, tickets[i].second}, Part(rows, i * size, size));
-              });
+void BindSampling(nb::class_<LockedEngine>& type) {
+  type.def("ask",
+           [](LockedEngine& self) {
+             std::vector<Address> addresses;
+             for (const Ticket ticket : self.Shared(&Engine::Ask))
+               addresses.emplace_back(ticket.generation, ticket.member);
+             return addresses;
+           })
+      .def(
+          "sample",
+          [](LockedEngine& self, Address address, const Array<>& out) {
+            self.Fill(out, [&](Engine& engine, auto to) { engine.Sample(TicketAt(address), to); });
+          },
+          nb::arg(), nb::arg().noconvert())
+      .def(
+          "sample_batch",
+          [](LockedEngine& self, const std::vector<Address>& addresses, const Array<>& out) {
+            std::vector<Ticket> tickets(addresses.size());
+            std::ranges::transform(addresses, tickets.begin(), TicketAt);
+            self.Fill(out, [&](Engine& engine, auto to) { engine.SampleBatch(tickets, to); });
+          },
+          nb::arg(), nb::arg().noconvert())
+      .def("mean",
+           [](LockedEngine& self, const Array<>& out) {
+             self.Fill(out, [](Engine& engine, auto to) { engine.Mean(to); });
+           })
+      .def("best", [](LockedEngine& self, const Array<>& out) {
+        self.Fill(out, [](Engine& engine, auto to) { engine.Best(to); });
+      });
 }
 
-void BindSearch(nb::module_& module) {
-  nb::class_<LockedSearch>(module, "Search")
-      .def(
+void BindTelling(nb::class_<LockedEngine>& type) {
+  using Line = std::tuple<std::uint64_t, Address, double>;
+  type.def("tell",
+           [](LockedEngine& self, Address address, double fitness) {
+             return self.Shared(
+                 [&](Engine& engine) { return engine.Tell(TicketAt(address), fitness); });
+           })
+      .def("tell_log",
+           [](LockedEngine& self, const std::vector<Line>& lines) {
+             std::vector<LogEntry> log;
+             log.reserve(lines.size());
+             for (const auto& [fingerprint, address, fitness] : lines)
+               log.push_back({fingerprint, TicketAt(address), fitness});
+             return self.Shared([&](Engine& engine) { return engine.TellLog(log); });
+           })
+      .def("fingerprint", [](LockedEngine& self) { return self.Shared(&Engine::fingerprint); })
+      .def("ready", [](LockedEngine& self) { return self.Shared(&Engine::ready); })
+      .def("update", [](LockedEngine& self) { return self.Exclusive(&Engine::Update); })
+      .def("report", [](LockedEngine& self) { return self.Exclusive(&Engine::report); });
+}
+
+void BindLockedEngine(nb::module_& module) {
+  nb::class_<LockedEngine> type(module, "Engine");
+  type.def(
           "__init__",
-          [](LockedSearch* self, const Config& config, const Shapes& shapes,
+          [](LockedEngine* self, const Config& config, const Shapes& shapes,
              const Array<nb::ro>& start, const Bounds& bounds) {
-            const Layout layout = LayoutOf(shapes);
-            new (self) LockedSearch(std::make_unique<Search>(
-                Complete(Settings::Of(config), Use::kAskTell, layout.size()), layout,
-                Readable(start), SearchOptions{.bounds = bounds}));
+            const auto make = [&](auto values) {
+              return Engine(config, LayoutOf(shapes), values, bounds);
+            };
+            new (self) LockedEngine{std::visit(make, Readable(start))};
           },
           WithoutGil())
       .def_static(
           "load",
           [](const std::filesystem::path& path, const std::optional<Config>& config) {
-            return new LockedSearch(LoadSearch(path, config ? &*config : nullptr));
+            return new LockedEngine{config ? Engine::Load(path, *config) : Engine::Load(path)};
           },
           nb::arg(), nb::arg().none(), WithoutGil())
       .def("save",
-           [](LockedSearch& self, const std::filesystem::path& path) {
-             self.Shared([&](Search& search) { search.Save(path); });
+           [](LockedEngine& self, const std::filesystem::path& path) {
+             self.Shared([&](Engine& engine) { engine.Save(path); });
            })
-      .def(
-          "ask",
-          [](LockedSearch& self) {
-            std::vector<Address> tickets;
-            for (const Ticket ticket : self.Shared([](Search& search) { return search.Pending(); }))
-              tickets.emplace_back(ticket.generation, ticket.member);
-            return tickets;
-          })
-      .def(
-          "sample",
-          [](LockedSearch& self, Address ticket, const Array<>& out) {
-            self.Shared([&](Search& search) {
-              search.Sample({ticket.first, ticket.second}, Whole(out));
-            });
-          },
-          nb::arg(), nb::arg().noconvert())
-      .def(
-          "sample_rows",
-          [](LockedSearch& self, const std::vector<Address>& tickets, const Array<>& out) {
-            self.Shared([&](Search& search) { SampleRows(search, tickets, out); });
-          },
-          nb::arg(), nb::arg().noconvert())
-      .def("tell",
-           [](LockedSearch& self, Address ticket, double fitness) {
-             return self.Shared([&](Search& search) {
-               return search.Tell({ticket.first, ticket.second}, fitness);
-             });
-           })
-      .def("update",
-           [](LockedSearch& self) {
-             return self.Exclusive([](Search& search) { return search.Update(); });
-           })
-      .def("report",
-           [](LockedSearch& self) {
-             return self.Exclusive([](Search& search) { return search.report(); });
-           })
-      .def("ready",
-           [](LockedSearch& self) {
-             return self.Shared([](Search& search) { return search.Ready(); });
-           })
-      .def("copy_mean",
-           [](LockedSearch& self, const Array<>& out) {
-             self.Shared([&](Search& search) { search.CopyMean(Whole(out)); });
-           })
-      .def("copy_best",
-           [](LockedSearch& self, const Array<>& out) {
-             self.Shared([&](Search& search) { search.CopyBest(Whole(out)); });
-           })
-      .def_prop_ro("shapes",
-                   [](const LockedSearch& self) { return ShapesOf(self.fixed().layout()); })
-      .def_prop_ro("variables",
-                   [](const LockedSearch& self) { return VariablesOf(self.fixed().config()); })
-      .def_prop_ro("in_double",
-                   [](const LockedSearch& self) { return self.fixed().started_in_double(); });
+      // These never change, so they need no lock.
+      .def("shapes", [](const LockedEngine& self) { return ShapesOf(self.engine.layout()); })
+      .def("config", [](const LockedEngine& self) { return self.engine.config(); })
+      .def("started_in_double",
+           [](const LockedEngine& self) { return self.engine.started_in_double(); });
+  BindSampling(type);
+  BindTelling(type);
 }
 
 struct LockedOptimizer {
@@ -178,7 +172,7 @@ void BindOptimizer(nb::module_& module) {
 }  // namespace
 
 void BindEngine(nb::module_& module) {
-  BindSearch(module);
+  BindLockedEngine(module);
   BindOptimizer(module);
 }
 

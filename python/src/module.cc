@@ -9,6 +9,7 @@
 #include "cli/src/report/page.h"
 #include "core/src/rollouts/policy_state.h"
 #include "proto/src/schema.h"
+#include "proto/src/settings.h"
 #include "proto/src/spelling.h"
 #include "python/src/binding.h"
 #include "saltus/report.h"
@@ -27,6 +28,16 @@ bool IsEnum(const std::vector<std::string>& path) {
   return field != nullptr && field->enum_type() != nullptr;
 }
 
+// Of each variable: its name, whether it is an integer, and its choices.
+auto VariablesOf(const Config& config) {
+  std::vector<std::tuple<std::string, bool, std::vector<std::string>>> variables;
+  for (const pb::VariableConfig& variable : Settings::Of(config).message.variable()) {
+    variables.emplace_back(variable.name(), variable.integer(),
+                           std::vector(variable.choice().begin(), variable.choice().end()));
+  }
+  return variables;
+}
+
 void BindConfig(nb::module_& module) {
   nb::class_<Config>(module, "Config")
       .def_static("parse", &ParseConfig)
@@ -34,8 +45,7 @@ void BindConfig(nb::module_& module) {
       .def("set", &Config::Set)
       .def("copy", [](const Config& config) { return config; })
       .def("text", &Config::ToText)
-      .def("variables",
-           [](const Config& config) { return VariablesOf(Settings::Of(config).message); });
+      .def("variables", &VariablesOf);
   nb::class_<Bounds>(module, "Bounds")
       .def("__init__",
            [](Bounds* self, const Array<const double>& lower, const Array<const double>& upper) {
@@ -118,15 +128,6 @@ Layout LayoutOf(const Shapes& shapes) {
   std::vector<TensorShape> tensors;
   for (const auto& [name, shape] : shapes) tensors.push_back({name, shape});
   return Layout(tensors);
-}
-
-Variables VariablesOf(const pb::Config& config) {
-  Variables variables;
-  for (const pb::VariableConfig& variable : config.variable()) {
-    variables.emplace_back(variable.name(), variable.integer(),
-                           std::vector(variable.choice().begin(), variable.choice().end()));
-  }
-  return variables;
 }
 
 Shapes ShapesOf(const Layout& layout) {

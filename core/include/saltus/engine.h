@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "saltus/api.h"
+#include "saltus/bounds.h"
 #include "saltus/config.h"
 #include "saltus/layout.h"
 #include "saltus/report.h"
@@ -20,15 +21,17 @@ class Search;
 }  // namespace internal
 
 // An evolution strategy for a loop of your own. It maximises unless the config's goal says
-// otherwise. Ask, Sample, Tell and Save may run on many threads at once, but not during Update.
-// A refused call throws std::invalid_argument and changes nothing.
+// otherwise. Ask, Sample, Tell, Save and their like may run on many threads at once, but not during
+// Update. A refused call throws std::invalid_argument and changes nothing.
 class SALTUS_API Engine {
  public:
-  Engine(const Config& config, const Layout& layout, View<const float> start);
-  Engine(const Config& config, const Layout& layout, View<const double> start);
+  Engine(const Config& config, const Layout& layout, View<const float> start,
+         const Bounds& bounds = {});
+  Engine(const Config& config, const Layout& layout, View<const double> start,
+         const Bounds& bounds = {});
   // The layout is one vector, named "x". With an empty start, it is the config's variables.
-  Engine(const Config& config, View<const float> start);
-  Engine(const Config& config, View<const double> start);
+  Engine(const Config& config, View<const float> start, const Bounds& bounds = {});
+  Engine(const Config& config, View<const double> start, const Bounds& bounds = {});
   Engine(Engine&&) noexcept;
   Engine& operator=(Engine&&) noexcept;
   ~Engine();
@@ -39,6 +42,9 @@ class SALTUS_API Engine {
   // Writes the ticket's candidate, on the calling thread and without allocating.
   void Sample(Ticket ticket, View<float> candidate) const;
   void Sample(Ticket ticket, View<double> candidate) const;
+  // Writes the candidates of several tickets end to end, on the config's threads.
+  void SampleBatch(std::span<const Ticket> tickets, View<float> candidates) const;
+  void SampleBatch(std::span<const Ticket> tickets, View<double> candidates) const;
 
   // Records a result, in any order. NaN or an infinity means that the evaluation failed.
   // Returns false if the ticket is older than max_staleness allows. Refuses one told already.
@@ -69,6 +75,10 @@ class SALTUS_API Engine {
   // What the last Update returned.
   const Report& report() const;
   const Layout& layout() const;
+  // With every default filled in.
+  Config config() const;
+  // Whether the start had doubles. It tells which precision to ask of a loaded engine.
+  bool started_in_double() const;
 
   void Mean(View<float> mean) const;
   void Mean(View<double> mean) const;

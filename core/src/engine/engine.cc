@@ -1,5 +1,7 @@
 #include "saltus/engine.h"
 
+#include "base/src/errors.h"
+#include "base/src/threads.h"
 #include "core/src/engine/search.h"
 #include "proto/src/complete.h"
 
@@ -7,26 +9,43 @@ namespace saltus {
 namespace {
 
 std::unique_ptr<internal::Search> MakeSearch(const Config& config, const Layout& layout,
-                                             internal::ConstValues start) {
+                                             internal::ConstValues start, const Bounds& bounds) {
   return std::make_unique<internal::Search>(
       Complete(internal::Settings::Of(config), internal::Use::kAskTell, layout.size()), layout,
-      start);
+      start, internal::SearchOptions{.bounds = bounds});
 }
 
 Layout LayoutOf(const Config& config, std::size_t size) {
   return internal::PointLayout(internal::Settings::Of(config).message, size);
 }
 
+template <class Real>
+void SampleRows(const internal::Search& search, std::span<const Ticket> tickets, View<Real> rows) {
+  constexpr double kValuesWorthAThread = 32768;
+  const std::size_t size = search.layout().size();
+  if (rows.size() != tickets.size() * size)
+    internal::Refuse("the buffer has size {}, but {} candidates have {}", rows.size(),
+                     tickets.size(), tickets.size() * size);
+  internal::ParallelFor(
+      internal::ThreadsWorthWaking(internal::ThreadBudget(search.config().threads()),
+                                   static_cast<double>(rows.size()), kValuesWorthAThread),
+      tickets.size(), [&](int /*worker*/, std::size_t i) {
+        search.Sample(tickets[i], rows.subspan(i * size, size));
+      });
+}
+
 }  // namespace
 
-Engine::Engine(const Config& config, const Layout& layout, View<const float> start)
-    : search_(MakeSearch(config, layout, start)) {}
-Engine::Engine(const Config& config, const Layout& layout, View<const double> start)
-    : search_(MakeSearch(config, layout, start)) {}
-Engine::Engine(const Config& config, View<const float> start)
-    : Engine(config, LayoutOf(config, start.size()), start) {}
-Engine::Engine(const Config& config, View<const double> start)
-    : Engine(config, LayoutOf(config, start.size()), start) {}
+Engine::Engine(const Config& config, const Layout& layout, View<const float> start,
+               const Bounds& bounds)
+    : search_(MakeSearch(config, layout, start, bounds)) {}
+Engine::Engine(const Config& config, const Layout& layout, View<const double> start,
+               const Bounds& bounds)
+    : search_(MakeSearch(config, layout, start, bounds)) {}
+Engine::Engine(const Config& config, View<const float> start, const Bounds& bounds)
+    : Engine(config, LayoutOf(config, start.size()), start, bounds) {}
+Engine::Engine(const Config& config, View<const double> start, const Bounds& bounds)
+    : Engine(config, LayoutOf(config, start.size()), start, bounds) {}
 Engine::Engine(std::unique_ptr<internal::Search> search) : search_(std::move(search)) {}
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
@@ -39,6 +58,12 @@ void Engine::Sample(Ticket ticket, View<float> candidate) const {
 }
 void Engine::Sample(Ticket ticket, View<double> candidate) const {
   search_->Sample(ticket, candidate);
+}
+void Engine::SampleBatch(std::span<const Ticket> tickets, View<float> candidates) const {
+  SampleRows(*search_, tickets, candidates);
+}
+void Engine::SampleBatch(std::span<const Ticket> tickets, View<double> candidates) const {
+  SampleRows(*search_, tickets, candidates);
 }
 
 bool Engine::Tell(Ticket ticket, double fitness) { return search_->Tell(ticket, fitness); }
@@ -57,6 +82,8 @@ Engine Engine::Load(const std::filesystem::path& path, const Config& config) {
 
 const Report& Engine::report() const { return search_->report(); }
 const Layout& Engine::layout() const { return search_->layout(); }
+Config Engine::config() const { return search_->settings().ToConfig(); }
+bool Engine::started_in_double() const { return search_->started_in_double(); }
 
 void Engine::Mean(View<float> mean) const { search_->CopyMean(mean); }
 void Engine::Mean(View<double> mean) const { search_->CopyMean(mean); }

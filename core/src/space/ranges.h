@@ -6,19 +6,11 @@
 #include <vector>
 
 #include "proto/src/variable_values.h"
+#include "saltus/bounds.h"
 #include "saltus/layout.h"
 
 // Which of a layout's values a config's variables, or a caller's bounds, apply to.
 namespace saltus::internal {
-
-// As in RunOptions.
-struct Bounds {
-  std::vector<double> lower;
-  std::vector<double> upper;
-
-  bool empty() const { return lower.empty() && upper.empty(); }
-  friend bool operator==(const Bounds&, const Bounds&) = default;
-};
 
 // Consecutive values with one range.
 struct RangeRun {
