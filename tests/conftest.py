@@ -11,7 +11,12 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SALTUS_BUILD_DIR", ROOT / "build")).resolve()
 CONFIGS = ROOT / "demo" / "configs"
 PROGRAM = BUILD / "bin" / "saltus"
-STRATEGIES = re.findall(r'^ +"(.*)",$', (ROOT / "tests/support/strategies.h").read_text(), re.M)
+SCHEMA = (ROOT / "proto/saltus/config.proto").read_text()
+STRATEGY_NAMES = re.findall(r"Config (\w+) = ", SCHEMA.split("oneof strategy {")[1].split("\n}")[0])
+STRATEGIES = [
+    *(f"{name} {{}}" for name in STRATEGY_NAMES),
+    *re.findall(r'^ +"(.*)",$', (ROOT / "tests/support/strategies.h").read_text(), re.M),
+]
 # Ranks on this machine only.
 MPIRUN = [
     *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),

@@ -9,6 +9,7 @@
 #include "cli/src/json_output.h"
 #include "cli/src/progress.h"
 #include "cli/src/signals.h"
+#include "proto/src/strategy_rules.h"
 #include "tasks/src/task.h"
 
 namespace saltus::internal {
@@ -45,7 +46,7 @@ void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::p
                  {"seconds", result.seconds},
                  {"best_fitness", result.best_fitness},
                  {"test_fitness", result.test_fitness}};
-  if (config.has_cma_es())
+  if (RulesOf(config).has_criteria)
     object.update({{"stop_detail", result.stop_detail}, {"restarts", result.restarts}});
   if (!result.best.empty()) object["best"] = NamedValues(config, result.best);
   object["folder"] = folder.string();
@@ -76,11 +77,7 @@ std::string Trouble(StopReason reason, const pb::Config& config, const fs::path&
            folder.string() +
            (config.journal() ? "; its evaluations.csv also has what the unfinished generation found"
                              : "");
-  if (reason == StopReason::kDiverged && config.has_cma_es())
-    return "the search diverged: the fitness improves without end; set bounds, or check the goal";
-  if (reason == StopReason::kDiverged)
-    return "the search diverged, and its last usable state was saved; try a lower learning rate or "
-           "a larger sigma";
+  if (reason == StopReason::kDiverged) return std::string(RulesOf(config).if_diverged);
   if (reason != StopReason::kFailed) return "";
   const std::int64_t streak = config.stop().failed_generations();
   return config.has_federation()

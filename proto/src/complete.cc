@@ -152,8 +152,7 @@ void DefaultToSgd(pb::OptimizerConfig& optimizer, double rate) {
 }
 
 void DefaultForStrategy(const pb::Config& config, pb::OptimizerConfig& optimizer) {
-  if (config.has_ars()) DefaultToSgd(optimizer, pb::OptimizerConfig().learning_rate());
-  if (config.has_snes()) DefaultToSgd(optimizer, 1);
+  if (const std::optional<double> rate = RulesOf(config).sgd_rate) DefaultToSgd(optimizer, *rate);
 }
 
 void CompleteOptimizer(pb::OptimizerConfig& optimizer) {
@@ -189,9 +188,10 @@ Settings Complete(Settings settings, Use use, std::size_t dimension) {
     const bool callers_loop = use == Use::kAskTell || use == Use::kOptimizer;
     ChooseStrategy(config, callers_loop ? 0 : dimension);
   }
-  if (use == Use::kOptimizer && config.has_cma_es())
-    settings.Reject("cma_es", "", "takes no optimizer, so none can be made from this config");
-  if (!config.has_cma_es()) {
+  if (!RulesOf(config).takes_optimizer) {
+    settings.RejectIf(use == Use::kOptimizer, StrategyName(config),
+                      "takes no optimizer, so none can be made from this config");
+  } else {
     if (!config.has_federation()) DefaultForStrategy(config, *config.mutable_optimizer());
     CompleteOptimizer(*config.mutable_optimizer());
   }

@@ -1,54 +1,55 @@
-#include "proto/src/strategy_values.h"
+#include "proto/src/strategy_rules.h"
 
 #include <fmt/core.h>
 
 #include "base/src/portable_math.h"
 #include "proto/src/schedule.h"
+#include "proto/src/schema.h"
 #include "proto/src/validate.h"
 
 namespace saltus::internal {
 namespace {
 
-constexpr std::int64_t kPopulation = 64;
-constexpr std::int64_t kSmallPopulation = 32;
-constexpr std::size_t kLargestSmallProblem = 100;
-constexpr std::int64_t kRestarts = 9;
+std::int64_t LargerPopulation(std::size_t /*dimension*/) { return 64; }
 
-void ValidatePopulation(const Settings& settings) {
+void RequireEven(const Settings& settings, std::string_view reason) {
+  if (const std::int64_t population = settings.message.population(); population % 2 != 0)
+    settings.Reject("population", std::to_string(population),
+                    fmt::format("must be even{}", reason));
+}
+
+void ValidateOpenEs(const Settings& settings) {
+  if (settings.message.open_es().mirrored())
+    RequireEven(settings, " with mirrored sampling; or set open_es.mirrored to false");
+}
+
+void ValidatePairs(const Settings& settings) {
+  RequireEven(settings, ", because this strategy samples mirrored pairs");
+}
+
+void ValidateArs(const Settings& settings) {
+  ValidatePairs(settings);
   const pb::Config& config = settings.message;
-  if (!config.has_population()) return;
-  if (config.has_open_es() && config.open_es().mirrored() && config.population() % 2 != 0) {
-    settings.Reject("population", std::to_string(config.population()),
-                    "must be even with mirrored sampling; or set open_es.mirrored to false");
-  }
-  if ((config.has_ars() || config.has_pgpe()) && config.population() % 2 != 0)
-    settings.Reject("population", std::to_string(config.population()),
-                    "must be even, because this strategy samples mirrored pairs");
-  if (config.ars().kept() > config.population() / 2) {
+  if (config.has_population() && config.ars().kept() > config.population() / 2) {
     settings.Reject(
         "ars.kept", std::to_string(config.ars().kept()),
         fmt::format("must be at most {}, the pairs in the population", config.population() / 2));
   }
 }
 
-void ValidateSigma(const Settings& settings, const pb::ScheduleConfig& schedule,
-                   const std::string& path) {
-  ValidateSchedule(settings, schedule, path);
-  if (schedule.kind() != pb::ScheduleConfig::CONSTANT && schedule.factor() == 0)
-    settings.Reject(path + ".factor", "0", "must be above 0, because sigma must");
+void CompleteArs(pb::Config& config) {
+  if (!config.ars().has_kept()) config.mutable_ars()->set_kept(config.population() / 2);
+}
+
+std::int64_t CmaEsPopulation(std::size_t dimension) {
+  if (dimension == 0) return StrategyRules().population(0);
+  return 4 + static_cast<std::int64_t>(3 * Log(static_cast<double>(dimension)));
 }
 
 void ValidateCmaEs(const Settings& settings) {
-  const pb::Config& config = settings.message;
-  if (!config.has_cma_es()) return;
-  const pb::CmaEsConfig& cma = config.cma_es();
-
-  settings.RejectIf(
-      config.has_federation(), "cma_es",
-      "cannot train a federation's clients, which start afresh in each round; use open_es");
-  settings.RejectIf(config.has_optimizer(), "optimizer", "has no effect with cma_es; leave it out");
+  const pb::CmaEsConfig& cma = settings.message.cma_es();
   const bool restarts = cma.restarts() != pb::CmaEsConfig::NONE;
-  settings.RejectIf(restarts && HasTests(config), "cma_es.restarts",
+  settings.RejectIf(restarts && HasTests(settings.message), "cma_es.restarts",
                     "are for a function or a command; a network's training would be thrown away");
   settings.RejectIf(!restarts && cma.has_max_restarts(), "cma_es.max_restarts",
                     "has no effect; set cma_es.restarts to IPOP or BIPOP");
@@ -58,10 +59,9 @@ void ValidateCmaEs(const Settings& settings) {
                     "cma_es.factorize_every", "has no effect on a diagonal covariance");
 }
 
-void CompleteCmaEs(pb::Config& config, std::size_t dimension) {
+void CompleteCmaEs(pb::Config& config) {
+  constexpr std::int64_t kRestarts = 9;
   pb::CmaEsConfig& cma = *config.mutable_cma_es();
-  if (!config.has_population() && dimension > 0)
-    config.set_population(4 + static_cast<std::int64_t>(3 * Log(static_cast<double>(dimension))));
   // A network's scores are noisy, and its returns often reach a ceiling.
   if (!cma.has_tol_fun()) cma.set_tol_fun(HasTests(config) ? 0 : 1e-11);
   if (!cma.has_stagnation()) cma.set_stagnation(!HasTests(config));
@@ -70,23 +70,97 @@ void CompleteCmaEs(pb::Config& config, std::size_t dimension) {
   if (!cma.has_population_factor()) cma.set_population_factor(2);
 }
 
+using Of = const pb::Config&;
+
+constexpr StrategyRules kStrategyRules[] = {
+    {.strategy = pb::Config::kOpenEs,
+     .sampling =
+         [](Of config) {
+           const pb::OpenEsConfig& own = config.open_es();
+           return Sampling{own.sigma(), own.mirrored(), own.schedule(), own.low_rank(),
+                           own.max_staleness()};
+         },
+     .population = LargerPopulation,
+     .validate = ValidateOpenEs},
+    {.strategy = pb::Config::kArs,
+     .sampling =
+         [](Of config) {
+           return Sampling{.sigma = config.ars().sigma(),
+                           .mirrored = true,
+                           .schedule = config.ars().schedule()};
+         },
+     .sgd_rate = 0.01,
+     .validate = ValidateArs,
+     .complete = CompleteArs},
+    {.strategy = pb::Config::kPgpe,
+     .sampling =
+         [](Of config) { return Sampling{.sigma = config.pgpe().sigma(), .mirrored = true}; },
+     .population = LargerPopulation,
+     .validate = ValidatePairs},
+    {.strategy = pb::Config::kSnes,
+     .sampling = [](Of config) { return Sampling{config.snes().sigma()}; },
+     .sgd_rate = 1},
+    {.strategy = pb::Config::kCmaEs,
+     .sampling = [](Of config) { return Sampling{config.cma_es().sigma()}; },
+     .population = CmaEsPopulation,
+     .takes_optimizer = false,
+     .has_criteria = true,
+     .if_diverged =
+         "the search diverged: the fitness improves without end; set bounds, or check the goal",
+     .validate = ValidateCmaEs,
+     .complete = CompleteCmaEs},
+};
+
 }  // namespace
 
-double FirstSigma(const pb::Config& config) {
-  if (config.has_cma_es()) return config.cma_es().sigma();
-  if (config.has_ars()) return config.ars().sigma();
-  if (config.has_pgpe()) return config.pgpe().sigma();
-  return config.has_snes() ? config.snes().sigma() : config.open_es().sigma();
+std::span<const StrategyRules> AllStrategyRules() { return kStrategyRules; }
+
+const StrategyRules& RulesOf(const pb::Config& config) {
+  static constexpr StrategyRules kNone;
+  for (const StrategyRules& rules : kStrategyRules) {
+    if (rules.strategy == config.strategy_case()) return rules;
+  }
+  return kNone;
+}
+
+std::string StrategyName(const pb::Config& config) {
+  return HasStrategy(config) ? Chosen(config, "strategy")->name() : "";
+}
+
+std::string StrategyText(const pb::Config& config) {
+  return HasStrategy(config) ? PrintValue(config, *Chosen(config, "strategy")) : "";
+}
+
+std::string GroundsForEnding(const pb::Config& config, bool diverged) {
+  std::string text;
+  if (RulesOf(config).has_criteria) {
+    text = fmt::format("{} {} {}", StrategyText(config), config.stop().has_target(),
+                       config.stop().target());
+  }
+  if (!diverged) return text;
+  return text + config.optimizer().SerializeAsString() +
+         config.federation().client_optimizer().SerializeAsString();
 }
 
 void ValidateStrategy(const Settings& settings) {
-  ValidatePopulation(settings);
-  ValidateSigma(settings, settings.message.open_es().schedule(), "open_es.schedule");
-  ValidateSigma(settings, settings.message.ars().schedule(), "ars.schedule");
-  ValidateCmaEs(settings);
+  const pb::Config& config = settings.message;
+  const std::string name = StrategyName(config);
+  if (!RulesOf(config).takes_optimizer) {
+    settings.RejectIf(
+        config.has_federation(), name,
+        "cannot train a federation's clients, which start afresh in each round; use open_es");
+    settings.RejectIf(config.has_optimizer(), "optimizer",
+                      fmt::format("has no effect with {}; leave it out", name));
+  }
+  RulesOf(config).validate(settings);
+  const pb::ScheduleConfig schedule = SamplingOf(config).schedule;
+  ValidateSchedule(settings, schedule, name + ".schedule");
+  if (schedule.kind() != pb::ScheduleConfig::CONSTANT && schedule.factor() == 0)
+    settings.Reject(name + ".schedule.factor", "0", "must be above 0, because sigma must");
 }
 
 void ChooseStrategy(pb::Config& config, std::size_t dimension) {
+  constexpr std::size_t kLargestSmallProblem = 100;
   if (dimension > 0 && dimension <= kLargestSmallProblem && !config.has_optimizer()) {
     config.mutable_cma_es();
   } else {
@@ -95,12 +169,8 @@ void ChooseStrategy(pb::Config& config, std::size_t dimension) {
 }
 
 void CompleteStrategy(pb::Config& config, std::size_t dimension) {
-  if (config.has_cma_es()) CompleteCmaEs(config, dimension);
-  if (!config.has_population())
-    config.set_population(config.has_open_es() || config.has_pgpe() ? kPopulation
-                                                                    : kSmallPopulation);
-  if (config.has_ars() && !config.ars().has_kept())
-    config.mutable_ars()->set_kept(config.population() / 2);
+  if (!config.has_population()) config.set_population(RulesOf(config).population(dimension));
+  RulesOf(config).complete(config);
 }
 
 }  // namespace saltus::internal

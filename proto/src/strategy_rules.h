@@ -1,28 +1,67 @@
-#ifndef SALTUS_PROTO_SRC_STRATEGY_VALUES_H_
-#define SALTUS_PROTO_SRC_STRATEGY_VALUES_H_
+#ifndef SALTUS_PROTO_SRC_STRATEGY_RULES_H_
+#define SALTUS_PROTO_SRC_STRATEGY_RULES_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
 
 #include "proto/src/settings.h"
 
-// The rules and defaults of the strategies that the schema cannot declare.
+// The table of what each strategy's config means. core/src/strategies/strategy_kinds.h has the
+// table of how to make each. No other code asks which strategy a config names.
 namespace saltus::internal {
+
+// How a strategy draws its candidates.
+struct Sampling {
+  double sigma = 0;  // The first, before any schedule.
+  bool mirrored = false;
+  pb::ScheduleConfig schedule{};
+  std::int64_t low_rank = 0;       // 0 is dense noise.
+  std::int64_t max_staleness = 0;  // For how many generations after its own a ticket is accepted.
+};
+
+struct StrategyRules {
+  pb::Config::StrategyCase strategy = pb::Config::STRATEGY_NOT_SET;
+  Sampling (*sampling)(const pb::Config&) = [](const pb::Config&) { return Sampling(); };
+  // The default. The dimension is 0 for a network.
+  std::int64_t (*population)(std::size_t dimension) = [](std::size_t) { return std::int64_t{32}; };
+  bool takes_optimizer = true;
+  // If set, the default optimizer is plain SGD at this rate, in place of Adam.
+  std::optional<double> sgd_rate{};
+  // Whether it stops or restarts by named criteria, which its block and stop.target tune.
+  bool has_criteria = false;
+  std::string_view if_diverged =
+      "the search diverged, and its last usable state was saved; try a lower learning rate or a "
+      "larger sigma";
+  // The rules and the defaults of its block that the schema cannot declare.
+  void (*validate)(const Settings&) = [](const Settings&) {};
+  void (*complete)(pb::Config&) = [](pb::Config&) {};
+};
+
+std::span<const StrategyRules> AllStrategyRules();
+// A config that names no strategy has the struct's defaults.
+const StrategyRules& RulesOf(const pb::Config& config);
+inline Sampling SamplingOf(const pb::Config& config) { return RulesOf(config).sampling(config); }
 
 inline bool HasStrategy(const pb::Config& config) {
   return config.strategy_case() != pb::Config::STRATEGY_NOT_SET;
 }
+// Such as "cma_es", and the strategy's block as text. Both are empty without one.
+std::string StrategyName(const pb::Config& config);
+std::string StrategyText(const pb::Config& config);
 
-// The sigma of whichever strategy it has.
-double FirstSigma(const pb::Config& config);
+// The settings that a strategy's own reason to stop rested on. Under others, a run may go on.
+std::string GroundsForEnding(const pb::Config& config, bool diverged);
 
 void ValidateStrategy(const Settings& settings);
-
 // For a function or a command of this dimension, or with 0 for anything else.
 void ChooseStrategy(pb::Config& config, std::size_t dimension);
-
-// The population, and what follows from it. `dimension` is 0 for a network.
+// The population, and what follows from it.
 void CompleteStrategy(pb::Config& config, std::size_t dimension);
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_PROTO_SRC_STRATEGY_VALUES_H_
+#endif  // SALTUS_PROTO_SRC_STRATEGY_RULES_H_

@@ -5,7 +5,7 @@
 
 #include "proto/src/rollout_values.h"
 #include "proto/src/settings.h"
-#include "proto/src/strategy_values.h"
+#include "proto/src/strategy_rules.h"
 
 namespace saltus::internal {
 

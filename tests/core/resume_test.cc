@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "core/src/run/checkpoint_files.h"
+#include "proto/src/strategy_rules.h"
 #include "tasks/src/control/environments.h"
 #include "tasks/src/functions/functions.h"
 #include "tests/support/faults.h"
@@ -18,7 +19,8 @@ using internal::ListCheckpoints;
 using testing::HasSubstr;
 
 Config Until(const std::string& text, int generations) {
-  const bool has_strategy = std::regex_search(text, std::regex("(_es|ars|pgpe|snes) \\{"));
+  const bool has_strategy =
+      internal::HasStrategy(internal::Settings::Of(ParseConfig(text)).message);
   Config config =
       ParseConfig((has_strategy ? "population: 8 " : "open_es {} population: 8 ") + text);
   config.Set("stop.generations", std::to_string(generations));
@@ -39,7 +41,8 @@ std::string Outputs(const fs::path& folder) {
 class EveryStrategyResumes : public testing::TestWithParam<std::string> {
  protected:
   static std::vector<std::string> Optimizers() {
-    if (GetParam().starts_with("cma_es")) return {""};
+    if (!internal::RulesOf(internal::Settings::Of(ParseConfig(GetParam())).message).takes_optimizer)
+      return {""};
     std::vector<std::string> blocks = kEveryRule;
     for (std::string& block : blocks) block.insert(0, " optimizer {").append("}");
     return blocks;

@@ -4,21 +4,21 @@
 #include <string>
 #include <vector>
 
+#include "saltus_private/config.pb.h"
+
 namespace saltus::test {
 
-// A config for each strategy and each of its main variants. A new strategy joins every suite here.
-inline const std::vector<std::string> kEveryStrategy = {
-    "open_es {}",
-    "open_es { mirrored: false }",
-    "open_es { shaping: Z_SCORE }",
-    "open_es { shaping: NONE }",
-    "open_es { low_rank: 2 }",
-    "ars {}",
-    "pgpe {}",
-    "snes {}",
-    "cma_es {}",
-    "cma_es { covariance: DIAGONAL }",
-};
+// A config for the main variants of the strategies, and for each strategy in the schema.
+inline const std::vector<std::string> kEveryStrategy = [] {
+  std::vector<std::string> configs = {
+      "open_es { mirrored: false }", "open_es { shaping: Z_SCORE }",    "open_es { shaping: NONE }",
+      "open_es { low_rank: 2 }",     "cma_es { covariance: DIAGONAL }",
+  };
+  const auto& strategies = *pb::Config::descriptor()->FindOneofByName("strategy");
+  for (int i = 0; i < strategies.field_count(); ++i)
+    configs.push_back(strategies.field(i)->name() + " {}");
+  return configs;
+}();
 
 }  // namespace saltus::test
 

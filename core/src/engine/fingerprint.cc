@@ -5,16 +5,14 @@
 #include <string>
 
 #include "base/src/records.h"
-#include "proto/src/schema.h"
+#include "proto/src/strategy_rules.h"
 
 namespace saltus::internal {
 
 std::uint32_t Identity(const pb::Config& config, const Layout& layout, ConstValues start,
                        const Bounds& bounds) {
-  const Field* strategy = Chosen(config, "strategy");
   std::string description = fmt::format("{} {} {} {}", config.seed(), config.population(),
-                                        pb::Config::Goal_Name(config.goal()),
-                                        strategy == nullptr ? "" : PrintValue(config, *strategy));
+                                        pb::Config::Goal_Name(config.goal()), StrategyText(config));
   for (const Layout::Tensor& tensor : layout.tensors()) {
     description += fmt::format(" {} {}", tensor.name, fmt::join(tensor.shape, "x"));
   }

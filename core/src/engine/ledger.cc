@@ -146,15 +146,8 @@ void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config
                                            : StopReason::kNone;
   own_detail_ = record.stop_detail();
   // Another learning rate gives a run that diverged another chance, and other tolerances any run.
-  const auto grounds = [&](const pb::Config& config) {
-    std::string text = config.cma_es().SerializeAsString();
-    if (config.has_cma_es())
-      text += fmt::format(" {} {}", config.stop().has_target(), config.stop().target());
-    if (!record.diverged()) return text;
-    return text + config.optimizer().SerializeAsString() +
-           config.federation().client_optimizer().SerializeAsString();
-  };
-  if (grounds(saved_config) != grounds(config_)) {
+  if (GroundsForEnding(saved_config, record.diverged()) !=
+      GroundsForEnding(config_, record.diverged())) {
     own_reason_ = StopReason::kNone;
     streaks_.flat = 0;
   }

@@ -19,13 +19,9 @@ namespace {
 // With variables, bounds or cma_es: the best point, and the start with its coordinates.
 constexpr double kExactBytesPerValue = 3 * sizeof(double);
 
-bool ConfigIsExact(const pb::Config& config) {
-  return config.has_cma_es() || !config.variable().empty();
-}
-
 Layout Fitting(const Settings& settings, Layout layout, const Bounds& bounds) {
   const bool bounded = !bounds.lower.empty() || !bounds.upper.empty();
-  const double more = bounded && !ConfigIsExact(settings.message) ? kExactBytesPerValue : 0;
+  const double more = bounded && !KeepsDoubles(settings.message) ? kExactBytesPerValue : 0;
   Search::RequireFits(settings, layout, more * static_cast<double>(layout.size()));
   return layout;
 }
@@ -37,12 +33,13 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
       space_(settings_, Fitting(settings_, std::move(layout), options.bounds), options.bounds),
       team_(*options.team),
       data_checksum_(options.data_checksum),
-      scores_start_(options.scores_start && IsExact(config(), space_)),
+      scores_start_(options.scores_start && KeepsDoubles(config(), space_)),
+      max_staleness_(SamplingOf(config()).max_staleness),
       sign_(GoalSign(config())),
       started_in_double_(std::holds_alternative<std::span<const double>>(start)),
       start_pending_(scores_start_),
-      results_(config().population(), MaxStaleness(config())),
-      best_(space_.layout().size(), IsExact(config(), space_)),
+      results_(config().population(), max_staleness_),
+      best_(space_.layout().size(), KeepsDoubles(config(), space_)),
       ledger_(config(), config().population() * config().repeats(), team()) {
   std::optional<Start> first;
   if (!options.will_load) {
@@ -50,10 +47,11 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
                              scores_start_ ? config().repeats() : 0);
     first.emplace(settings_, space_, start);
   }
-  strategy_ = MakeStrategy(settings_, space_, first ? first->coordinates() : ConstValues(), team());
+  strategy_ = KindOf(config()).make(settings_, space_, first ? first->coordinates() : ConstValues(),
+                                    team());
   if (first) CopyValues(first->point(), best_.writable());
   identity_ = Identity(config(), space_.layout(), best(), space_.bounds());
-  if (HasTests(config()) && IsExact(config(), space_))
+  if (HasTests(config()) && KeepsDoubles(config(), space_))
     weights_ = AlignedArray<float>(space_.layout().size());
   FollowStrategy();
   RequireSameStart(team(), identity_, data_checksum_);
@@ -64,15 +62,15 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
 double Search::RequireFits(const Settings& settings, const Layout& layout, double other_bytes) {
   constexpr double kBytesPerResult = 2 * sizeof(double) + sizeof(Scored) + sizeof(Outcome);
   const pb::Config& config = settings.message;
-  const auto population = static_cast<std::int64_t>(LargestPopulation(config));
+  const auto population = static_cast<std::int64_t>(KindOf(config).largest_population(config));
   const double bytes =
-      other_bytes + StrategyBytes(settings, layout) +
-      (ConfigIsExact(config) ? kExactBytesPerValue : sizeof(float)) *
+      other_bytes + KindOf(config).bytes(settings, layout, population) +
+      (KeepsDoubles(config) ? kExactBytesPerValue : sizeof(float)) *
           static_cast<double>(layout.size()) +
-      kBytesPerResult * static_cast<double>(population * (1 + MaxStaleness(config)));
+      kBytesPerResult * static_cast<double>(population * (1 + SamplingOf(config).max_staleness));
   RequireMemory(
       bytes, fmt::format("a search of dimension {} with population {}", layout.size(), population),
-      SmallerStrategyAdvice(config));
+      KindOf(config).how_to_shrink(config));
   return bytes;
 }
 
@@ -83,7 +81,7 @@ void Search::FollowStrategy() {
 
 void Search::Sample(Ticket ticket, Values candidate) const {
   RequireIssued(ticket);
-  if (ticket.generation < generation() - MaxStaleness(config())) {
+  if (ticket.generation < generation() - max_staleness_) {
     Refuse("ticket {{generation {}, member {}}} is too old to sample: this is generation {}",
            ticket.generation, ticket.member, generation());
   }
@@ -154,7 +152,7 @@ const Report& Search::Update() {
   }
   if (strategy_->restarts() != report().restarts) ledger_.streaks() = {};
   results_.Advance(population());
-  fingerprints_.erase(generation() - MaxStaleness(config()));
+  fingerprints_.erase(generation() - max_staleness_);
   ledger_.EndGeneration(ending, strategy_->MeanAt(generation() + 1),
                         static_cast<std::int64_t>(population()) * config().repeats());
   FollowStrategy();
@@ -166,7 +164,7 @@ const Report& Search::Update() {
 void Search::CopyMean(Values mean) const { DecodeMean(*strategy_, space_, generation(), mean); }
 
 void Search::WithMean(FunctionRef<void(ConstValues)> use) const {
-  if (!IsExact(config(), space_)) return use(strategy_->MeanAt(generation()));
+  if (!KeepsDoubles(config(), space_)) return use(strategy_->MeanAt(generation()));
   Point point(layout().size(), true);
   CopyMean(point.writable());
   use(point.values());

@@ -14,7 +14,7 @@
 #include "core/src/engine/point.h"
 #include "core/src/engine/results.h"
 #include "core/src/engine/saved_search.h"
-#include "core/src/strategies/strategy.h"
+#include "core/src/strategies/strategy_kinds.h"
 
 namespace saltus::internal {
 
@@ -127,6 +127,7 @@ class Search {
   Team& team_;
   std::uint32_t data_checksum_;
   bool scores_start_;
+  std::int64_t max_staleness_;
   double sign_;
   std::unique_ptr<Strategy> strategy_;
   std::uint32_t identity_ = 0;

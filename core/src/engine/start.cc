@@ -4,9 +4,9 @@
 
 #include "base/src/errors.h"
 #include "core/src/space/choices.h"
+#include "core/src/strategies/strategy_kinds.h"
 #include "core/src/weights/safetensors.h"
-#include "proto/src/schema.h"
-#include "proto/src/strategy_values.h"
+#include "proto/src/strategy_rules.h"
 
 namespace saltus::internal {
 namespace {
@@ -14,13 +14,13 @@ namespace {
 // Refuses a sigma that is lost in rounding when it is added to some coordinate.
 template <class Real>
 void RequireEffective(const Settings& settings, const Layout& layout, ConstValues coordinates) {
-  const double sigma = FirstSigma(settings.message);
+  const double sigma = SamplingOf(settings.message).sigma;
   const auto check = [&](auto values) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       const auto magnitude = static_cast<Real>(std::abs(values[i]));
       if (magnitude + static_cast<Real>(sigma) != magnitude) continue;
       settings.Reject(
-          Chosen(settings.message, "strategy")->name() + ".sigma", fmt::format("{}", sigma),
+          StrategyName(settings.message) + ".sigma", fmt::format("{}", sigma),
           fmt::format("is too small to change {}, which starts at {}, as a {}; raise it, "
                       "or rescale the parameters",
                       Locate(layout, i), static_cast<Real>(values[i]),
@@ -43,7 +43,7 @@ Start::Start(const Settings& settings, const Space& space, ConstValues given) : 
   space.layout().RequireSize(SizeOf(point_));
   if (config.has_start_weights()) {
     SafetensorsReader file(WeightsPath(config.start_weights()));
-    if (IsExact(config, space) && file.HoldsDoubles(space.layout())) {
+    if (KeepsDoubles(config, space) && file.HoldsDoubles(space.layout())) {
       doubles_ = file.ReadDoubles(space.layout());
       MatchChoices(config, space, file, doubles_);
       point_ = std::span<const double>(doubles_);
@@ -53,12 +53,12 @@ Start::Start(const Settings& settings, const Space& space, ConstValues given) : 
     }
   }
   RequireUsableStart(space.layout(), point_);
-  if (IsExact(config, space)) {
+  if (KeepsDoubles(config, space)) {
     doubles_ = space.Admit(config, point_);
     point_ = std::span<const double>(doubles_);
     coordinates_ = space.Encode(doubles_);
   }
-  if (config.has_cma_es() && std::holds_alternative<std::span<const double>>(given)) {
+  if (KindOf(config).in_double && std::holds_alternative<std::span<const double>>(given)) {
     RequireEffective<double>(settings, space.searched(), coordinates());
   } else {
     RequireEffective<float>(settings, space.searched(), coordinates());

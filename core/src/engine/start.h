@@ -8,11 +8,6 @@
 
 namespace saltus::internal {
 
-// Whether a search keeps its points in double.
-inline bool IsExact(const pb::Config& config, const Space& space) {
-  return config.has_cma_es() || !space.plain();
-}
-
 // Where a search begins: at the config's start_weights, or the caller's values, or if those are
 // empty at the variables' starts. Refuses a start that cannot be used.
 class Start {

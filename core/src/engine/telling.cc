@@ -26,8 +26,9 @@ std::vector<Ticket> Search::Pending() const {
 
 void Search::RequireIssued(Ticket ticket) const {
   // An earlier generation may have had another population.
-  const std::size_t members =
-      ticket.generation == generation() ? population() : LargestPopulation(config());
+  const std::size_t members = ticket.generation == generation()
+                                  ? population()
+                                  : KindOf(config()).largest_population(config());
   if (ticket.generation < 0 || ticket.generation > generation() || ticket.member < 0 ||
       static_cast<std::size_t>(ticket.member) >= members) {
     Refuse(

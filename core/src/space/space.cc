@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/src/errors.h"
-#include "proto/src/strategy_values.h"
+#include "proto/src/strategy_rules.h"
 #include "proto/src/validate.h"
 
 namespace saltus::internal {
@@ -12,8 +12,8 @@ namespace {
 
 void RefuseWhatBoundsForbid(const Settings& settings) {
   const pb::Config& config = settings.message;
-  if (config.open_es().has_low_rank()) {
-    settings.Reject("open_es.low_rank", std::to_string(config.open_es().low_rank()),
+  if (const std::int64_t rank = SamplingOf(config).low_rank; rank > 0) {
+    settings.Reject(StrategyName(config) + ".low_rank", std::to_string(rank),
                     "cannot be combined with bounds or integers, which bend its noise");
   }
   const auto refuse_decay = [&](const pb::OptimizerConfig& block, const std::string& path) {
@@ -46,8 +46,9 @@ Space::Space(const Settings& settings, Layout layout, Bounds bounds)
       bounds_(std::move(bounds)),
       plain_(bounds_.empty() && settings.message.variable().empty()) {
   bool any_fixed = false;
+  const double sigma = SamplingOf(settings.message).sigma;
   for (const RangeRun& run : AssignRanges(settings, layout_, bounds_)) {
-    runs_.push_back({Axis(run.range, FirstSigma(settings.message)), run.size, run.variable});
+    runs_.push_back({Axis(run.range, sigma), run.size, run.variable});
     transforms_ |= run.range != Range();
     has_integers_ |= run.range.integer;
     any_fixed |= runs_.back().axis.fixed();

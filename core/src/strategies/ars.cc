@@ -1,10 +1,26 @@
-#include "core/src/strategies/ars.h"
-
 #include <algorithm>
+#include <vector>
 
+#include "core/src/strategies/isotropic.h"
 #include "core/src/strategies/shaping.h"
+#include "core/src/strategies/strategy_kinds.h"
 
 namespace saltus::internal {
+namespace {
+
+// Augmented random search (Mania et al. 2018). Of the mirrored pairs it keeps the b with the
+// largest max(r+, r-). The optimizer gets -sum((r+ - r-) z) / (b s), where s is the standard
+// deviation of the 2b kept returns.
+class Ars final : public Isotropic {
+ public:
+  Ars(const Settings& settings, const Space& space, ConstValues start, Team& team)
+      : Isotropic(settings, space, start, team), kept_(settings.message.ars().kept()) {}
+
+  Ending Update(std::int64_t generation, std::span<const Scored> results) override;
+
+ private:
+  std::size_t kept_;
+};
 
 Ending Ars::Update(std::int64_t generation, std::span<const Scored> results) {
   std::vector<Pair> pairs = WholePairs(results, FailuresAsWorst(results));
@@ -28,5 +44,9 @@ Ending Ars::Update(std::int64_t generation, std::span<const Scored> results) {
     perturbation().AddWeighted(generation, begin, weights, gradient);
   });
 }
+
+}  // namespace
+
+extern const StrategyKind kArs = {MakeStrategy<Ars>, Ars::Bytes, Ars::LoadDistribution};
 
 }  // namespace saltus::internal

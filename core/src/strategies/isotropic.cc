@@ -1,10 +1,26 @@
 #include "core/src/strategies/isotropic.h"
 
+#include "core/src/strategies/saved_gaussian.h"
+#include "core/src/strategies/shaping.h"
+
 namespace saltus::internal {
 
 Isotropic::Isotropic(const Settings& settings, const Space& space, ConstValues start, Team& team)
     : perturbation_(settings.message, space),
-      descent_(settings, space.searched(), start, MaxStaleness(settings.message), team) {}
+      descent_(settings, space.searched(), start, SamplingOf(settings.message).max_staleness,
+               team) {}
+
+double Isotropic::Bytes(const Settings& settings, const Layout& layout, std::size_t population) {
+  const std::int64_t history = SamplingOf(settings.message).max_staleness;
+  return Descent::Bytes(settings, layout, history) +
+         kShapingBytes * static_cast<double>(population * (1 + history));
+}
+
+std::unique_ptr<Distribution> Isotropic::LoadDistribution(const pb::Config& config,
+                                                          const Space& space,
+                                                          ArchiveReader& archive) {
+  return std::make_unique<SavedGaussian>(config, space, AlignedArray<float>(), archive);
+}
 
 Ending Isotropic::JudgeSigma(std::int64_t generation) const {
   return {SigmaAt(generation + 1) < kSmallestSigma ? StopReason::kConverged : StopReason::kNone};

@@ -11,6 +11,9 @@ namespace saltus::internal {
 class Isotropic : public Strategy {
  public:
   Isotropic(const Settings& settings, const Space& space, ConstValues start, Team& team);
+  static double Bytes(const Settings& settings, const Layout& layout, std::size_t population);
+  static std::unique_ptr<Distribution> LoadDistribution(const pb::Config& config,
+                                                        const Space& space, ArchiveReader& archive);
 
   void Sample(Ticket first, std::span<const Values> candidates) const final {
     perturbation_.Sample(descent_.MeanAt(first.generation), {}, first, candidates);

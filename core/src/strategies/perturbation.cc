@@ -6,7 +6,6 @@
 
 #include "core/src/noise/noise.h"
 #include "proto/src/schedule.h"
-#include "proto/src/strategy_values.h"
 
 namespace saltus::internal {
 
@@ -21,21 +20,19 @@ double LeastSigma(const Axis& axis, double mean) {
 }  // namespace
 
 std::optional<LowRankNoise> LowRankOf(const pb::Config& config, const Layout& layout) {
-  if (!config.open_es().has_low_rank()) return std::nullopt;
-  return LowRankNoise(layout, config.open_es().low_rank());
+  const std::int64_t rank = SamplingOf(config).low_rank;
+  return rank == 0 ? std::nullopt : std::optional(LowRankNoise(layout, rank));
 }
 
 Perturbation::Perturbation(const pb::Config& config, const Space& space)
     : space_(space),
       population_(config.population()),
       seed_(config.seed()),
-      sigma_(FirstSigma(config)),
-      schedule_(config.has_ars() ? config.ars().schedule() : config.open_es().schedule()),
-      mirrored_(config.has_open_es() ? config.open_es().mirrored() : !config.has_snes()),
+      sampling_(SamplingOf(config)),
       low_rank_(LowRankOf(config, space.layout())) {}
 
 double Perturbation::SigmaAt(std::int64_t generation) const {
-  return sigma_ * ScheduleFactor(schedule_, generation + 1);
+  return sampling_.sigma * ScheduleFactor(sampling_.schedule, generation + 1);
 }
 
 Stream Perturbation::NoiseOf(std::int64_t generation, std::int64_t draw) const {

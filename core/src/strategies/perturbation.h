@@ -9,8 +9,8 @@
 #include "core/src/noise/low_rank.h"
 #include "core/src/noise/stream.h"
 #include "core/src/space/space.h"
+#include "proto/src/strategy_rules.h"
 #include "saltus/ticket.h"
-#include "saltus_private/config.pb.h"
 
 namespace saltus::internal {
 
@@ -24,12 +24,16 @@ class Perturbation {
   Perturbation(const pb::Config& config, const Space& space);
 
   double SigmaAt(std::int64_t generation) const;
-  double unscheduled_sigma() const { return sigma_; }
+  double unscheduled_sigma() const { return sampling_.sigma; }
   std::size_t population() const { return population_; }
 
   // A mirrored pair shares one draw, which its second member takes with the opposite sign.
-  std::int64_t DrawOf(std::int64_t member) const { return mirrored_ ? member / 2 : member; }
-  double SignOf(std::int64_t member) const { return mirrored_ && member % 2 == 1 ? -1 : 1; }
+  std::int64_t DrawOf(std::int64_t member) const {
+    return sampling_.mirrored ? member / 2 : member;
+  }
+  double SignOf(std::int64_t member) const {
+    return sampling_.mirrored && member % 2 == 1 ? -1 : 1;
+  }
   Stream NoiseOf(std::int64_t generation, std::int64_t draw) const;
 
   // As Distribution::Sample. All candidates have the same precision. `sigmas`, unless it is empty,
@@ -57,9 +61,7 @@ class Perturbation {
   const Space& space_;
   std::size_t population_;
   std::uint64_t seed_;
-  double sigma_;
-  pb::ScheduleConfig schedule_;
-  bool mirrored_;
+  Sampling sampling_;
   std::optional<LowRankNoise> low_rank_;
 };
 

@@ -1,10 +1,25 @@
-#include "core/src/strategies/pgpe.h"
-
 #include <algorithm>
 
+#include "core/src/strategies/separable.h"
 #include "core/src/strategies/shaping.h"
+#include "core/src/strategies/strategy_kinds.h"
 
 namespace saltus::internal {
+namespace {
+
+// Parameter-exploring policy gradients with symmetric sampling (Sehnke et al. 2010). Over M pairs,
+// u = (f+ - f-) / 2M and v = ((f+ + f-) / 2 - b) / M, where the baseline b is the pairs' mean.
+class Pgpe final : public Separable {
+ public:
+  Pgpe(const Settings& settings, const Space& space, ConstValues start, Team& team)
+      : Separable(settings, space, start, team), config_(settings.message.pgpe()) {}
+
+ private:
+  std::vector<Weights> Weigh(std::span<const Scored> results) const override;
+  void ToFactors(std::span<float> sums) const override;
+
+  pb::PgpeConfig config_;
+};
 
 std::vector<Separable::Weights> Pgpe::Weigh(std::span<const Scored> results) const {
   std::vector<double> fitness;
@@ -28,5 +43,9 @@ void Pgpe::ToFactors(std::span<float> sums) const {
   const auto most = static_cast<float>(config_.max_sigma_change());
   for (float& sum : sums) sum = 1 + std::clamp(rate * sum, -most, most);
 }
+
+}  // namespace
+
+extern const StrategyKind kPgpe = {MakeStrategy<Pgpe>, Pgpe::Bytes, Pgpe::LoadDistribution};
 
 }  // namespace saltus::internal

@@ -5,12 +5,19 @@
 
 #include "base/src/vector_math.h"
 #include "core/src/noise/noise.h"
+#include "core/src/strategies/saved_gaussian.h"
+#include "core/src/strategies/shaping.h"
 
 namespace saltus::internal {
 namespace {
 
 constexpr float kLargestSigma = 1e30F;
 constexpr auto kFloor = static_cast<float>(kSmallestSigma);
+
+void ReadSigmas(ArchiveReader& archive, std::size_t size, AlignedArray<float>& sigmas) {
+  archive.ReadInto(sigmas, size);
+  archive.Require(AllWithin(sigmas.span(), kLargestSigma), "a sigma");
+}
 
 }  // namespace
 
@@ -23,6 +30,12 @@ Separable::Separable(const Settings& settings, const Space& space, ConstValues s
   std::fill(sigmas_.begin(), sigmas_.end(), static_cast<float>(perturbation_.unscheduled_sigma()));
   perturbation_.RaiseIntegerSigmas(descent_.mean(), sigmas_.span());
   Survey();
+}
+
+double Separable::Bytes(const Settings& settings, const Layout& layout, std::size_t population) {
+  return Descent::Bytes(settings, layout, 0) +
+         2 * sizeof(float) * static_cast<double>(layout.size()) +
+         kShapingBytes * static_cast<double>(population);
 }
 
 bool Separable::Survey() {
@@ -77,9 +90,12 @@ void Separable::Save(ArchiveWriter& archive) const {
   descent_.Save(archive);
 }
 
-void Separable::ReadSigmas(ArchiveReader& archive, std::size_t size, AlignedArray<float>& sigmas) {
-  archive.ReadInto(sigmas, size);
-  archive.Require(AllWithin(sigmas.span(), kLargestSigma), "a sigma");
+std::unique_ptr<Distribution> Separable::LoadDistribution(const pb::Config& config,
+                                                          const Space& space,
+                                                          ArchiveReader& archive) {
+  AlignedArray<float> sigmas;
+  ReadSigmas(archive, space.searched().size(), sigmas);
+  return std::make_unique<SavedGaussian>(config, space, std::move(sigmas), archive);
 }
 
 void Separable::Load(ArchiveReader& archive, std::int64_t generation) {

@@ -13,9 +13,10 @@ namespace saltus::internal {
 // the optimizer gets -sigma sum(u z), and sigma follows sum(v (z^2 - 1)).
 class Separable : public Strategy {
  public:
-  static constexpr double kBytesPerParameter = 2 * sizeof(float);
-
   Separable(const Settings& settings, const Space& space, ConstValues start, Team& team);
+  static double Bytes(const Settings& settings, const Layout& layout, std::size_t population);
+  static std::unique_ptr<Distribution> LoadDistribution(const pb::Config& config,
+                                                        const Space& space, ArchiveReader& archive);
 
   void Sample(Ticket first, std::span<const Values> candidates) const final {
     perturbation_.Sample(descent_.mean(), sigmas_.span(), first, candidates);
@@ -27,7 +28,6 @@ class Separable : public Strategy {
   std::size_t population() const final { return perturbation_.population(); }
   void Save(ArchiveWriter& archive) const final;
   void Load(ArchiveReader& archive, std::int64_t generation) final;
-  static void ReadSigmas(ArchiveReader& archive, std::size_t size, AlignedArray<float>& sigmas);
 
  protected:
   struct Weights {

@@ -10,6 +10,9 @@
 // At least one fitness is finite. Equal fitness gets equal weight, so a flat generation gets zeros.
 namespace saltus::internal {
 
+// The scratch memory that a strategy takes to shape one result.
+inline constexpr double kShapingBytes = 56;
+
 // rank / (N - 1) - 1/2. Ties share their mean rank, and failures tie for last.
 void CenterRanks(std::span<const double> fitness, std::span<double> weights);
 

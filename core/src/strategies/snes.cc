@@ -1,12 +1,26 @@
-#include "core/src/strategies/snes.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/src/portable_math.h"
+#include "core/src/strategies/separable.h"
 #include "core/src/strategies/shaping.h"
+#include "core/src/strategies/strategy_kinds.h"
 
 namespace saltus::internal {
+namespace {
+
+// Separable natural evolution strategies (Schaul et al. 2011). Both weights are the utility of the
+// member's rank, and log sigma moves by half its learning rate times their sum.
+class Snes final : public Separable {
+ public:
+  Snes(const Settings& settings, const Space& space, ConstValues start, Team& team);
+
+ private:
+  std::vector<Weights> Weigh(std::span<const Scored> results) const override;
+  void ToFactors(std::span<float> sums) const override;
+
+  double sigma_rate_;
+};
 
 Snes::Snes(const Settings& settings, const Space& space, ConstValues start, Team& team)
     : Separable(settings, space, start, team) {
@@ -39,5 +53,9 @@ void Snes::ToFactors(std::span<float> sums) const {
     sum = static_cast<float>(power);
   }
 }
+
+}  // namespace
+
+extern const StrategyKind kSnes = {MakeStrategy<Snes>, Snes::Bytes, Snes::LoadDistribution};
 
 }  // namespace saltus::internal

@@ -63,28 +63,9 @@ class Strategy : public Distribution {
   virtual void Load(ArchiveReader& archive, std::int64_t generation) = 0;
 };
 
-// `settings` is complete. It and the space outlive the strategy. The start is in coordinates, and
-// an empty one is all zeros. The team shares the work of an update.
-std::unique_ptr<Strategy> MakeStrategy(const Settings& settings, const Space& space,
-                                       ConstValues start, Team& team);
-
-// For the saved generation only.
-std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Space& space,
-                                               ArchiveReader& archive, std::int64_t generation);
-
 // Writes the mean as a point.
 void DecodeMean(const Distribution& distribution, const Space& space, std::int64_t generation,
                 Values point);
-
-// The memory that such a strategy takes, and how to take less.
-double StrategyBytes(const Settings& settings, const Layout& layout);
-std::string_view SmallerStrategyAdvice(const pb::Config& config);
-
-// After all its restarts.
-std::size_t LargestPopulation(const pb::Config& config);
-
-// For how many generations after its own a ticket is accepted.
-std::int64_t MaxStaleness(const pb::Config& config);
 
 }  // namespace saltus::internal
 

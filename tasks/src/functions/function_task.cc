@@ -75,8 +75,7 @@ class FunctionTask final : public Task {
 }  // namespace
 
 std::unique_ptr<Task> MakeFunctionTask(const Settings& settings) {
-  if (settings.message.has_cma_es() || !settings.message.variable().empty())
-    return std::make_unique<FunctionTask<double>>(settings);
+  if (KeepsDoubles(settings.message)) return std::make_unique<FunctionTask<double>>(settings);
   return std::make_unique<FunctionTask<float>>(settings);
 }
 

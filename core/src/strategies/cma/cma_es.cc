@@ -1,14 +1,51 @@
-#include "core/src/strategies/cma/cma_es.h"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
+#include "core/src/strategies/cma/gaussian.h"
+#include "core/src/strategies/cma/history.h"
+#include "core/src/strategies/cma/restarts.h"
+#include "core/src/strategies/strategy_kinds.h"
 #include "proto/src/validate.h"
 
 namespace saltus::internal {
 namespace {
+
+// The covariance matrix adaptation evolution strategy: runs of a Gaussian, each until a criterion
+// ends it. Every rank makes the whole update, to the same bits.
+class CmaEs final : public Strategy {
+ public:
+  CmaEs(const Settings& settings, const Space& space, ConstValues start, Team& team);
+  static double Bytes(const Settings& settings, const Layout& layout, std::size_t population);
+
+  void Sample(Ticket first, std::span<const Values> candidates) const override;
+  ConstValues MeanAt(std::int64_t /*generation*/) const override { return gaussian_.mean(); }
+  std::size_t population() const override { return gaussian_.population(); }
+  double SigmaAt(std::int64_t /*generation*/) const override { return gaussian_.sigma(); }
+  std::int64_t restarts() const override { return restarts_.count(); }
+  Ending Update(std::int64_t generation, std::span<const Scored> results) override;
+  void Save(ArchiveWriter& archive) const override;
+  void Load(ArchiveReader& archive, std::int64_t generation) override;
+
+ private:
+  // Returns whether the run goes on, and otherwise sets `criterion` unless it just gives way.
+  bool Learn(std::span<const Scored> results, Ending& criterion);
+  Ending JudgeFitness() const;
+  void Restart(std::int64_t generation);
+  void Draw(std::int64_t generation);
+
+  const pb::Config& config_;
+  const Space& space_;
+  std::vector<double> start_;
+  Gaussian gaussian_;
+  FitnessHistory history_;
+  Restarts restarts_;
+  double scale_ = 0;  // The first gap between a generation's best and its median.
+  double best_ = -std::numeric_limits<double>::infinity();  // Of this run.
+  double earlier_best_ = best_;
+  std::int64_t flat_streak_ = 0;
+  std::vector<Ranked> ranking_;  // Scratch.
+};
 
 using Record = pb::CmaRecord;
 
@@ -21,9 +58,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNegligible = 1e-3;
 constexpr std::int64_t kFlatBeforeRestart = 3;
 
-}  // namespace
-
-CmaEs::CmaEs(const Settings& settings, const Space& space, ConstValues start)
+CmaEs::CmaEs(const Settings& settings, const Space& space, ConstValues start, Team& /*team*/)
     : config_(settings.message),
       space_(space),
       start_(space.searched().size()),
@@ -35,9 +70,9 @@ CmaEs::CmaEs(const Settings& settings, const Space& space, ConstValues start)
   Draw(0);
 }
 
-double CmaEs::Bytes(const pb::Config& config, std::size_t dimension) {
-  return Gaussian::Bytes(config.cma_es(), static_cast<double>(dimension),
-                         static_cast<double>(Restarts::LargestPopulation(config)));
+double CmaEs::Bytes(const Settings& settings, const Layout& layout, std::size_t population) {
+  return Gaussian::Bytes(settings.message.cma_es(), static_cast<double>(layout.size()),
+                         static_cast<double>(population));
 }
 
 void CmaEs::Draw(std::int64_t generation) {
@@ -152,5 +187,22 @@ void CmaEs::Load(ArchiveReader& archive, std::int64_t generation) {
   history_.Load(cma, archive);
   Draw(generation);
 }
+
+std::string_view HowToShrink(const pb::Config& config) {
+  if (Restarts::LargestPopulation(config) > static_cast<std::size_t>(config.population()))
+    return "that is after its restarts; lower cma_es.max_restarts, or use cma_es { covariance: "
+           "DIAGONAL }";
+  return config.cma_es().covariance() == pb::CmaEsConfig::FULL
+             ? "use cma_es { covariance: DIAGONAL }, snes or open_es, or a smaller population"
+             : "use snes or open_es, or a smaller population";
+}
+
+}  // namespace
+
+extern const StrategyKind kCmaEs = {.make = MakeStrategy<CmaEs>,
+                                    .bytes = CmaEs::Bytes,
+                                    .in_double = true,
+                                    .largest_population = Restarts::LargestPopulation,
+                                    .how_to_shrink = HowToShrink};
 
 }  // namespace saltus::internal

@@ -1,0 +1,39 @@
+#include "core/src/strategies/strategy_kinds.h"
+
+#include <stdexcept>
+
+namespace saltus::internal {
+
+extern const StrategyKind kOpenEs, kArs, kPgpe, kSnes, kCmaEs;
+
+const StrategyKind& KindOf(const pb::Config& config) {
+  switch (config.strategy_case()) {
+    case pb::Config::kOpenEs:
+      return kOpenEs;
+    case pb::Config::kArs:
+      return kArs;
+    case pb::Config::kPgpe:
+      return kPgpe;
+    case pb::Config::kSnes:
+      return kSnes;
+    case pb::Config::kCmaEs:
+      return kCmaEs;
+    case pb::Config::STRATEGY_NOT_SET:
+      break;
+  }
+  throw std::logic_error("a strategy was made from an incomplete config");
+}
+
+std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Space& space,
+                                               ArchiveReader& archive, std::int64_t generation) {
+  const StrategyKind& kind = KindOf(settings.message);
+  if (kind.load_distribution != nullptr)
+    return kind.load_distribution(settings.message, space, archive);
+  RequireMemory(kind.bytes(settings, space.searched(), settings.message.population()),
+                archive.path().string(), "load it on a larger machine");
+  std::unique_ptr<Strategy> whole = kind.make(settings, space, ConstValues(), Team::Alone());
+  whole->Load(archive, generation);
+  return whole;
+}
+
+}  // namespace saltus::internal
