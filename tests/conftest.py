@@ -15,7 +15,7 @@ SCHEMA = (ROOT / "proto/saltus/config.proto").read_text()
 STRATEGY_NAMES = re.findall(r"Config (\w+) = ", SCHEMA.split("oneof strategy {")[1].split("\n}")[0])
 STRATEGIES = [
     *(f"{name} {{}}" for name in STRATEGY_NAMES),
-    *re.findall(r'^ +"(.*)",$', (ROOT / "tests/support/strategies.h").read_text(), re.M),
+    *re.findall(r'"(\w+ {.*?})"', (ROOT / "tests/support/strategies.h").read_text()),
 ]
 # Ranks on this machine only.
 MPIRUN = [

@@ -17,6 +17,10 @@ std::size_t SizeOf(const AnyValues& values) {
   return std::visit([](auto span) { return span.size(); }, values);
 }
 
+inline bool InDouble(ConstValues values) {
+  return std::holds_alternative<std::span<const double>>(values);
+}
+
 inline std::span<const std::byte> BytesOf(ConstValues values) {
   return std::visit([](auto span) { return std::as_bytes(span); }, values);
 }

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "base/src/threads.h"
-#include "core/src/run/rollout_run.h"
+#include "core/src/run/policy_problem.h"
 #include "proto/src/complete.h"
 
 namespace saltus::internal {
@@ -79,7 +79,8 @@ void BareRobot(benchmark::State& state) {
   EnvironmentSource source(
       EnvironmentFactory([&] { return std::make_unique<Recorder>(robot, courses); }));
   const RunOptions options;
-  const std::int64_t steps = RunRollouts(Launch(settings, options, Team::Alone()), source, 0).steps;
+  const Launch launch(settings, options, Team::Alone());
+  const std::int64_t steps = PolicyProblem(launch, source).Train().steps;
 
   const mjModel& model = robot->physics();
   std::array<std::shared_ptr<mjData>, 2> data;

@@ -121,7 +121,8 @@ void ExportCommand(const ExportArguments& arguments) {
 void CheckCommand(const ConfigArguments& arguments) {
   const Settings settings = LoadSettings(arguments);
   const std::unique_ptr<Task> task = MakeTask(settings);
-  const double bytes = task->Check();
+  const RunOptions options;
+  const double bytes = task->Check(Launch(settings, options, Team::Alone()));
   for (const std::string& doubt : task->Doubts()) Say(doubt);
   fmt::print("# Needs about {} of memory, besides the program itself.\n{}", FormatBytes(bytes),
              settings.ToConfig().ToText());

@@ -100,7 +100,7 @@ int TrainOn(Team& team, const TrainArguments& arguments) {
   const Launch launch(settings, options, team);
   const std::unique_ptr<Task> task = MakeTask(launch.settings);
   options.interrupt = &CatchStopSignals();  // Until here there is nothing to save.
-  const TaskResult result = task->Run(launch);
+  const TaskResult result = task->Train(launch);
   progress.Finish();
 
   const std::string trouble = Trouble(result.stop_reason, launch.config(), options.folder);

@@ -12,6 +12,8 @@
 namespace saltus::internal {
 namespace {
 
+constexpr std::string_view kOptimizerSection = "optimizer";
+
 AlignedArray<std::byte> Allocate(const Slot& slot, std::size_t size) {
   AlignedArray<std::byte> array(slot.used ? size * slot.value_bytes() : 0);
   if (slot.used && slot.start != 0)
@@ -104,6 +106,7 @@ void TensorTable::Forget() {
 }
 
 void TensorTable::Save(ArchiveWriter& archive) const {
+  archive.BeginSection(kOptimizerSection);
   pb::Record record;
   record.mutable_optimizer()->set_tensors(states_.size());
   archive.Write(record);
@@ -122,6 +125,7 @@ void TensorTable::Save(ArchiveWriter& archive) const {
 }
 
 void TensorTable::Load(ArchiveReader& archive) {
+  archive.EnterSection(kOptimizerSection);
   const bool declared = !states_.empty();
   const std::uint64_t count = archive.Read(pb::Record::kOptimizer).optimizer().tensors();
   archive.Require(!declared || count == states_.size(), "the number of tensors");

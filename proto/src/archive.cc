@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "base/src/errors.h"
 #include "proto/src/settings.h"
@@ -18,6 +19,17 @@ std::string_view Describe(pb::HeaderRecord::Content content) {
 }
 
 }  // namespace
+
+void ArchiveWriter::BeginSection(std::string_view name) {
+  pb::Record record;
+  record.set_section(std::string(name));
+  Write(record);
+}
+
+void ArchiveWriter::Write(const Section& section) {
+  BeginSection(section.name);
+  for (const pb::Record& record : section.records) Write(record);
+}
 
 void ArchiveWriter::Write(const pb::Record& record) {
   record.SerializeToString(&encoded_);
@@ -52,25 +64,65 @@ void WriteArchive(const std::filesystem::path& path, pb::HeaderRecord::Content c
   });
 }
 
-ArchiveReader::ArchiveReader(const std::filesystem::path& path, pb::HeaderRecord::Content content)
-    : records_(path), content_(content) {
-  const pb::HeaderRecord& header = Read(pb::Record::kHeader).header();
-  Require(header.format_version() > 0, "the format version");
-  if (header.format_version() > kFormatVersion) {
+ArchiveReader::ArchiveReader(const std::filesystem::path& path) : records_(path) {
+  header_ = Read(pb::Record::kHeader).header();
+  Require(version() > 0, "the format version");
+  if (version() > kFormatVersion) {
     Refuse("{}: it has format version {}, but this Saltus reads up to version {}; use a newer one",
-           path.string(), header.format_version(), kFormatVersion);
+           path.string(), version(), kFormatVersion);
   }
-  if (header.content() != content)
-    Refuse("{}: it holds {}, not {}", path.string(), Describe(header.content()), Describe(content));
   config_ = ParseConfigFrom(Read(pb::Record::kConfig).config(), path.string() + ": config line ");
 }
 
+ArchiveReader::ArchiveReader(const std::filesystem::path& path, pb::HeaderRecord::Content content)
+    : ArchiveReader(path) {
+  if (header_.content() != content)
+    Refuse("{}: it holds {}, not {}", path.string(), Describe(header_.content()),
+           Describe(content));
+  const bool federated = Settings::Of(config_).message.has_federation();
+  Require(
+      content == pb::HeaderRecord::OPTIMIZER || federated == (content != pb::HeaderRecord::SEARCH),
+      "its config");
+}
+
+const pb::Record& ArchiveReader::Peek() {
+  if (ahead_.empty()) {
+    const std::string_view bytes = records_.Read();
+    Require(ahead_.emplace_back().ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
+            "a record");
+  }
+  return ahead_.front();
+}
+
 const pb::Record& ArchiveReader::Read(pb::Record::KindCase kind) {
-  const std::string_view bytes = records_.Read();
-  Require(record_.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
-              record_.kind_case() == kind,
-          "the order of its records");
+  Require(Peek().kind_case() == kind, "the order of its records");
+  record_ = std::move(ahead_.front());
+  ahead_.pop_front();
   return record_;
+}
+
+void ArchiveReader::PassOver(std::string name) {
+  Section section{std::move(name)};
+  while (!Peek().has_section() && !Peek().has_end()) {
+    section.records.push_back(Read(Peek().kind_case()));
+    passed_bytes_ += static_cast<double>(record_.ByteSizeLong());
+  }
+  passed_.push_back(std::move(section));
+}
+
+bool ArchiveReader::FindSection(std::string_view name) {
+  if (version() == 1) return name != kNormalizerSection || Peek().has_moments();
+  if (const auto passed = std::ranges::find(passed_, name, &Section::name);
+      passed != passed_.end()) {
+    ahead_.insert(ahead_.begin(), passed->records.begin(), passed->records.end());
+    passed_.erase(passed);
+    return true;
+  }
+  while (!Peek().has_end()) {
+    if (Read(pb::Record::kSection).section() == name) return true;
+    PassOver(record_.section());
+  }
+  return false;
 }
 
 void ArchiveReader::ReadBytes(std::span<std::byte> bytes) {
@@ -89,13 +141,16 @@ void ArchiveReader::ReadWithin(std::span<double> values, double limit) {
           "a number");
 }
 
-void ArchiveReader::Finish() {
+std::vector<Section> ArchiveReader::Finish() {
+  if (version() == 1 && Peek().has_moments()) PassOver(std::string(kNormalizerSection));
+  while (Peek().has_section()) PassOver(Read(pb::Record::kSection).section());
   Read(pb::Record::kEnd);
   Require(records_.bytes_left() == 0, "its end");
+  return std::move(passed_);
 }
 
 void ArchiveReader::RequireRoomFor(double bytes) const {
-  if (bytes > static_cast<double>(records_.bytes_left()))
+  if (bytes > passed_bytes_ + static_cast<double>(records_.bytes_left()))
     records_.Reject("it is cut short or damaged: it promises more than it holds");
 }
 

@@ -2,9 +2,12 @@
 #define SALTUS_PROTO_SRC_ARCHIVE_H_
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "base/src/function_ref.h"
 #include "base/src/memory.h"
@@ -12,10 +15,20 @@
 #include "saltus/config.h"
 #include "saltus_private/archive.pb.h"
 
-// Saved state, as Protobuf records. Arrays stream in chunks, so no size needs a second copy.
+// Saved state, as Protobuf records in named sections. Each part writes and reads its own section.
+// Arrays stream in chunks, so no size needs a second copy.
 namespace saltus::internal {
 
-inline constexpr std::uint32_t kFormatVersion = 1;
+inline constexpr std::uint32_t kFormatVersion = 2;
+
+// The one section that version 1 may lack. Its name is needed to tell it from the others there.
+inline constexpr std::string_view kNormalizerSection = "normalizer";
+
+// A section that no part has asked for, held as it was read.
+struct Section {
+  std::string name;
+  std::vector<pb::Record> records{};
+};
 
 // Whether a stored counter leaves room to count on.
 constexpr bool IsCount(std::int64_t value) { return value >= 0 && value < std::int64_t{1} << 62; }
@@ -24,6 +37,8 @@ class ArchiveWriter {
  public:
   explicit ArchiveWriter(RecordWriter& records) : records_(records) {}
 
+  void BeginSection(std::string_view name);
+  void Write(const Section& section);
   void Write(const pb::Record& record);
   template <class T>
   void WriteArray(std::span<T> values) {
@@ -45,11 +60,19 @@ void WriteArchive(const std::filesystem::path& path, pb::HeaderRecord::Content c
 // another content or a newer format.
 class ArchiveReader {
  public:
+  // Reads the header and the config, whatever the content is.
+  explicit ArchiveReader(const std::filesystem::path& path);
   ArchiveReader(const std::filesystem::path& path, pb::HeaderRecord::Content content);
 
+  std::uint32_t version() const { return header_.format_version(); }
   const Config& config() const { return config_; }
-  pb::HeaderRecord::Content content() const { return content_; }
+  pb::HeaderRecord::Content content() const { return header_.content(); }
   const std::filesystem::path& path() const { return records_.path(); }
+
+  // Goes to the start of a section, once the last one is read whole. False if the file has no such
+  // section. Version 1 marks none, so its sections are asked for in the order they were written in.
+  bool FindSection(std::string_view name);
+  void EnterSection(std::string_view name) { Require(FindSection(name), "its list of sections"); }
 
   // The next record, which must be of this kind. It is valid until the one after.
   const pb::Record& Read(pb::Record::KindCase kind);
@@ -66,19 +89,24 @@ class ArchiveReader {
     if (array.size() != size) array = AlignedArray<T>(size);
     ReadArray(array.span());
   }
-  // Reads the end, after which nothing may follow.
-  void Finish();
+  // Reads the end, after which nothing may follow. Returns the sections that were not asked for.
+  std::vector<Section> Finish();
 
   // Call this before allocating on the file's word.
   void RequireRoomFor(double bytes) const;
   void Require(bool sound, std::string_view what) const;
 
  private:
+  const pb::Record& Peek();
+  void PassOver(std::string name);
   void ReadBytes(std::span<std::byte> bytes);
 
   RecordReader records_;
-  pb::HeaderRecord::Content content_;
+  pb::HeaderRecord header_;
   pb::Record record_;
+  std::deque<pb::Record> ahead_;  // What comes next, before the rest of the file.
+  std::vector<Section> passed_;
+  double passed_bytes_ = 0;
   Config config_;
 };
 

@@ -117,9 +117,6 @@ class Summary:
 class Generation:
     population: int
     repeats: int
-    journaled: bool
-    def find(self, member: int, repeat: int, /) -> float | None: ...
-    def add(self, member: int, repeat: int, fitness: float, seconds: float, /) -> None: ...
     def seed(self, member: int, repeat: int, /) -> int: ...
     def sample(self, first: int, rows: _Array, /) -> None: ...
 
@@ -153,6 +150,9 @@ def optimize(
     start: _Array,
     bounds: Bounds,
     score: Callable[[Generation], _Array],
+    score_each: Callable[
+        [Generation, list[tuple[int, int]], Callable[[int, float, float], None]], None
+    ],
     best: _Array,
     mean: _Array,
     /,

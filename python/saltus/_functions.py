@@ -67,17 +67,16 @@ class Objective:
 
 @dataclass(frozen=True)
 class Scorer:
-    """Gives a generation's values, a row for each member and a column for each repeat."""
+    """Spreads the evaluations of a generation over the pool."""
 
     pool: Workers
     form: Form
     batch: bool | int
     seeded: bool
 
-    def __call__(self, generation: _core.Generation) -> Array:
-        return self.through_journal(generation) if generation.journaled else self.whole(generation)
-
     def whole(self, generation: _core.Generation) -> Array:
+        """The values, a row for each member and a column for each repeat."""
+
         def sample(first: int, count: int) -> tuple[Array, int, Array | None]:
             rows, repeats = self.form.empty(count), generation.repeats
             generation.sample(first, rows)
@@ -93,14 +92,13 @@ class Scorer:
         chunks: list[Array] = self.pool.map(members, size, sample)
         return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
 
-    def through_journal(self, generation: _core.Generation) -> Array:
-        values = np.empty((generation.population, generation.repeats))
-        unknown = []
-        for member, repeat in np.ndindex(values.shape):
-            if (known := generation.find(member, repeat)) is None:
-                unknown.append((member, repeat))
-            else:
-                values[member, repeat] = known
+    def each(
+        self,
+        generation: _core.Generation,
+        unknown: list[tuple[int, int]],
+        done: Callable[[int, float, float], None],
+    ) -> None:
+        """For a journal: gives `done` the index, value and seconds of each (member, repeat)."""
         size = max(len(unknown) if self.batch is True else self.batch, 1)
 
         def sample(first: int, count: int) -> tuple[Array, int, Array | None]:
@@ -111,12 +109,10 @@ class Scorer:
             return rows, 1, seeds if self.seeded else None
 
         def record(index: int, column: Array, seconds: float) -> None:
-            for place, value in zip(unknown[index * size :], column[:, 0], strict=False):
-                values[place] = value
-                generation.add(*place, value, seconds / len(column))
+            for row, value in enumerate(column[:, 0], index * size):
+                done(row, value, seconds / len(column))
 
         self.pool.map(len(unknown), size, sample, record)
-        return values
 
 
 def optimize(
@@ -150,7 +146,7 @@ def optimize(
     ):
         score = Scorer(pool, form, batch, seeded)
         summary = _core.optimize(
-            settings, run, maximize, form.shapes, start, bounds, score, best, mean
+            settings, run, maximize, form.shapes, start, bounds, score.whole, score.each, best, mean
         )
     return Result(**figures_of(summary), best=form.view(best), mean=form.view(mean))
 

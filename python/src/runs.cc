@@ -3,11 +3,12 @@
 #include "base/src/arithmetic.h"
 #include "base/src/errors.h"
 #include "base/src/threads.h"
-#include "core/src/engine/statistics.h"
 #include "core/src/evaluators/job_evaluator.h"
 #include "core/src/networks/spaces.h"
-#include "core/src/run/point_run.h"
-#include "core/src/run/rollout_run.h"
+#include "core/src/ranking/statistics.h"
+#include "core/src/run/point_problem.h"
+#include "core/src/run/policy_problem.h"
+#include "core/src/run/search_run.h"
 #include "proto/src/complete.h"
 #include "python/src/binding.h"
 #include "python/src/interrupt.h"
@@ -25,8 +26,8 @@ struct Hooks {
 };
 
 // Calls run(launch) without the GIL.
-template <class Run>
-TaskResult Launched(Settings complete, const Hooks& hooks, const Bounds& bounds, Run run) {
+TaskResult Launched(Settings complete, const Hooks& hooks, const Bounds& bounds,
+                    FunctionRef<TaskResult(const Launch&)> run) {
   RunOptions options{hooks.folder.value_or(""), hooks.resume, bounds.lower, bounds.upper};
   if (!hooks.observe.is_none()) {
     options.observers.emplace_back([&](const Report& report) {
@@ -51,77 +52,77 @@ TaskResult Launched(Settings complete, const Hooks& hooks, const Bounds& bounds,
 struct Generation {
   void Sample(std::size_t first, const Array<>& rows) const {
     constexpr double kValuesWorthAThread = 32768;
-    const std::size_t size = search.layout().size();
+    const std::size_t size = candidates.dimension();
     const std::size_t count = rows.size() / size;
-    if (first + count > search.members_to_score())
-      Refuse("there are only {} members", search.members_to_score());
+    if (first + count > candidates.size()) Refuse("there are only {} members", candidates.size());
     ParallelShares(
         ThreadsWorthWaking(threads, static_cast<double>(rows.size()), kValuesWorthAThread), count,
         2, [&](std::size_t begin, std::size_t end) {
           for (std::size_t i = begin; i < end; i += 2) {
             const std::array pair = {Part(rows, i * size, size),
                                      Part(rows, std::min(i + 1, end - 1) * size, size)};
-            search.SampleMembers(first + i,
-                                 std::span(pair).first(std::min<std::size_t>(2, end - i)));
+            candidates.Sample(first + i, std::span(pair).first(std::min<std::size_t>(2, end - i)));
           }
         });
   }
 
-  std::uint64_t Seed(std::size_t member, std::size_t repeat) const {
-    return EvaluationSeed(search, member, repeat);
-  }
-  std::optional<double> Find(std::size_t member, std::size_t repeat) const {
-    return journal->Find(search.TicketOf(member), Seed(member, repeat));
-  }
-  void Add(std::size_t member, std::size_t repeat, double fitness, double seconds) const {
-    journal->Add(search.TicketOf(member), Seed(member, repeat), {fitness}, seconds);
-  }
-
-  const Search& search;
-  Journal* journal;
+  const Candidates& candidates;
   int threads;
 };
 
+// Python spreads a generation over its own workers.
 class PythonEvaluator final : public Evaluator {
  public:
-  PythonEvaluator(const pb::Config& config, Journal* journal, const nb::object& score)
-      : threads_(ThreadBudget(config.threads())), journal_(journal), score_(score) {}
+  PythonEvaluator(const pb::Config& config, const nb::object& score, const nb::object& score_each)
+      : threads_(ThreadBudget(config.threads())), score_(score), score_each_(score_each) {}
 
   // Any generation is one block.
   std::size_t block_size() const override { return kMostValues; }
 
-  void Score(const Search& search, int /*worker*/, std::size_t /*first*/,
-             std::span<Outcome> outcomes) override {
+  void Score(const Candidates& candidates, const Block& /*block*/, Outcomes& outcomes) override {
     const nb::gil_scoped_acquire gil;
-    const auto values =
-        nb::cast<Array<const double>>(score_(Generation{search, journal_, threads_}));
-    const auto repeats = static_cast<std::size_t>(search.config().repeats());
+    const auto values = nb::cast<Array<const double>>(score_(Generation{candidates, threads_}));
+    const std::size_t repeats = candidates.repeats();
     if (values.size() != outcomes.size() * repeats)
       throw std::logic_error("a generation was not scored whole");
     for (std::size_t i = 0; i < outcomes.size(); ++i)
-      outcomes[i] = {.fitness = Mean(SpanOf(values).subspan(i * repeats, repeats))};
+      outcomes.fitness(i) = Mean(SpanOf(values).subspan(i * repeats, repeats));
+  }
+
+  void ScoreEach(const Candidates& candidates, int /*worker*/,
+                 std::span<const Evaluation> evaluations, Outcomes& outcomes, Done done) override {
+    std::vector<std::pair<std::size_t, std::size_t>> places;
+    for (const Evaluation& one : evaluations) places.emplace_back(one.member, one.repeat);
+    const auto record = [&](std::size_t index, double fitness, double seconds) {
+      outcomes.fitness(evaluations[index].row) = fitness;
+      done(evaluations[index], seconds);
+    };
+    const nb::gil_scoped_acquire gil;
+    score_each_(Generation{candidates, threads_}, places, nb::cpp_function(record, WithoutGil()));
   }
 
  private:
   int threads_;
-  Journal* journal_;
   const nb::object& score_;
+  const nb::object& score_each_;
 };
 
 TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maximize,
                             const Shapes& shapes, const Array<nb::ro>& start, const Bounds& bounds,
-                            const nb::object& score, const Array<>& best, const Array<>& mean) {
+                            const nb::object& score, const nb::object& score_each,
+                            const Array<>& best, const Array<>& mean) {
   const Layout layout = LayoutOf(shapes);
   const Use use = maximize ? Use::kMaximize : Use::kMinimize;
-  return Launched(Complete(Settings::Of(config), use, layout.size()), hooks, bounds,
-                  [&](const Launch& launch) {
-                    PointRun run(launch, layout, Readable(start));
-                    PythonEvaluator evaluator(launch.config(), run.journal(), score);
-                    const RunSummary summary = run.Run(evaluator);
-                    run.search().CopyBest(Whole(best));
-                    run.search().CopyMean(Whole(mean));
-                    return TaskResult{summary};
-                  });
+  const auto search = [&](const Launch& launch) {
+    PointProblem problem(launch.config(), {layout, [&] { return Point(Readable(start)); }},
+                         std::make_unique<PythonEvaluator>(launch.config(), score, score_each));
+    Run run(launch, problem);
+    const RunSummary summary = run.ToEnd();
+    run.search().CopyBest(Whole(best));
+    run.search().CopyMean(Whole(mean));
+    return TaskResult{summary};
+  };
+  return Launched(Complete(Settings::Of(config), use, layout.size()), hooks, bounds, search);
 }
 
 // Lives only while the GIL is held.
@@ -162,17 +163,16 @@ class PythonEnvironment final : public Environment {
 
 TaskResult TrainByJobs(const Config& config, const Hooks& hooks, const EnvironmentSpec& spec,
                        const std::string& spaces, const nb::object& play) {
-  return Launched(Complete(Settings::Of(config), Use::kTrain), hooks, {},
-                  [&](const Launch& launch) {
-                    JobEvaluator evaluator(launch.config(), [&](const Jobs& jobs) {
-                      const nb::gil_scoped_acquire gil;
-                      const auto results = nb::cast<nb::bytes>(play(Jobs(jobs)));
-                      return std::string(results.c_str(), results.size());
-                    });
-                    const Network network(spec.observations,
-                                          launch.config().task().control().network(), spec.actions);
-                    return ResultOf(RunPolicySearch(launch, network, evaluator, spaces, 0));
-                  });
+  const auto play_all = [&](const Jobs& jobs) {
+    const nb::gil_scoped_acquire gil;
+    const auto results = nb::cast<nb::bytes>(play(Jobs(jobs)));
+    return std::string(results.c_str(), results.size());
+  };
+  return Launched(
+      Complete(Settings::Of(config), Use::kTrain), hooks, {}, [&](const Launch& launch) {
+        auto evaluator = std::make_unique<JobEvaluator>(launch.config(), spec, play_all);
+        return ResultOf(PolicyProblem(launch, std::move(evaluator), 0, spaces).Train());
+      });
 }
 
 nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
@@ -229,18 +229,15 @@ void BindRuns(nb::module_& module) {
       .def_prop_ro("policy", [](const TaskResult& result) { return result.policy; })
       .def_prop_ro("best_policy", [](const TaskResult& result) { return result.best_policy; });
   nb::class_<Generation>(module, "Generation")
-      .def_prop_ro("population",
-                   [](const Generation& self) { return self.search.members_to_score(); })
-      .def_prop_ro("journaled", [](const Generation& self) { return self.journal != nullptr; })
-      .def_prop_ro("repeats", [](const Generation& self) { return self.search.config().repeats(); })
-      .def("seed", &Generation::Seed)
-      .def("find", &Generation::Find)
-      .def("add", &Generation::Add, WithoutGil())
+      .def_prop_ro("population", [](const Generation& self) { return self.candidates.size(); })
+      .def_prop_ro("repeats", [](const Generation& self) { return self.candidates.repeats(); })
+      .def("seed", [](const Generation& self, std::size_t member,
+                      std::size_t repeat) { return self.candidates.Seed(member, repeat); })
       .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
   module.def("optimize", &OptimizeInPython);
   module.def("run_task", [](const Config& config, const Hooks& hooks) {
     return Launched(Complete(Settings::Of(config), Use::kTask), hooks, {},
-                    [](const Launch& launch) { return MakeTask(launch.settings)->Run(launch); });
+                    [](const Launch& launch) { return MakeTask(launch.settings)->Train(launch); });
   });
   BindRollouts(module);
 }

@@ -30,19 +30,19 @@ struct TaskTest : TestOptions {
   const std::atomic<bool>* interrupt = nullptr;
 };
 
-// What a config's `task` names.
+// What a config's `task` names. It makes a Problem, or a federation's clients.
 class Task {
  public:
   virtual ~Task() = default;
 
-  // Makes every check that Run would, and returns the memory that it needs.
-  virtual double Check() const = 0;
-  // What is allowed, but probably a mistake. Run passes these on as notices.
+  // Makes every check that Train would, and returns the memory that it needs. For both, the task
+  // was made from the launch's settings.
+  virtual double Check(const Launch& launch) const = 0;
+  virtual TaskResult Train(const Launch& launch) const = 0;
+  // What is allowed, but probably a mistake. Train passes these on as notices.
   virtual std::vector<std::string> Doubts() const { return {}; }
 
-  // The task was made from the launch's settings.
-  virtual TaskResult Run(const Launch& launch) const = 0;
-  // Scores the weights in a file that Run wrote.
+  // Scores the weights in a file that Train wrote.
   virtual TestScore Test(const std::filesystem::path& weights, const TaskTest& options) const = 0;
   // The episodes of a test, unless the user says how many.
   virtual std::int64_t usual_episodes() const { return TestOptions().episodes; }

@@ -9,10 +9,10 @@ from fixtures.record import public_names
 
 import saltus
 
-CORE = "products noise weights networks ranks space strategies engine rollouts evaluators journal"
+CORE = "products noise weights networks ranks space strategies ranking engine rollouts evaluators"
 ORDER = [
     *("base", "proto", "optimizers"),
-    *(f"core/src/{part}" for part in [*CORE.split(), "run", "federation"]),
+    *(f"core/src/{part}" for part in [*CORE.split(), "journal", "run", "federation"]),
     *("tasks", "cli", "python"),
 ]
 SOURCES = [

@@ -61,6 +61,14 @@ struct Report {
   std::string stop_detail{};
 };
 
+struct TestScore {
+  std::int64_t episodes = 0;
+  std::int64_t failures = 0;
+  // Of the returns. NaN if any episode failed.
+  double mean = kNoValue;
+  double std = kNoValue;
+};
+
 }  // namespace saltus
 
 #endif  // SALTUS_REPORT_H_

@@ -7,6 +7,7 @@
 #include "saltus/config.h"
 #include "saltus/environment.h"
 #include "saltus/policy.h"
+#include "saltus/report.h"
 #include "saltus/run.h"
 
 namespace saltus {
@@ -30,14 +31,6 @@ struct TestOptions {
   std::int64_t episodes = 100;  // At most 100,000,000.
   std::uint64_t seed = 0;       // A run's own seed gives the episodes of its test_fitness.
   int threads = 0;              // As in a config.
-};
-
-struct TestScore {
-  std::int64_t episodes = 0;
-  std::int64_t failures = 0;
-  // Of the returns. NaN if any episode failed.
-  double mean = kNoValue;
-  double std = kNoValue;
 };
 
 // Plays a policy in Mode::kTest.

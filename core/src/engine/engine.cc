@@ -22,12 +22,12 @@ Layout LayoutOf(const Config& config, std::size_t size) {
 template <class Real>
 void SampleRows(const internal::Search& search, std::span<const Ticket> tickets, View<Real> rows) {
   constexpr double kValuesWorthAThread = 32768;
-  const std::size_t size = search.layout().size();
+  const std::size_t size = search.space().layout().size();
   if (rows.size() != tickets.size() * size)
     internal::Refuse("the buffer has size {}, but {} candidates have {}", rows.size(),
                      tickets.size(), tickets.size() * size);
   internal::ParallelFor(
-      internal::ThreadsWorthWaking(internal::ThreadBudget(search.config().threads()),
+      internal::ThreadsWorthWaking(internal::ThreadBudget(search.settings().message.threads()),
                                    static_cast<double>(rows.size()), kValuesWorthAThread),
       tickets.size(), [&](int /*worker*/, std::size_t i) {
         search.Sample(tickets[i], rows.subspan(i * size, size));
@@ -72,7 +72,9 @@ std::uint64_t Engine::fingerprint() const { return search_->CurrentFingerprint()
 bool Engine::ready() const { return search_->Ready(); }
 Report Engine::Update() { return search_->Update(); }
 
-void Engine::Save(const std::filesystem::path& path) const { search_->Save(path); }
+void Engine::Save(const std::filesystem::path& path) const {
+  search_->Save(path, [](internal::ArchiveWriter& /*archive*/) {});
+}
 Engine Engine::Load(const std::filesystem::path& path) {
   return Engine(internal::LoadSearch(path, nullptr));
 }
@@ -81,7 +83,7 @@ Engine Engine::Load(const std::filesystem::path& path, const Config& config) {
 }
 
 const Report& Engine::report() const { return search_->report(); }
-const Layout& Engine::layout() const { return search_->layout(); }
+const Layout& Engine::layout() const { return search_->space().layout(); }
 Config Engine::config() const { return search_->settings().ToConfig(); }
 bool Engine::started_in_double() const { return search_->started_in_double(); }
 

@@ -24,8 +24,7 @@ std::uint32_t Identity(const pb::Config& config, const Layout& layout, ConstValu
   return identity;
 }
 
-void RequireSameStart(Team& team, std::uint32_t identity, std::uint32_t data_checksum) {
-  team.RequireSame(data_checksum, "their data: tables, model files or spaces of actions");
+void RequireSameStart(Team& team, std::uint32_t identity) {
   team.RequireSame(identity, "their start: its shapes, values or bounds");
 }
 

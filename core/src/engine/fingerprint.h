@@ -17,7 +17,7 @@ namespace saltus::internal {
 std::uint32_t Identity(const pb::Config& config, const Layout& layout, ConstValues start,
                        const Bounds& bounds);
 
-void RequireSameStart(Team& team, std::uint32_t identity, std::uint32_t data_checksum);
+void RequireSameStart(Team& team, std::uint32_t identity);
 
 // The identity, and a checksum of one generation's mean. The second half tells apart two searches
 // that went on from one checkpoint with different results.

@@ -9,6 +9,8 @@
 
 namespace saltus::internal {
 
+constexpr std::string_view kBestTestedSection = "best_tested";
+
 Ledger::Ledger(const pb::Config& config, std::int64_t evaluations, Team& team)
     : config_(config), evaluations_(evaluations), team_(team) {
   Judge();
@@ -119,6 +121,11 @@ void Ledger::Describe(pb::SearchRecord& record) const {
   if (!best_tested_.empty()) record.set_best_test(best_test_);
 }
 
+void Ledger::SaveBestTested(ArchiveWriter& archive) const {
+  archive.BeginSection(kBestTestedSection);
+  archive.WriteArray(best_tested_.span());
+}
+
 void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config,
                   ArchiveReader& archive, std::size_t weights, std::int64_t next_evaluations) {
   evaluations_ = next_evaluations;
@@ -126,6 +133,7 @@ void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config
   const bool overflows =
       !record.has_issued() && __builtin_mul_overflow(record.generation(), evaluations_, &issued_);
   archive.Require(!overflows && IsCount(issued_), "a counter");
+  archive.EnterSection(kBestTestedSection);
   archive.ReadInto(best_tested_, record.has_best_test() ? weights : 0);
   best_test_ = record.has_best_test() ? record.best_test() : kNoValue;
   report_ = {.generation = record.generation(),

@@ -10,11 +10,11 @@
 #include "core/src/ranks/team.h"
 #include "core/src/strategies/strategy.h"
 #include "proto/src/archive.h"
-#include "saltus/train.h"
+#include "saltus/report.h"
 
 namespace saltus::internal {
 
-// The bookkeeping that a search and a federation share: the report, the clock, the stop rules, and
+// The bookkeeping that every kind of run shares: the report, the clock, the stop rules, and
 // the weights that tested best. It is the same on all ranks, which keep rank 0's time.
 class Ledger {
  public:
@@ -42,9 +42,9 @@ class Ledger {
   // `weights`, which scored `score`, or earlier ones that were kept for scoring better.
   std::span<const float> BestTested(std::span<const float> weights, double score) const;
 
-  // The counters go into a record, and the best tested weights follow wherever their owner likes.
+  // The counters go into a record, and the best tested weights into a section.
   void Describe(pb::SearchRecord& record) const;
-  void SaveBestTested(ArchiveWriter& archive) const { archive.WriteArray(best_tested_.span()); }
+  void SaveBestTested(ArchiveWriter& archive) const;
   // `saved_config` is the one that the record was saved with.
   void Load(const pb::SearchRecord& record, const pb::Config& saved_config, ArchiveReader& archive,
             std::size_t weights, std::int64_t next_evaluations);

@@ -3,27 +3,34 @@
 
 #include <cstddef>
 #include <span>
+#include <variant>
 
 #include "base/src/memory.h"
 #include "base/src/values.h"
 
 namespace saltus::internal {
 
-// A vector whose precision is chosen at run time.
+// A vector whose precision is chosen at run time. It starts at zero.
 class Point {
  public:
+  Point() = default;
   Point(std::size_t size, bool in_double)
-      : floats_(in_double ? AlignedArray<float>() : AlignedArray<float>(size)),
-        doubles_(in_double ? AlignedArray<double>(size) : AlignedArray<double>()) {}
+      : values_(in_double ? Storage(AlignedArray<double>(size)) : AlignedArray<float>(size)) {}
+  explicit Point(ConstValues values) : Point(SizeOf(values), InDouble(values)) {
+    CopyValues(values, writable());
+  }
 
-  Values writable() { return doubles_.empty() ? Values(floats_.span()) : doubles_.span(); }
+  Values writable() {
+    return std::visit([](auto& array) { return Values(array.span()); }, values_);
+  }
   ConstValues values() const {
-    return doubles_.empty() ? ConstValues(floats_.span()) : doubles_.span();
+    return std::visit([](const auto& array) { return ConstValues(array.span()); }, values_);
   }
 
  private:
-  AlignedArray<float> floats_;
-  AlignedArray<double> doubles_;
+  using Storage = std::variant<AlignedArray<float>, AlignedArray<double>>;
+
+  Storage values_;
 };
 
 }  // namespace saltus::internal

@@ -5,9 +5,12 @@
 #include <limits>
 #include <utility>
 
+#include "proto/src/validate.h"
+
 namespace saltus::internal {
 namespace {
 
+constexpr std::string_view kResultsSection = "results";
 constexpr double kOpenMark = std::numeric_limits<double>::infinity();
 constexpr double kUsedMark = -kOpenMark;
 
@@ -15,31 +18,35 @@ bool IsWaiting(double value) { return !std::isinf(value); }
 
 }  // namespace
 
-Results::Results(std::size_t population, std::int64_t max_staleness)
-    : most_rows_(max_staleness + 1) {
+Results::Results(std::size_t population, std::int64_t max_staleness, const OutcomeColumns& columns)
+    : most_rows_(max_staleness + 1), width_(columns.outputs()) {
   Advance(population);
 }
 
 Results::State Results::StateOf(Ticket ticket) const {
   if (ticket.generation < oldest_) return State::kExpired;
-  const double value = rows_[ticket.generation - oldest_][ticket.member];
+  const double value = rows_[ticket.generation - oldest_][ticket.member * width_];
   if (IsWaiting(value)) return State::kWaiting;
   return value == kOpenMark ? State::kOpen : State::kUsed;
 }
 
-void Results::Put(Ticket ticket, double fitness) {
-  rows_[ticket.generation - oldest_][ticket.member] = fitness;
+void Results::Put(Ticket ticket, std::span<const double> outputs) {
+  double* kept = &rows_[ticket.generation - oldest_][ticket.member * width_];
+  for (const double value : outputs) *kept++ = std::isfinite(value) ? value : kNoValue;
   ++waiting_;
 }
 
-void Results::Collect(std::vector<Scored>& results) const {
-  results.clear();
-  std::int64_t generation = oldest_;
+void Results::Collect(std::vector<Scored>& tickets, Outcomes& outcomes) const {
+  tickets.clear();
+  outcomes.Resize(waiting_);
+  Ticket ticket{oldest_, 0};
   for (const AlignedArray<double>& row : rows_) {
-    for (std::int64_t member = 0; member < std::ssize(row); ++member) {
-      if (IsWaiting(row[member])) results.push_back({{generation, member}, row[member]});
+    for (const double* kept = row.begin(); kept != row.end(); ++ticket.member, kept += width_) {
+      if (!IsWaiting(*kept)) continue;
+      std::copy_n(kept, width_, outcomes.outputs(tickets.size()).begin());
+      tickets.push_back({ticket});
     }
-    ++generation;
+    ticket = {ticket.generation + 1, 0};
   }
 }
 
@@ -50,7 +57,7 @@ void Results::Advance(std::size_t population) {
     rows_.pop_front();
     ++oldest_;
   }
-  if (next.size() != population) next = AlignedArray<double>(population);
+  if (next.size() != population * width_) next = AlignedArray<double>(population * width_);
   for (AlignedArray<double>& row : rows_)
     std::replace_if(row.begin(), row.end(), IsWaiting, kUsedMark);
   std::fill(next.begin(), next.end(), kOpenMark);
@@ -59,16 +66,24 @@ void Results::Advance(std::size_t population) {
 }
 
 void Results::Save(ArchiveWriter& archive) const {
+  archive.BeginSection(kResultsSection);
   for (const AlignedArray<double>& row : rows_) archive.WriteArray(row.span());
 }
 
-void Results::Load(ArchiveReader& archive, std::int64_t generation, std::size_t population) {
+void Results::Load(ArchiveReader& archive, const pb::Config& config, std::int64_t generation,
+                   std::size_t population) {
+  archive.EnterSection(kResultsSection);
+  // Version 1 stored the fitness with higher better.
+  const double sign = archive.version() == 1 ? GoalSign(config) : 1;
   rows_.resize(std::min<std::size_t>(most_rows_, generation + 1));
   oldest_ = generation + 1 - std::ssize(rows_);
   waiting_ = 0;
   for (AlignedArray<double>& row : rows_) {
-    archive.ReadInto(row, population);
-    waiting_ += std::count_if(row.begin(), row.end(), IsWaiting);
+    archive.ReadInto(row, population * width_);
+    for (std::size_t i = 0; i < row.size(); i += width_) {
+      if (std::isfinite(row[i])) row[i] *= sign;
+      waiting_ += IsWaiting(row[i]) ? 1 : 0;
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/src/memory.h"
+#include "core/src/ranking/outcomes.h"
 #include "core/src/strategies/strategy.h"
 
 namespace saltus::internal {
@@ -22,26 +23,29 @@ class Results {
     kExpired,
   };
 
-  Results(std::size_t population, std::int64_t max_staleness);
+  Results(std::size_t population, std::int64_t max_staleness, const OutcomeColumns& columns);
 
   // For a ticket that has been issued.
   State StateOf(Ticket ticket) const;
-  // For an open ticket. `fitness` is finite, or NaN.
-  void Put(Ticket ticket, double fitness);
+  // For an open ticket. An output that is not finite is kept as NaN.
+  void Put(Ticket ticket, std::span<const double> outputs);
 
-  // The waiting results, in the order of their tickets.
-  void Collect(std::vector<Scored>& results) const;
+  // The tickets that are waiting, in their order, and a row of outcomes for each.
+  void Collect(std::vector<Scored>& tickets, Outcomes& outcomes) const;
   std::size_t waiting() const { return waiting_; }
   // Marks them as used, and opens the next generation.
   void Advance(std::size_t population);
 
   void Save(ArchiveWriter& archive) const;
-  void Load(ArchiveReader& archive, std::int64_t generation, std::size_t population);
+  void Load(ArchiveReader& archive, const pb::Config& config, std::int64_t generation,
+            std::size_t population);
 
  private:
   std::size_t most_rows_;
+  std::size_t width_;  // The outputs of a member.
   std::int64_t oldest_ = 0;
-  // A row for each generation from oldest_: a result, +infinity if open, or -infinity if used.
+  // A row for each generation from oldest_, with its members' outputs end to end. They are
+  // +infinity while the ticket is open, and -infinity once it is used.
   std::deque<AlignedArray<double>> rows_;
   std::size_t waiting_ = 0;
 };

@@ -5,11 +5,10 @@
 #include "proto/src/archive.h"
 #include "proto/src/settings.h"
 #include "saltus/layout.h"
-#include "saltus/moments.h"
 
 namespace saltus::internal {
 
-// The start of the checkpoint of a search or a federation, before its arrays.
+// What the checkpoint of any kind of run starts with, before its sections.
 struct SavedSearch {
   Settings settings;
   pb::SearchRecord record;
@@ -24,13 +23,6 @@ void WriteRun(const std::filesystem::path& path, pb::HeaderRecord::Content conte
 
 // Also checks that the file is large enough for such a run.
 SavedSearch ReadSavedSearch(ArchiveReader& archive);
-
-// Refuses, by name, a checkpoint of another problem than this one.
-void RequireSameProblem(const SavedSearch& saved, const Settings& settings, const Layout& layout,
-                        std::uint32_t data_checksum, const std::filesystem::path& path);
-
-void WriteMoments(ArchiveWriter& archive, const Moments& moments);
-Moments ReadMoments(ArchiveReader& archive);
 
 }  // namespace saltus::internal
 

@@ -9,32 +9,28 @@
 #include <span>
 #include <vector>
 
-#include "base/src/memory.h"
+#include "core/src/engine/candidates.h"
 #include "core/src/engine/ledger.h"
 #include "core/src/engine/point.h"
 #include "core/src/engine/results.h"
 #include "core/src/engine/saved_search.h"
+#include "core/src/ranking/ranking.h"
 #include "core/src/strategies/strategy_kinds.h"
 
 namespace saltus::internal {
 
-// What scoring one candidate gave.
-struct Outcome {
-  double fitness = kNoValue;
-  std::int64_t steps = 0;
-};
-
 struct SearchOptions {
   bool will_load = false;  // Load is to follow, so the start is not read.
   Team* team = &Team::Alone();
-  std::uint32_t data_checksum = 0;  // A resume is refused if it has changed.
+  std::uint32_t data_checksum = 0;  // Its owner's, which is only saved.
   Bounds bounds{};
-  // With variables, bounds or cma_es, the start is scored before the first generation.
+  // Where points are kept in double, the start is scored before the first generation.
   bool scores_start = false;
+  bool start_is_final = false;  // The config's start_weights do not replace it.
 };
 
-// The inside of an Engine, which the run loop drives too: it keeps the results, turns the goal
-// into "higher is better" for the strategy, and tracks the best and the stop rules.
+// One generation's tickets and results, and the best point so far. It is the inside of an Engine,
+// and a run drives it too.
 class Search {
  public:
   // `settings` is complete. It begins where Start says.
@@ -53,101 +49,67 @@ class Search {
   void CopyMean(Values mean) const;
   void CopyBest(Values best) const;
   std::uint64_t CurrentFingerprint() const;
-  void Save(const std::filesystem::path& path) const;
-  // Takes the state that follows `saved`, in place, and keeps its own settings. After an exception
-  // the search is fit only for another Load.
-  void Load(const SavedSearch& saved, ArchiveReader& archive);
 
-  // For evaluators: what is to be scored now, which is this generation or else only the start.
-  std::size_t members_to_score() const { return start_pending_ ? 1 : population(); }
-  Ticket TicketOf(std::size_t member) const {
-    return {start_pending_ ? -1 : generation(), static_cast<std::int64_t>(member)};
-  }
-  bool start_pending() const { return start_pending_; }
-  // Consecutive members, unchecked.
-  void SampleMembers(std::size_t first, std::span<const Values> candidates) const;
-  void FactorMember(std::size_t member, std::span<float> factors) const {
-    strategy_->Factor(TicketOf(member), factors);
-  }
-  // One outcome for each member. A member that was told already keeps its result.
-  void TellAll(std::span<const Outcome> outcomes);
-  void TellStart(double fitness);
-  // As in Ledger.
-  void TestIfDue(std::int64_t period, FunctionRef<TestScore()> test) {
-    if (ledger_.TestIfDue(period, mean(), test)) observed_at_best_ = observed_;
-  }
+  // For a run: what is to be scored now, which is this generation or else only the start, and a
+  // row of outcomes for each of those. A member that was told already keeps its result.
+  Candidates candidates() const;
+  void Tell(const Outcomes& outcomes);
+  const OutcomeColumns& columns() const { return ranking_.columns(); }
 
-  // A policy's observations in training: so far, and when best_tested() was tested.
-  void Observe(const Moments& more) { observed_.Merge(more); }
-  const Moments& observed() const { return observed_; }
-  const Moments& observed_at_best() const {
-    return best_tested().data() == mean().data() ? observed_ : observed_at_best_;
-  }
+  // `more` writes and reads the sections of the search's owner. Sections that neither knows are
+  // kept, and saved again.
+  void Save(const std::filesystem::path& path, FunctionRef<void(ArchiveWriter&)> more) const;
+  // Takes the state that follows `saved`, which has this layout, and keeps its own settings. After
+  // an exception the search is fit only for another Load.
+  void Load(const SavedSearch& saved, ArchiveReader& archive, FunctionRef<void()> more);
 
   Ledger& ledger() { return ledger_; }
-  Team& team() const { return team_; }
-  const Settings& settings() const { return settings_; }
-  const pb::Config& config() const { return settings_.message; }
-  const Space& space() const { return space_; }
-  const Layout& layout() const { return space_.layout(); }
-  std::uint32_t data_checksum() const { return data_checksum_; }
   const Report& report() const { return ledger_.report(); }
+  const Settings& settings() const { return settings_; }
+  const Space& space() const { return space_; }
+  bool started_in_double() const { return started_in_double_; }
+  // The best point, in the precision that points are kept in.
+  ConstValues best() const { return best_.values(); }
+  // The strategy's mean. Where points are kept in float, it is a point too.
+  ConstValues coordinates() const { return strategy_->MeanAt(generation()); }
+
+ private:
+  const pb::Config& config() const { return settings_.message; }
   std::int64_t generation() const { return report().generation; }
   std::size_t population() const { return strategy_->population(); }
 
-  // In the precision that the search keeps points in.
-  void WithMean(FunctionRef<void(ConstValues)> use) const;
-  ConstValues best() const { return best_.values(); }
-
-  // The mean of a network's search.
-  std::span<const float> mean() const {
-    return weights_.empty() ? std::get<std::span<const float>>(strategy_->MeanAt(generation()))
-                            : weights_.span();
-  }
-  // Of the means that were tested, or the current one while none was.
-  std::span<const float> best_tested() const {
-    return ledger_.BestTested(mean(), report().test_mean);
-  }
-  bool started_in_double() const { return started_in_double_; }
-
- private:
   void RequireIssued(Ticket ticket) const;
   [[noreturn]] static void RefuseSecondResult(Ticket ticket);
-  void Record(Ticket ticket, double fitness);
+  void Record(Ticket ticket, std::span<const double> outputs);
+  void TellStart(const Outcomes& outcomes);
   std::uint64_t FingerprintAt(std::int64_t generation) const;
-
-  // Fills the report's figures from scored_, and keeps their best.
-  void Summarize();
-
-  // Brings what is derived from the strategy up to date.
-  void FollowStrategy();
+  // Fills the report's figures, and keeps the best point.
+  void Summarize(const Ranking::Summary& summary);
 
   Settings settings_;
   Space space_;
-  Team& team_;
   std::uint32_t data_checksum_;
   bool scores_start_;
   std::int64_t max_staleness_;
-  double sign_;
+  Ranking ranking_;
   std::unique_ptr<Strategy> strategy_;
   std::uint32_t identity_ = 0;
   bool started_in_double_;
   bool start_pending_;
 
   mutable std::mutex results_mutex_;
-  Results results_;                                             // Times sign_.
+  Results results_;
   mutable std::map<std::int64_t, std::uint64_t> fingerprints_;  // A cache, by generation.
-  std::vector<Scored> scored_;                                  // Scratch.
-  std::vector<double> succeeded_;                               // Scratch.
+  // Scratch: what an update uses.
+  Outcomes told_;
+  std::vector<Scored> merits_;
 
   Point best_;
-  AlignedArray<float> weights_;  // A network's mean, unless the strategy has it as it is.
   Ledger ledger_;
-  Moments observed_;
-  Moments observed_at_best_;
+  std::vector<Section> unknown_sections_;
 };
 
-// Engine::Load. A `config`, if not null, replaces the saved one.
+// Engine::Load. A `config`, if not null, changes the saved one.
 std::unique_ptr<Search> LoadSearch(const std::filesystem::path& path, const Config* config);
 
 }  // namespace saltus::internal

@@ -32,7 +32,8 @@ void RequireEffective(const Settings& settings, const Layout& layout, ConstValue
 
 }  // namespace
 
-Start::Start(const Settings& settings, const Space& space, ConstValues given) : point_(given) {
+Start::Start(const Settings& settings, const Space& space, ConstValues given, bool is_final)
+    : point_(given) {
   const pb::Config& config = settings.message;
   if (SizeOf(given) == 0 && !space.positions().empty()) {
     doubles_.resize(space.layout().size());
@@ -41,7 +42,7 @@ Start::Start(const Settings& settings, const Space& space, ConstValues given) : 
     point_ = std::span<const double>(doubles_);
   }
   space.layout().RequireSize(SizeOf(point_));
-  if (config.has_start_weights()) {
+  if (config.has_start_weights() && !is_final) {
     SafetensorsReader file(WeightsPath(config.start_weights()));
     if (KeepsDoubles(config, space) && file.HoldsDoubles(space.layout())) {
       doubles_ = file.ReadDoubles(space.layout());
@@ -58,7 +59,7 @@ Start::Start(const Settings& settings, const Space& space, ConstValues given) : 
     point_ = std::span<const double>(doubles_);
     coordinates_ = space.Encode(doubles_);
   }
-  if (KindOf(config).in_double && std::holds_alternative<std::span<const double>>(given)) {
+  if (KindOf(config).in_double && InDouble(given)) {
     RequireEffective<double>(settings, space.searched(), coordinates());
   } else {
     RequireEffective<float>(settings, space.searched(), coordinates());

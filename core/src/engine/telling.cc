@@ -3,12 +3,13 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/src/errors.h"
 #include "core/src/engine/fingerprint.h"
 #include "core/src/engine/search.h"
-#include "core/src/engine/statistics.h"
+#include "core/src/ranking/statistics.h"
 
 namespace saltus::internal {
 
@@ -41,11 +42,11 @@ void Search::RefuseSecondResult(Ticket ticket) {
   Refuse("ticket {{generation {}, member {}}} was told already", ticket.generation, ticket.member);
 }
 
-void Search::Record(Ticket ticket, double fitness) {
-  results_.Put(ticket, std::isfinite(fitness) ? sign_ * fitness : kNoValue);
-  if (!std::isfinite(fitness)) {
+void Search::Record(Ticket ticket, std::span<const double> outputs) {
+  results_.Put(ticket, outputs);
+  if (!std::isfinite(outputs.front())) {
     VLOG(1) << "generation " << ticket.generation << ", member " << ticket.member
-            << " failed with fitness " << fitness;
+            << " failed with fitness " << outputs.front();
   }
 }
 
@@ -58,25 +59,26 @@ bool Search::Tell(Ticket ticket, double fitness) {
     return false;
   }
   if (state != State::kOpen) RefuseSecondResult(ticket);
-  Record(ticket, fitness);
+  Record(ticket, {&fitness, 1});
   return true;
 }
 
-void Search::TellAll(std::span<const Outcome> outcomes) {
+void Search::Tell(const Outcomes& outcomes) {
+  if (start_pending_) return TellStart(outcomes);
   for (Ticket ticket{generation(), 0}; ticket.member < std::ssize(outcomes); ++ticket.member) {
-    if (results_.StateOf(ticket) == State::kOpen) Record(ticket, outcomes[ticket.member].fitness);
-    ledger_.report().steps += outcomes[ticket.member].steps;
+    if (results_.StateOf(ticket) == State::kOpen) Record(ticket, outcomes.outputs(ticket.member));
+    ledger_.report().steps += static_cast<std::int64_t>(outcomes.steps(ticket.member));
   }
 }
 
-void Search::TellStart(double fitness) {
+void Search::TellStart(const Outcomes& outcomes) {
   start_pending_ = false;
   Report& report = ledger_.report();
   report.evaluations += config().repeats();
-  if (std::isfinite(fitness)) {
-    report.best_ever = fitness;
-  } else {
+  if (outcomes.failed(0)) {
     ++report.failures;
+  } else {
+    report.best_ever = outcomes.fitness(0);
   }
   ledger_.Spend(config().repeats());
 }
@@ -117,7 +119,7 @@ std::int64_t Search::TellLog(std::span<const LogEntry> log) {
     const bool finite = std::all_of(values.begin(), values.end(),
                                     [](double value) { return std::isfinite(value); });
     if (finite) std::sort(values.begin(), values.end());
-    Record(ticket, Mean(values));
+    Record(ticket, std::array{Mean(values)});
   }
   ledger_.report().too_late += std::ssize(log) - used;
   return used;

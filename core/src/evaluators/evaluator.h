@@ -3,55 +3,61 @@
 
 #include <cstddef>
 #include <span>
+#include <stdexcept>
 
-#include "base/src/bytes.h"
-#include "core/src/engine/search.h"
+#include "base/src/function_ref.h"
+#include "core/src/engine/candidates.h"
+#include "core/src/ranking/outcomes.h"
 
 namespace saltus::internal {
 
-// Scores candidates. An outcome depends only on its ticket, never on the worker or the block.
+// Consecutive members, for one worker to score.
+struct Block {
+  int worker;
+  std::size_t first;
+  std::size_t count;
+
+  std::size_t end() const { return first + count; }
+};
+
+// One repeat of one member, and the row of outcomes that it goes to.
+struct Evaluation {
+  std::size_t member;
+  std::size_t repeat;
+  std::size_t row;
+};
+
+// Candidates in, outcomes out. An outcome depends only on its ticket, never on the worker or the
+// block. Workers call an evaluator at the same time.
 class Evaluator {
  public:
+  using Done = FunctionRef<void(const Evaluation&, double seconds)>;
+
   virtual ~Evaluator() = default;
 
   // Scoring this many consecutive members at once is the cheapest.
   virtual std::size_t block_size() const = 0;
+  // The memory that scoring and the run's result will take. An evaluator allocates it only once it
+  // scores, so that a run which does not fit is refused first.
+  virtual double Bytes() const { return 0; }
 
-  // Scores the current generation's members from `first`, one for each outcome. Workers call this
-  // at the same time. If several members throw, the lowest one's exception comes out.
-  virtual void Score(const Search& search, int worker, std::size_t first,
-                     std::span<Outcome> outcomes) = 0;
+  // Fills the row of each of the block's members, with the mean of its repeats. If several members
+  // throw, the lowest one's exception comes out.
+  virtual void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) = 0;
 
-  // Comes before a generation's first Score, on one thread.
-  virtual void BeforeScoring(const Search& /*search*/) {}
-  // What scoring a member gave besides its outcome, on its way to the other ranks.
-  virtual void PackExtras(std::size_t /*member*/, std::string& /*bytes*/) const {}
-  virtual void UnpackExtras(std::size_t /*member*/, ByteReader& /*reader*/) {}
-  // Comes once the whole generation is scored, before the Update.
-  virtual void AfterScoring(Search& /*search*/, std::span<const Outcome> /*outcomes*/) {}
-  // Follows each Update, and a Load.
-  virtual void AfterUpdate(Search& /*search*/) {}
+  // For a journal: makes just these evaluations, and calls `done` as soon as each has its row. One
+  // that an interrupt cut short is left out. The config allows a journal only where this exists.
+  virtual void ScoreEach(const Candidates& /*candidates*/, int /*worker*/,
+                         std::span<const Evaluation> /*evaluations*/, Outcomes& /*outcomes*/,
+                         Done /*done*/) {
+    throw std::logic_error("this evaluator cannot keep a journal");
+  }
 };
 
 // Whether each evaluation is known to be worth a thread, however quickly the last ones went.
 inline bool IsSlow(const pb::Config& config) {
   return config.journal() || config.task().has_command();
 }
-
-// The seed of one repeat or episode of a member of this generation.
-std::uint64_t EvaluationSeed(const Search& search, std::size_t member, std::size_t repeat);
-
-// An evaluator that also tests the mean, every `period` generations and after the last.
-class TestingEvaluator : public Evaluator {
- public:
-  explicit TestingEvaluator(std::int64_t period) : period_(period) {}
-
-  void AfterUpdate(Search& search) final;
-  virtual TestScore TestMean(const Search& search) = 0;
-
- private:
-  std::int64_t period_;
-};
 
 }  // namespace saltus::internal
 

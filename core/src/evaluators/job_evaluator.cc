@@ -2,9 +2,9 @@
 
 #include "base/src/bytes.h"
 #include "base/src/errors.h"
-#include "core/src/engine/statistics.h"
-#include "core/src/networks/moments_bytes.h"
+#include "core/src/ranking/statistics.h"
 #include "core/src/rollouts/runner_pool.h"
+#include "core/src/weights/stored_moments.h"
 
 namespace saltus::internal {
 namespace {
@@ -27,26 +27,22 @@ std::string StartJobs(const Normalizer& normalizer) {
 
 }  // namespace
 
-void JobEvaluator::Score(const Search& search, int /*worker*/, std::size_t first,
-                         std::span<Outcome> outcomes) {
-  std::vector<float> weights(search.layout().size());
+void JobEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
+  std::vector<float> weights(candidates.dimension());
   std::vector<std::uint64_t> seeds(episodes());
-  const Values candidate = std::span(weights);
   const auto pack = [&](std::size_t from, std::size_t count) {
     std::string bytes = StartJobs(normalizer());
-    for (std::size_t member = first + from; member < first + from + count; ++member) {
-      search.SampleMembers(member, {&candidate, 1});
-      for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] = EpisodeSeed(search, member, i);
+    for (std::size_t member = block.first + from; member < block.first + from + count; ++member) {
+      candidates.Sample(member, std::span(weights));
+      for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] = EpisodeSeed(candidates, member, i);
       AppendJob(bytes, Mode::kTrain, weights, seeds);
     }
     return bytes;
   };
-  const std::string results = run_({outcomes.size(), std::span(weights).size_bytes(), pack});
+  const std::string results = play_({block.count, std::span(weights).size_bytes(), pack});
   ByteReader reader(results);
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    outcomes[i] = reader.Take<Outcome>();
-    UnpackExtras(first + i, reader);
-  }
+  for (std::size_t member = block.first; member < block.end(); ++member)
+    outcomes.Unpack(member, reader);
 }
 
 TestScore JobEvaluator::Test(std::span<const float> weights, const Normalizer& normalizer,
@@ -58,9 +54,13 @@ TestScore JobEvaluator::Test(std::span<const float> weights, const Normalizer& n
     return bytes;
   };
   std::vector<double> returns(episodes);
-  const std::string results = run_({returns.size(), weights.size_bytes(), pack});
+  const std::string results = play_({returns.size(), weights.size_bytes(), pack});
   ByteReader reader(results);
-  for (double& value : returns) value = reader.Take<Outcome>().fitness;
+  Outcomes played({}, 1);
+  for (double& value : returns) {
+    played.Unpack(0, reader);
+    value = played.fitness(0);
+  }
   return ScoreOf(returns);
 }
 
@@ -80,7 +80,7 @@ std::string JobPlayer::Play(std::string_view jobs) {
     if (weights.size() != network_.layout().size())
       Refuse("the factory made two environments whose spaces differ");
     const PackedWeights packed(network_, weights);
-    Outcome outcome;
+    Outcomes outcome({.bytes = mode == Mode::kTrain && network_.config().normalize()}, 1);
     std::vector<double> returns;
     Moments observed;
     for (const std::uint64_t seed : reader.TakeArray<std::vector<std::uint64_t>>()) {
@@ -91,11 +91,11 @@ std::string JobPlayer::Play(std::string_view jobs) {
       runner_.AddObservations(0, observed);
       if (episode.error) std::rethrow_exception(episode.error);
       returns.push_back(episode.reward);
-      outcome.steps += episode.steps;
+      outcome.steps(0) += static_cast<double>(episode.steps);
     }
-    outcome.fitness = Mean(returns);
-    Append(results, outcome);
-    if (mode == Mode::kTrain && network_.config().normalize()) AppendMoments(results, observed);
+    outcome.fitness(0) = Mean(returns);
+    if (outcome.columns().bytes) AppendMoments(outcome.bytes(0), observed);
+    outcome.Pack(0, results);
   }
   return results;
 }

@@ -23,20 +23,19 @@ struct Jobs {
 class JobEvaluator final : public PolicyEvaluator {
  public:
   // Gives the results of all the jobs, end to end and in their order.
-  using Run = std::function<std::string(const Jobs&)>;
+  using Play = std::function<std::string(const Jobs&)>;
 
-  JobEvaluator(const pb::Config& config, Run run)
-      : PolicyEvaluator(config), population_(config.population()), run_(std::move(run)) {}
+  JobEvaluator(const pb::Config& config, const EnvironmentSpec& spec, Play play)
+      : PolicyEvaluator(config, spec), population_(config.population()), play_(std::move(play)) {}
 
   std::size_t block_size() const override { return population_; }
-  void Score(const Search& search, int worker, std::size_t first,
-             std::span<Outcome> outcomes) override;
+  void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) override;
   TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
                  std::int64_t episodes, const Stream& seeds) override;
 
  private:
   std::size_t population_;
-  Run run_;
+  Play play_;
 };
 
 // Plays jobs one episode at a time, so that one instance of the environment is enough.

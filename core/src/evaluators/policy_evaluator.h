@@ -1,45 +1,45 @@
 #ifndef SALTUS_CORE_SRC_EVALUATORS_POLICY_EVALUATOR_H_
 #define SALTUS_CORE_SRC_EVALUATORS_POLICY_EVALUATOR_H_
 
-#include <vector>
+#include <utility>
 
 #include "core/src/evaluators/evaluator.h"
+#include "core/src/networks/network.h"
 #include "core/src/networks/normalizer.h"
 #include "core/src/noise/stream.h"
+#include "proto/src/rollout_values.h"
 
 namespace saltus::internal {
 
-// What the evaluators that play episodes share: seeds, tests, and the observation normaliser. That
-// is frozen within a generation, and then takes in each member's observations, in their order.
-class PolicyEvaluator : public TestingEvaluator {
+// Scores a policy by its mean return. With `normalize`, a member's bytes are the Moments of what it
+// observed.
+class PolicyEvaluator : public Evaluator {
  public:
-  explicit PolicyEvaluator(const pb::Config& config);
+  PolicyEvaluator(const pb::Config& config, const EnvironmentSpec& spec)
+      : control_(RolloutValues(config)),
+        network_(spec.observations, control_.network(), spec.actions) {}
 
   // Plays one policy in test mode. Episode i starts from seeds.Bits(i).
   virtual TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
                          std::int64_t episodes, const Stream& seeds) = 0;
 
-  TestScore TestMean(const Search& search) final;
-  void BeforeScoring(const Search& search) final;
-  void PackExtras(std::size_t member, std::string& bytes) const final;
-  void UnpackExtras(std::size_t member, ByteReader& reader) final;
-  void AfterScoring(Search& search, std::span<const Outcome> outcomes) final;
+  const pb::ControlConfig& control() const { return control_; }
+  const Network& network() const { return network_; }
+  // For all members, until the next call.
+  void set_normalizer(Normalizer normalizer) { normalizer_ = std::move(normalizer); }
 
  protected:
-  std::uint64_t EpisodeSeed(const Search& search, std::size_t member, std::size_t episode) const {
-    return EvaluationSeed(search, control_.shared_seeds() ? 0 : member, episode);
+  std::uint64_t EpisodeSeed(const Candidates& candidates, std::size_t member,
+                            std::size_t episode) const {
+    return candidates.Seed(control_.shared_seeds() ? 0 : member, episode);
   }
   std::size_t episodes() const { return control_.episodes(); }
   const Normalizer& normalizer() const { return normalizer_; }
-  // Where a member's observations go, or null without `normalize`.
-  Moments* ObservedBy(std::size_t member) {
-    return observed_.empty() ? nullptr : &observed_[member];
-  }
 
  private:
   pb::ControlConfig control_;
+  Network network_;
   Normalizer normalizer_;
-  std::vector<Moments> observed_;
 };
 
 }  // namespace saltus::internal

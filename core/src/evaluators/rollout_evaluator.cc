@@ -6,10 +6,10 @@
 #include "base/src/arithmetic.h"
 #include "base/src/simd.h"
 #include "base/src/threads.h"
-#include "core/src/engine/statistics.h"
+#include "core/src/ranking/statistics.h"
 #include "core/src/rollouts/low_rank_forward.h"
 #include "core/src/strategies/perturbation.h"
-#include "proto/src/rollout_values.h"
+#include "core/src/weights/stored_moments.h"
 
 namespace saltus::internal {
 namespace {
@@ -23,29 +23,28 @@ std::size_t FactorStride() { return LowRankVectors() * SimdLanes(); }
 
 }  // namespace
 
-RolloutEvaluator::RolloutEvaluator(const pb::Config& config, RunnerPool& pool)
-    : PolicyEvaluator(config),
-      pool_(pool),
-      low_rank_(LowRankOf(config, pool.network().layout())),
-      block_size_(pool.SlotsToUse(config.population(), low_rank_ ? LowRankVectors() : 1)),
-      scratch_(pool.threads()) {}
+RolloutEvaluator::RolloutEvaluator(const pb::Config& config, EnvironmentSource& source,
+                                   const std::atomic<bool>* interrupt)
+    : PolicyEvaluator(config, source.spec()),
+      population_(config.population()),
+      pool_(network(), source, ThreadBudget(config.threads()), interrupt),
+      low_rank_(LowRankOf(config, network().layout())),
+      block_size_(pool_.SlotsToUse(population_, low_rank_ ? LowRankVectors() : 1)),
+      scratch_(pool_.threads()) {}
 
-double RolloutEvaluator::Bytes(const pb::Config& config, const Network& network) {
-  const std::optional<LowRankNoise> low_rank = LowRankOf(config, network.layout());
-  const std::size_t members = low_rank ? FactorStride() : SimdLanes();
-  const std::size_t weights =
-      (members + kQuad) * (low_rank ? low_rank->size() : network.layout().size());
+double RolloutEvaluator::Bytes() const {
+  const std::size_t size = network().layout().size();
+  const std::size_t members = low_rank_ ? FactorStride() : SimdLanes();
+  const std::size_t weights = (members + kQuad) * (low_rank_ ? low_rank_->size() : size);
   const double worker =
-      static_cast<double>(weights * sizeof(float) +
-                          members * sizeof(double) * RolloutValues(config).episodes()) +
-      EpisodeRunner::Bytes(network);
-  const std::size_t observed = network.config().normalize()
-                                   ? sizeof(Moments) + 2 * sizeof(double) * network.observations()
+      static_cast<double>(weights * sizeof(float) + members * sizeof(double) * episodes()) +
+      EpisodeRunner::Bytes(network());
+  const std::size_t observed = network().config().normalize()
+                                   ? sizeof(Moments) + 2 * sizeof(double) * network().observations()
                                    : 0;
-  return static_cast<double>(2 * network.layout().size() * sizeof(float) +
-                             observed * config.population()) +
-         worker * static_cast<double>(
-                      std::min<std::int64_t>(ThreadBudget(config.threads()), config.population()));
+  constexpr std::size_t kCopies = 6;  // For tests, and in the two policies of the result.
+  return static_cast<double>(kCopies * size * sizeof(float) + observed * population_) +
+         worker * static_cast<double>(std::min(pool_.threads(), population_));
 }
 
 RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
@@ -54,82 +53,84 @@ RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
   if (low_rank_) {
     scratch->factors = AlignedArray<float>(low_rank_->size() * FactorStride());
   } else {
-    scratch->weights.emplace(pool_.network(), pool_.lanes());
+    scratch->weights.emplace(network(), pool_.lanes());
   }
   scratch->candidates =
-      AlignedArray<float>(low_rank_ ? low_rank_->size() : kQuad * RowStride(pool_.network()));
+      AlignedArray<float>(low_rank_ ? low_rank_->size() : kQuad * RowStride(network()));
   scratch->returns = AlignedArray<double>(block_size_ * episodes());
+  scratch->observed.resize(network().config().normalize() ? block_size_ : 0);
   return *(scratch_[worker] = std::move(scratch));
 }
 
-void RolloutEvaluator::Score(const Search& search, int worker, std::size_t first,
-                             std::span<Outcome> outcomes) {
-  for (std::size_t done = 0; done < outcomes.size(); done += block_size_) {
-    const auto block = outcomes.subspan(done, std::min(block_size_, outcomes.size() - done));
+void RolloutEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
+  for (std::size_t first = block.first; first < block.end(); first += block_size_) {
+    const Block part{block.worker, first, std::min(block_size_, block.end() - first)};
     if (low_rank_) {
-      ScoreFactored(search, *low_rank_, worker, first + done, block);
+      ScoreFactored(candidates, part, outcomes);
     } else {
-      ScoreDense(search, worker, first + done, block);
+      ScoreDense(candidates, part, outcomes);
     }
   }
 }
 
-void RolloutEvaluator::ScoreDense(const Search& search, int worker, std::size_t first,
-                                  std::span<Outcome> outcomes) {
-  const Network& network = pool_.network();
-  Scratch& scratch = ScratchOf(worker);
+void RolloutEvaluator::ScoreDense(const Candidates& candidates, const Block& block,
+                                  Outcomes& outcomes) {
+  Scratch& scratch = ScratchOf(block.worker);
   PackedWeights& weights = scratch.weights.value();
-  const std::size_t stride = RowStride(network);
+  const std::size_t stride = RowStride(network());
   std::array<Values, kQuad> rows;
   for (std::size_t i = 0; i < kQuad; ++i)
-    rows[i] = scratch.candidates.span().subspan(i * stride, network.layout().size());
-  for (std::size_t lane = 0; lane < outcomes.size(); lane += kQuad) {
-    search.SampleMembers(first + lane,
-                         std::span(rows).first(std::min(kQuad, outcomes.size() - lane)));
-    weights.PackQuad(network, scratch.candidates.data(), stride, lane);
+    rows[i] = scratch.candidates.span().subspan(i * stride, candidates.dimension());
+  for (std::size_t lane = 0; lane < block.count; lane += kQuad) {
+    candidates.Sample(block.first + lane,
+                      std::span(rows).first(std::min(kQuad, block.count - lane)));
+    weights.PackQuad(network(), scratch.candidates.data(), stride, lane);
   }
-  Play(search, worker, first, outcomes, pool_.episodes_at_once(),
-       [&](const ForwardPass& pass) { Forward(network, weights, pass); });
+  Play(
+      candidates, block, pool_.episodes_at_once(),
+      [&](const ForwardPass& pass) { Forward(network(), weights, pass); }, outcomes);
 }
 
-void RolloutEvaluator::ScoreFactored(const Search& search, const LowRankNoise& noise, int worker,
-                                     std::size_t first, std::span<Outcome> outcomes) {
-  Scratch& scratch = ScratchOf(worker);
-  const FactoredWeights weights{noise, search.mean(), scratch.factors.data(), FactorStride()};
-  for (std::size_t member = 0; member < outcomes.size(); ++member) {
-    search.FactorMember(first + member, scratch.candidates.span());
-    for (std::size_t i = 0; i < noise.size(); ++i)
+void RolloutEvaluator::ScoreFactored(const Candidates& candidates, const Block& block,
+                                     Outcomes& outcomes) {
+  Scratch& scratch = ScratchOf(block.worker);
+  const FactoredWeights weights{*low_rank_, candidates.mean(), scratch.factors.data(),
+                                FactorStride()};
+  for (std::size_t member = 0; member < block.count; ++member) {
+    candidates.Factor(block.first + member, scratch.candidates.span());
+    for (std::size_t i = 0; i < weights.noise.size(); ++i)
       scratch.factors[i * weights.stride + member] = scratch.candidates[i];
   }
-  Play(search, worker, first, outcomes, 1,
-       [&](const ForwardPass& pass) { Forward(pool_.network(), weights, pass); });
+  Play(
+      candidates, block, 1, [&](const ForwardPass& pass) { Forward(network(), weights, pass); },
+      outcomes);
 }
 
-void RolloutEvaluator::Play(const Search& search, int worker, std::size_t first,
-                            std::span<Outcome> outcomes, std::size_t together,
-                            EpisodeRunner::Act act) {
-  EpisodeRunner& runner = pool_.RunnerOf(worker);
-  const std::span<double> returns = ScratchOf(worker).returns.span();
-  const std::size_t width = RoundUp(outcomes.size(), pool_.lanes());  // The slots of one episode.
-  std::fill(outcomes.begin(), outcomes.end(), Outcome{});
+void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, std::size_t together,
+                            EpisodeRunner::Act act, Outcomes& outcomes) {
+  EpisodeRunner& runner = pool_.RunnerOf(block.worker);
+  const std::span<double> returns = ScratchOf(block.worker).returns.span();
+  const std::span<Moments> observed = ScratchOf(block.worker).observed;
+  const std::size_t width = RoundUp(block.count, pool_.lanes());  // The slots of one episode.
+  for (std::size_t member = block.first; member < block.end(); ++member) outcomes.steps(member) = 0;
+  for (Moments& moments : observed) moments.count = 0;
 
   // After an exception only the members below it go on, since theirs would come first.
   std::exception_ptr error;
-  std::size_t members = outcomes.size();
+  std::size_t members = block.count;
   for (std::size_t played = 0; played < episodes() && members > 0; played += together) {
     const std::size_t count = std::min(together, episodes() - played);
     runner.Play(act, normalizer(), Mode::kTrain, count * width / pool_.lanes(),
                 [&](std::size_t slot) -> std::optional<std::uint64_t> {
                   if (slot % width >= members) return std::nullopt;
-                  return EpisodeSeed(search, first + slot % width, played + slot / width);
+                  return EpisodeSeed(candidates, block.first + slot % width, played + slot / width);
                 });
     for (std::size_t member = 0; member < members; ++member) {
       for (std::size_t i = 0; i < count && member < members; ++i) {
         const Episode episode = runner.episode(i * width + member);
         returns[member * episodes() + played + i] = episode.reward;
-        outcomes[member].steps += episode.steps;
-        if (Moments* observed = ObservedBy(first + member))
-          runner.AddObservations(i * width + member, *observed);
+        outcomes.steps(block.first + member) += static_cast<double>(episode.steps);
+        if (!observed.empty()) runner.AddObservations(i * width + member, observed[member]);
         if (episode.error) {
           error = episode.error;
           members = member;
@@ -138,8 +139,12 @@ void RolloutEvaluator::Play(const Search& search, int worker, std::size_t first,
     }
   }
   if (error) std::rethrow_exception(error);
-  for (std::size_t member = 0; member < members; ++member)
-    outcomes[member].fitness = Mean(returns.subspan(member * episodes(), episodes()));
+  for (std::size_t member = 0; member < members; ++member) {
+    outcomes.fitness(block.first + member) = Mean(returns.subspan(member * episodes(), episodes()));
+    if (observed.empty()) continue;
+    outcomes.bytes(block.first + member).clear();
+    AppendMoments(outcomes.bytes(block.first + member), observed[member]);
+  }
 }
 
 }  // namespace saltus::internal

@@ -16,13 +16,13 @@ namespace saltus::internal {
 // is several vectors, which share the mean's matrices.
 class RolloutEvaluator final : public PolicyEvaluator {
  public:
-  RolloutEvaluator(const pb::Config& config, RunnerPool& pool);
-
-  static double Bytes(const pb::Config& config, const Network& network);
+  // Once `interrupt` is set, a test ends early and gives no score.
+  RolloutEvaluator(const pb::Config& config, EnvironmentSource& source,
+                   const std::atomic<bool>* interrupt);
 
   std::size_t block_size() const override { return block_size_; }
-  void Score(const Search& search, int worker, std::size_t first,
-             std::span<Outcome> outcomes) override;
+  double Bytes() const override;
+  void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) override;
   TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
                  std::int64_t episodes, const Stream& seeds) override {
     return pool_.Test(weights, normalizer, episodes, seeds);
@@ -34,17 +34,18 @@ class RolloutEvaluator final : public PolicyEvaluator {
     AlignedArray<float> factors;           // With low-rank noise.
     AlignedArray<float> candidates;        // A row for each member that is being packed.
     AlignedArray<double> returns;          // A row of episodes for each member.
+    std::vector<Moments> observed;         // By each member, with `normalize`.
   };
 
   Scratch& ScratchOf(int worker);
-  void ScoreDense(const Search& search, int worker, std::size_t first, std::span<Outcome> outcomes);
-  void ScoreFactored(const Search& search, const LowRankNoise& noise, int worker, std::size_t first,
-                     std::span<Outcome> outcomes);
+  void ScoreDense(const Candidates& candidates, const Block& block, Outcomes& outcomes);
+  void ScoreFactored(const Candidates& candidates, const Block& block, Outcomes& outcomes);
   // Plays up to `together` episodes of each member at once.
-  void Play(const Search& search, int worker, std::size_t first, std::span<Outcome> outcomes,
-            std::size_t together, EpisodeRunner::Act act);
+  void Play(const Candidates& candidates, const Block& block, std::size_t together,
+            EpisodeRunner::Act act, Outcomes& outcomes);
 
-  RunnerPool& pool_;
+  std::size_t population_;
+  RunnerPool pool_;
   std::optional<LowRankNoise> low_rank_;
   std::size_t block_size_;
   std::vector<std::unique_ptr<Scratch>> scratch_;

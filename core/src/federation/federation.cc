@@ -7,13 +7,13 @@
 #include "base/src/threads.h"
 #include "core/src/engine/fingerprint.h"
 #include "core/src/noise/stream.h"
-
-#include "core/src/networks/moments_bytes.h"
+#include "core/src/weights/stored_moments.h"
 #include "proto/src/federation_values.h"
 
 namespace saltus::internal {
 namespace {
 
+constexpr std::string_view kClientsSection = "clients";
 const std::atomic<bool> kNever = false;
 
 // Weighted by samples, over the clients that have some.
@@ -46,10 +46,11 @@ Federation::Federation(const Launch& launch, const std::vector<std::shared_ptr<C
       ledger_(launch.config(), static_cast<std::int64_t>(roster_.per_round()), launch.team),
       training_(launch.team, ThreadBudget(launch.config().threads())),
       testing_(launch.team, ThreadBudget(launch.config().threads())) {
-  if (!launch.ForSearch().bounds.empty())
+  if (!launch.bounds().empty())
     Refuse("lower and upper have no effect in a federation, whose clients train as they like");
   RequireFits(launch.settings, layout, clients.size(), 0);
-  RequireSameStart(launch.team, Identity(launch.config(), layout, weights(), {}), data_checksum);
+  launch.RequireSameData(data_checksum);
+  RequireSameStart(launch.team, Identity(launch.config(), layout, weights(), {}));
   client_settings_.origins.clear();  // It is copied for every client and round.
   std::vector<float> first(private_tensors().size);
   private_tensors().Extract(weights(), first);
@@ -215,10 +216,12 @@ void Federation::Save(const std::filesystem::path& path) const {
   counters.set_data_checksum(data_checksum_);
   const auto write = [&](ArchiveWriter& archive) {
     server_.Save(archive);
+    archive.BeginSection(kClientsSection);
     pb::Record record;
     record.mutable_federation()->set_clients(roster_.size());
     archive.Write(record);
     for (const std::vector<float>& own : private_weights_) archive.WriteArray(std::span(own));
+    archive.BeginSection(kNormalizerSection);
     WriteMoments(archive, normalizer_);
     ledger_.SaveBestTested(archive);
   };
@@ -228,14 +231,16 @@ void Federation::Save(const std::filesystem::path& path) const {
 void Federation::Load(const std::filesystem::path& path) {
   ArchiveReader archive(path, pb::HeaderRecord::FEDERATION);
   const SavedSearch saved = ReadSavedSearch(archive);
-  RequireSameProblem(saved, launch_.settings, server_.layout(), data_checksum_, path);
+  launch_.RequireSameProblem(saved, server_.layout(), data_checksum_, path);
   server_.Load(archive);
+  archive.EnterSection(kClientsSection);
   if (const std::uint64_t clients = archive.Read(pb::Record::kFederation).federation().clients();
       clients != roster_.size()) {
     Refuse("{} is from another problem: it has {} clients, not {}", path.string(), clients,
            roster_.size());
   }
   for (std::vector<float>& own : private_weights_) archive.ReadArray(std::span(own));
+  archive.EnterSection(kNormalizerSection);
   normalizer_ = ReadMoments(archive);
   ledger_.Load(saved.record, saved.settings.message, archive, weights().size(),
                static_cast<std::int64_t>(roster_.per_round()));

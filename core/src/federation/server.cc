@@ -14,6 +14,8 @@
 namespace saltus::internal {
 namespace {
 
+constexpr std::string_view kServerSection = "server";
+constexpr std::string_view kRoundSection = "round";
 constexpr float kLargestFloat = std::numeric_limits<float>::max();
 constexpr std::int64_t kMostSamples = std::int64_t{1} << 40;
 
@@ -131,12 +133,14 @@ void Server::Discard() {
 }
 
 void Server::Save(ArchiveWriter& archive) const {
+  archive.BeginSection(kServerSection);
   pb::Record record;
   record.mutable_server()->set_answers(round_.answers);
   record.mutable_server()->set_left_out(round_.left_out);
   record.mutable_server()->set_samples(round_.samples);
   archive.Write(record);
   descent_.Save(archive);
+  archive.BeginSection(kRoundSection);
   const std::vector<float> personal = PartOf(split_.personal, weights_);
   archive.WriteArray(std::span(personal));
   if (round_.answers > 0) archive.WriteArray(sums_.span());
@@ -144,6 +148,7 @@ void Server::Save(ArchiveWriter& archive) const {
 
 void Server::Load(ArchiveReader& archive) {
   Discard();
+  archive.EnterSection(kServerSection);
   const pb::ServerRecord& record = archive.Read(pb::Record::kServer).server();
   round_ = {record.answers(), record.left_out(), record.samples()};
   archive.Require(IsCount(round_.answers) && IsCount(round_.left_out) && IsCount(round_.samples) &&
@@ -151,6 +156,7 @@ void Server::Load(ArchiveReader& archive) {
                   "a counter");
   descent_.Load(archive, 0);
   split_.shared.Insert(descent_.mean(), weights_);
+  archive.EnterSection(kRoundSection);
   std::vector<float> personal(split_.personal.size);
   archive.ReadArray(std::span(personal));
   split_.personal.Insert(personal, weights_);

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <cmath>
 #include <utility>
 
 #include "base/src/bytes.h"
+#include "core/src/engine/point.h"
 
 namespace saltus::internal {
 namespace {
@@ -21,10 +21,13 @@ void ForEachRecord(std::string_view bytes, FunctionRef<void(const pb::JournalRec
 
 }  // namespace
 
-Journal::Journal(const Search& search, std::filesystem::path folder,
-                 std::function<void(const std::string&)> notify)
-    : search_(search), folder_(std::move(folder)), notify_(std::move(notify)) {
-  RequireFits(search.settings(), search.layout());
+Journal::Journal(const Launch& launch, const Space& space, std::uint32_t checksum, bool noise_free)
+    : launch_(launch), space_(space), checksum_(checksum) {
+  if (launch.team.leads() && launch.options.resume) RequireJournalOf(launch.folder(), checksum);
+  bool reuse = noise_free;
+  space.ForEachAxis(
+      [&](std::size_t /*coordinate*/, const Axis& axis) { reuse &= axis.range().integer; });
+  if (reuse) equal_points_.emplace();
 }
 
 void Journal::RequireFits(const Settings& settings, const Layout& layout) {
@@ -38,28 +41,16 @@ void Journal::RequireFits(const Settings& settings, const Layout& layout) {
 }
 
 bool Journal::IsOfThisSearch(const pb::JournalRecord& record) const {
-  const Space& space = search_.space();
-  if (static_cast<std::size_t>(record.point_size()) != space.layout().size() ||
+  if (static_cast<std::size_t>(record.point_size()) != space_.layout().size() ||
       !IsCount(record.member()) || !IsCount(record.generation()))
     return false;
-  for (std::size_t i = 0; i < space.positions().size(); ++i) {
-    const pb::VariableConfig& variable = search_.config().variable(static_cast<int>(i));
-    const double value = record.point(static_cast<int>(space.positions()[i]));
+  for (std::size_t i = 0; i < space_.positions().size(); ++i) {
+    const pb::VariableConfig& variable = launch_.config().variable(static_cast<int>(i));
+    const double value = record.point(static_cast<int>(space_.positions()[i]));
     if (!variable.choice().empty() && !BrokenStartRule(RangeOf(variable), value).empty())
       return false;
   }
   return true;
-}
-
-void Journal::ReuseEqualPoints() {
-  bool discrete = true;
-  search_.space().ForEachAxis(
-      [&](std::size_t /*coordinate*/, const Axis& axis) { discrete &= axis.range().integer; });
-  if (discrete) equal_points_.emplace();
-}
-
-bool Journal::HasEvaluations() const {
-  return HoldsEvaluations(folder_ / kJournalFile, search_.data_checksum());
 }
 
 void Journal::Remember(const pb::JournalRecord& record) {
@@ -67,29 +58,31 @@ void Journal::Remember(const pb::JournalRecord& record) {
     equal_points_->Remember({record.point().begin(), record.point().end()}, record.fitness());
 }
 
-void Journal::Open() {
+void Journal::Open(std::int64_t generation, bool in_double) {
+  in_double_ = in_double;
+  const std::filesystem::path folder = launch_.folder();
   std::string ahead;  // What the search may yet need.
   std::int64_t replayed = 0;
-  if (search_.team().leads()) {
-    table_.emplace(folder_ / kEvaluationsFile, search_.config(), search_.space());
-    file_.emplace(folder_ / kJournalFile, search_.data_checksum(),
-                  [&](const pb::JournalRecord& record) {
-                    if (!IsOfThisSearch(record)) return;
-                    table_->Add(record);
-                    const bool due = record.generation() > search_.TicketOf(0).generation;
-                    replayed += due ? 1 : 0;
-                    if (due || equal_points_) AppendArray(ahead, record.SerializeAsString());
-                  });
+  if (launch_.team.leads()) {
+    table_.emplace(folder / kEvaluationsFile, launch_.config(), space_);
+    file_.emplace(folder / kJournalFile, checksum_, [&](const pb::JournalRecord& record) {
+      if (!IsOfThisSearch(record)) return;
+      table_->Add(record);
+      const bool due = record.generation() > generation;
+      replayed += due ? 1 : 0;
+      if (due || equal_points_) AppendArray(ahead, record.SerializeAsString());
+    });
     table_->Flush(true);
-    if (replayed > 0) notify_(fmt::format("replaying {} evaluations from the journal", replayed));
+    if (replayed > 0)
+      launch_.Notify(fmt::format("replaying {} evaluations from the journal", replayed));
     if (file_->damaged_lines() > 0) {
-      notify_(
+      launch_.Notify(
           fmt::format("{}: damaged lines were passed over ({}), and what they held is evaluated "
                       "again if it is needed",
-                      (folder_ / kJournalFile).string(), file_->damaged_lines()));
+                      (folder / kJournalFile).string(), file_->damaged_lines()));
     }
   }
-  ForEachRecord(search_.team().ShareBytes(ahead).front(), [&](const pb::JournalRecord& record) {
+  ForEachRecord(launch_.team.ShareBytes(ahead).front(), [&](const pb::JournalRecord& record) {
     Remember(record);
     known_[{record.generation(), record.seed(), {record.point().begin(), record.point().end()}}] =
         record.fitness();
@@ -97,7 +90,7 @@ void Journal::Open() {
 }
 
 void Journal::Collect() {
-  const std::vector<std::string> sent = search_.team().ShareBytes(std::exchange(unsent_, {}));
+  const std::vector<std::string> sent = launch_.team.ShareBytes(std::exchange(unsent_, {}));
   for (const std::string& bytes : sent) {
     ForEachRecord(bytes, [&](const pb::JournalRecord& record) {
       Remember(record);
@@ -107,47 +100,44 @@ void Journal::Collect() {
   if (table_) table_->Flush(true);
 }
 
-// In the precision that it is scored in.
-std::vector<double> Journal::PointOf(Ticket ticket) const {
-  Point point(search_.layout().size(), search_.started_in_double());
-  const Values candidate = point.writable();
-  search_.SampleMembers(ticket.member, {&candidate, 1});
-  std::vector<double> values(search_.layout().size());
+std::vector<double> Journal::PointOf(const Candidates& candidates, std::size_t member) const {
+  Point point(candidates.dimension(), in_double_);
+  candidates.Sample(member, point.writable());
+  std::vector<double> values(candidates.dimension());
   CopyValues(point.values(), std::span(values));
   return values;
 }
 
-std::optional<double> Journal::Find(Ticket ticket, std::uint64_t seed) const {
-  return known_.empty() ? std::nullopt : Find(ticket, seed, PointOf(ticket));
+bool Journal::Find(const Candidates& candidates, const Evaluation& evaluation,
+                   Outcomes& outcomes) const {
+  if (known_.empty()) return false;
+  const auto found = known_.find({candidates.generation() + 1,
+                                  candidates.Seed(evaluation.member, evaluation.repeat),
+                                  PointOf(candidates, evaluation.member)});
+  if (found != known_.end()) outcomes.fitness(evaluation.row) = found->second;
+  return found != known_.end();
 }
 
-std::optional<double> Journal::Find(Ticket ticket, std::uint64_t seed,
-                                    const std::vector<double>& point) const {
-  const auto found = known_.find({ticket.generation + 1, seed, point});
-  return found == known_.end() ? std::nullopt : std::optional(found->second);
-}
-
-void Journal::Add(Ticket ticket, std::uint64_t seed, const Trial& trial, double seconds) {
-  Add(ticket, seed, PointOf(ticket), trial, seconds);
-}
-
-void Journal::Add(Ticket ticket, std::uint64_t seed, std::span<const double> point,
-                  const Trial& trial, double seconds) {
+void Journal::Add(const Candidates& candidates, const Evaluation& evaluation,
+                  const Outcomes& outcomes, double seconds) {
+  const std::vector<double> point = PointOf(candidates, evaluation.member);
   pb::JournalRecord record;
-  record.set_generation(ticket.generation + 1);
-  if (search_.data_checksum() != 0) record.set_data_checksum(search_.data_checksum());
-  record.set_member(ticket.member);
-  record.set_seed(seed);
+  record.set_generation(candidates.generation() + 1);
+  if (checksum_ != 0) record.set_data_checksum(checksum_);
+  record.set_member(static_cast<std::int64_t>(evaluation.member));
+  record.set_seed(candidates.Seed(evaluation.member, evaluation.repeat));
   record.mutable_point()->Add(point.begin(), point.end());
-  record.set_fitness(trial.fitness);
+  record.set_fitness(outcomes.fitness(evaluation.row));
   record.set_seconds(std::round(seconds * 1e6) / 1e6);
-  if (!std::isfinite(trial.fitness))
-    record.set_cause(trial.cause.empty() ? fmt::format("the objective gave {}", trial.fitness)
-                                         : trial.cause);
+  if (outcomes.failed(evaluation.row)) {
+    const std::string& cause = outcomes.cause(evaluation.row);
+    record.set_cause(cause.empty() ? fmt::format("the objective gave {}", record.fitness())
+                                   : cause);
+  }
   Remember(record);
   const std::lock_guard lock(mutex_);
   if (file_) Write(record);
-  if (!file_ || (equal_points_ && !search_.team().alone()))
+  if (!file_ || (equal_points_ && !launch_.team.alone()))
     AppendArray(unsent_, record.SerializeAsString());
 }
 
@@ -157,26 +147,13 @@ void Journal::Write(const pb::JournalRecord& record) {
   table_->Flush(false);
 }
 
-double Journal::Score(const Context& context, FunctionRef<std::optional<Trial>()> evaluate) {
-  const std::vector<double> point = PointOf(context.ticket);
-  if (const std::optional<double> fitness = Find(context.ticket, context.seed, point))
-    return *fitness;
-  double fitness = kNoValue;
-  const auto pay = [&] {
-    const auto start = std::chrono::steady_clock::now();
-    const std::optional<Trial> trial = evaluate();
-    if (!trial) return;
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-    Add(context.ticket, context.seed, point, *trial, took.count());
-    fitness = trial->fitness;
-  };
-  if (!equal_points_) {
-    pay();
-  } else if (const std::optional<double> earlier = equal_points_->FindOr(point, pay)) {
-    fitness = *earlier;
-    Add(context.ticket, context.seed, point, {fitness}, 0);
-  }
-  return fitness;
+void Journal::ReuseOr(const Candidates& candidates, const Evaluation& evaluation,
+                      Outcomes& outcomes, FunctionRef<void()> pay) {
+  const std::optional<double> earlier =
+      equal_points_->FindOr(PointOf(candidates, evaluation.member), pay);
+  if (!earlier) return;
+  outcomes.fitness(evaluation.row) = *earlier;
+  Add(candidates, evaluation, outcomes, 0);
 }
 
 }  // namespace saltus::internal

@@ -3,69 +3,59 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <tuple>
 
-#include "core/src/engine/search.h"
+#include "core/src/evaluators/evaluator.h"
 #include "core/src/journal/equal_points.h"
 #include "core/src/journal/evaluations_file.h"
 #include "core/src/journal/journal_file.h"
-#include "saltus/minimize.h"
+#include "core/src/run/launch.h"
 
 namespace saltus::internal {
-
-// What one evaluation gave.
-struct Trial {
-  double fitness = kNoValue;
-  std::string cause{};  // Of a failure.
-};
 
 // Keeps each evaluation of a search, and gives back those that an earlier process had paid for. One
 // counts only for the very same point, so a run that takes another course never gets a wrong value.
 class Journal {
  public:
-  // Only rank 0 uses the folder. Refuses a search whose points are too long.
-  Journal(const Search& search, std::filesystem::path folder,
-          std::function<void(const std::string&)> notify);
+  // Only rank 0 uses the folder, where a resume refuses the journal of another problem. If the
+  // problem is free of noise and all its variables are integers, equal points share one evaluation.
+  Journal(const Launch& launch, const Space& space, std::uint32_t checksum, bool noise_free);
+  // Refuses points that are too long.
   static void RequireFits(const Settings& settings, const Layout& layout);
 
-  // Before Open, for an objective without noise. Where all variables are integers, Score then gives
-  // a point that has succeeded before the same fitness again.
-  void ReuseEqualPoints();
-
-  // On rank 0, and without a change: whether the folder has any evaluation.
-  bool HasEvaluations() const;
-  // On all ranks, once the folder is locked and the search loaded.
-  void Open();
+  // On all ranks, once the folder is locked and the search loaded. `generation` is the first that
+  // will be scored, and points are scored in this precision.
+  void Open(std::int64_t generation, bool in_double);
   // On all ranks, after scoring. Brings the others' evaluations to rank 0.
   void Collect();
 
-  // These are thread-safe, and for a ticket that is being scored. The seed tells its repeats apart.
-  std::optional<double> Find(Ticket ticket, std::uint64_t seed) const;
-  void Add(Ticket ticket, std::uint64_t seed, const Trial& trial, double seconds);
-  // Finds the fitness, or else calls `evaluate` and adds what it gives, if anything.
-  double Score(const Context& context, FunctionRef<std::optional<Trial>()> evaluate);
+  // The rest is thread-safe. Find fills the evaluation's row, if it has been paid for.
+  bool Find(const Candidates& candidates, const Evaluation& evaluation, Outcomes& outcomes) const;
+  void Add(const Candidates& candidates, const Evaluation& evaluation, const Outcomes& outcomes,
+           double seconds);
+
+  bool reuses_equal_points() const { return equal_points_.has_value(); }
+  // Fills the row from an equal point that has succeeded, and adds it. With none, it calls `pay`.
+  void ReuseOr(const Candidates& candidates, const Evaluation& evaluation, Outcomes& outcomes,
+               FunctionRef<void()> pay);
 
  private:
   using Key =
       std::tuple<std::int64_t, std::uint64_t, std::vector<double>>;  // Generation, seed, point.
 
-  std::vector<double> PointOf(Ticket ticket) const;
-  std::optional<double> Find(Ticket ticket, std::uint64_t seed,
-                             const std::vector<double>& point) const;
-  void Add(Ticket ticket, std::uint64_t seed, std::span<const double> point, const Trial& trial,
-           double seconds);
+  std::vector<double> PointOf(const Candidates& candidates, std::size_t member) const;
   bool IsOfThisSearch(const pb::JournalRecord& record) const;
   void Write(const pb::JournalRecord& record);
   void Remember(const pb::JournalRecord& record);
 
-  const Search& search_;
-  std::filesystem::path folder_;
-  std::function<void(const std::string&)> notify_;
+  const Launch& launch_;
+  const Space& space_;
+  std::uint32_t checksum_;
+  bool in_double_ = false;
   std::map<Key, double> known_;
   std::optional<EqualPoints> equal_points_;
 

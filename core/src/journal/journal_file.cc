@@ -4,6 +4,7 @@
 #include <google/protobuf/text_format.h>
 
 #include <fstream>
+#include <optional>
 #include <string>
 
 #include "base/src/errors.h"
@@ -35,8 +36,9 @@ struct JournalSummary {
   std::int64_t damaged_lines = 0;
 };
 
-// Calls `take` for each evaluation, until it gives false.
-JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data_checksum,
+// Calls `take` for each evaluation, until it gives false. Without a checksum, any problem will do.
+JournalSummary ReadJournal(const std::filesystem::path& path,
+                           std::optional<std::uint32_t> data_checksum,
                            FunctionRef<bool(const pb::JournalRecord&)> take) {
   JournalSummary summary;
   if (!std::filesystem::exists(path)) return summary;
@@ -53,7 +55,7 @@ JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data
              record.format_version(), kJournalVersion);
     } else if (record.has_format_version()) {
       summary.has_header = true;
-    } else if (record.data_checksum() != data_checksum) {
+    } else if (data_checksum && record.data_checksum() != *data_checksum) {
       Refuse("{} is from another problem: a template has changed; start a run in a new folder",
              path.string());
     } else if (!take(record)) {
@@ -67,13 +69,18 @@ JournalSummary ReadJournal(const std::filesystem::path& path, std::uint32_t data
 
 }  // namespace
 
-bool HoldsEvaluations(const std::filesystem::path& path, std::uint32_t data_checksum) {
-  bool any = false;
-  ReadJournal(path, data_checksum, [&](const pb::JournalRecord& /*record*/) {
-    any = true;
+bool JournalIsEmpty(const std::filesystem::path& folder) {
+  bool empty = std::filesystem::exists(folder / kJournalFile);
+  ReadJournal(folder / kJournalFile, std::nullopt, [&](const pb::JournalRecord& /*record*/) {
+    empty = false;
     return false;
   });
-  return any;
+  return empty;
+}
+
+void RequireJournalOf(const std::filesystem::path& folder, std::uint32_t data_checksum) {
+  ReadJournal(folder / kJournalFile, data_checksum,
+              [](const pb::JournalRecord& /*record*/) { return false; });
 }
 
 JournalFile::JournalFile(const std::filesystem::path& path, std::uint32_t data_checksum,

@@ -13,9 +13,11 @@ namespace saltus::internal {
 
 inline constexpr std::string_view kJournalFile = "journal.txt";
 
-// Reads as far as the first evaluation, if the file is there. Like JournalFile, it refuses a newer
-// format, and evaluations of a problem with another checksum.
-bool HoldsEvaluations(const std::filesystem::path& path, std::uint32_t data_checksum);
+// These read only as far as the first evaluation, and refuse a newer format.
+// Whether a run folder has a journal, in which nothing is yet.
+bool JournalIsEmpty(const std::filesystem::path& folder);
+// Refuses a journal that has evaluations of a problem with another checksum.
+void RequireJournalOf(const std::filesystem::path& folder, std::uint32_t data_checksum);
 
 // Records, one to a line and each with a checksum of its own, so damage costs only the lines that
 // it touches. docs/commands.md gives the format.

@@ -4,15 +4,18 @@
 #include <cmath>
 
 #include "base/src/arithmetic.h"
+#include "base/src/simd.h"
 #include "base/src/threads.h"
-#include "core/src/engine/statistics.h"
+#include "core/src/ranking/statistics.h"
 #include "core/src/rollouts/forward.h"
 
 namespace saltus::internal {
 
 RunnerPool::RunnerPool(const Network& network, EnvironmentSource& source, int threads,
                        const std::atomic<bool>* interrupt)
-    : network_(network), source_(source), interrupt_(interrupt), runners_(threads) {}
+    : network_(network), source_(source), interrupt_(interrupt), runners_(threads) {
+  ApplySimdCap();
+}
 
 EpisodeRunner& RunnerPool::RunnerOf(int worker) {
   if (!runners_[worker]) runners_[worker] = std::make_unique<EpisodeRunner>(network_, source_);

@@ -33,7 +33,6 @@ class RunnerPool {
   TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
                  std::int64_t episodes, const Stream& seeds);
 
-  const Network& network() const { return network_; }
   // Of one member. Plain environments cost an instance a slot.
   std::size_t episodes_at_once() const {
     return source_.batched() ? EpisodeRunner::kMostVectors : 1;

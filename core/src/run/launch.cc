@@ -14,6 +14,12 @@
 namespace saltus::internal {
 namespace {
 
+std::string DescribeTensor(const Layout& layout, std::size_t index) {
+  if (index >= layout.tensors().size()) return "missing";
+  const Layout::Tensor& tensor = layout.tensors()[index];
+  return fmt::format("{:?} of shape [{}]", tensor.name, fmt::join(tensor.shape, ", "));
+}
+
 void RequireAgreement(const Settings& settings, const std::string& text, Team& team) {
   team.RequireSame(std::hash<std::string_view>()(SALTUS_VERSION), "their versions of Saltus");
   team.RequireSame(static_cast<std::uint64_t>(SimdHasFma()),
@@ -34,7 +40,8 @@ void DivideCores(pb::Config& config, Team& team) {
 
 Launch::Launch(Settings complete, const RunOptions& run_options, Team& run_team)
     : settings(std::move(complete)),
-      config_text(PrintText(settings.message)),
+      config_text(run_options.folder.empty() && run_team.alone() ? ""
+                                                                 : PrintText(settings.message)),
       options(run_options),
       team(run_team) {
   for (const Observer& observer : options.observers) {
@@ -49,6 +56,27 @@ Launch::Launch(Settings complete, const RunOptions& run_options, Team& run_team)
     DivideCores(settings.message, team);
   }
   will_load = team.Any(team.leads() && options.resume && !ListCheckpoints(options.folder).empty());
+}
+
+void Launch::RequireSameData(std::uint32_t checksum) const {
+  team.RequireSame(checksum, "their data: tables, model files or spaces of actions");
+}
+
+void Launch::RequireSameProblem(const SavedSearch& saved, const Layout& layout,
+                                std::uint32_t checksum, const std::filesystem::path& path) const {
+  RequireResumable(saved.settings.message, settings, path.string());
+  for (std::size_t i = 0; i < std::max(layout.tensors().size(), saved.layout.tensors().size());
+       ++i) {
+    if (DescribeTensor(saved.layout, i) == DescribeTensor(layout, i)) continue;
+    Refuse("{} is from another problem: tensor {} is {} there, and {} here", path.string(), i,
+           DescribeTensor(saved.layout, i), DescribeTensor(layout, i));
+  }
+  if (saved.record.data_checksum() != checksum) {
+    Refuse(
+        "{} is from another problem: its table, template, model file or space of actions has "
+        "changed; to go on with it, start a run with start_weights",
+        path.string());
+  }
 }
 
 std::filesystem::path Launch::folder() const {

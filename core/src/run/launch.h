@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/src/engine/search.h"
+#include "core/src/engine/saved_search.h"
 #include "core/src/ranks/team.h"
 #include "proto/src/settings.h"
 #include "saltus/run.h"
@@ -15,9 +15,13 @@ struct Launch {
   // Refuses bad options, and ranks whose configs differ. `complete` is complete.
   Launch(Settings complete, const RunOptions& run_options, Team& run_team);
 
-  SearchOptions ForSearch(std::uint32_t data_checksum = 0) const {
-    return {will_load, &team, data_checksum, {options.lower, options.upper}};
-  }
+  // Refuses ranks whose problems have different checksums.
+  void RequireSameData(std::uint32_t checksum) const;
+  // Refuses, by name, a checkpoint of another problem than this one.
+  void RequireSameProblem(const SavedSearch& saved, const Layout& layout, std::uint32_t checksum,
+                          const std::filesystem::path& path) const;
+
+  Bounds bounds() const { return {options.lower, options.upper}; }
   // Logs a message, and passes it to the options' listener.
   void Notify(const std::string& message) const;
   // The options' folder, also if a user's code has since changed the current one.
@@ -26,7 +30,7 @@ struct Launch {
 
   // Ranks that were left to choose their threads, and may use the same cores, divide them.
   Settings settings;
-  // The config as the run folder records it.
+  // The config as the run folder records it, if there is one.
   std::string config_text;
   const RunOptions& options;
   Team& team;

@@ -51,8 +51,6 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
       config_(launch.config().checkpoint()),
       stepper_(stepper) {
   if (!lock_.TryLock()) Refuse("the run folder {} is in use by another run", path().string());
-  const bool untried =
-      launch.options.resume && stepper.JournalIsEmpty() && fs::exists(path() / kJournalFile);
   // A stepper that expects a checkpoint has no start. One that does not may find that another run
   // has saved one since.
   if (launch.will_load || (launch.options.resume && !ListCheckpoints(path()).empty())) {
@@ -62,7 +60,7 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
     saved_seconds_ = stepper.report().seconds;
     NoticeNewRate(launch);
   } else if (launch.options.resume && fs::exists(path() / kConfigFile)) {
-    RequireRestartable(launch.settings, untried);
+    RequireRestartable(launch.settings);
   } else {
     RefuseAnyRun();
   }
@@ -81,8 +79,7 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
 // A rate that was once given by --set is easily forgotten.
 void RunFolder::NoticeNewRate(const Launch& launch) const {
   const pb::Config& config = launch.config();
-  const ArchiveReader archive(
-      loaded_, config.has_federation() ? pb::HeaderRecord::FEDERATION : pb::HeaderRecord::SEARCH);
+  const ArchiveReader archive(loaded_);
   const double before = Settings::Of(archive.config()).message.optimizer().learning_rate();
   if (const double now = config.optimizer().learning_rate(); now != before)
     launch.Notify(fmt::format("the learning rate was {}, and is {} from here on", before, now));
@@ -104,14 +101,14 @@ void RunFolder::RefuseAnyRun() const {
 
 // A run that ended before its first checkpoint starts again, and if its journal shows that
 // nothing was evaluated, with any config.
-void RunFolder::RequireRestartable(const Settings& settings, bool untried) const {
+void RunFolder::RequireRestartable(const Settings& settings) const {
   if (fs::exists(path() / kWeightsFile)) {
     Refuse(
         "cannot resume {}: it has weights but no checkpoint; a new run can start from them with "
         "start_weights",
         path().string());
   }
-  if (untried) return;
+  if (JournalIsEmpty(path())) return;
   const fs::path config = path() / kConfigFile;
   RequireResumable(Complete(Settings::Of(LoadConfig(config)), Use::kAsSaved).message, settings,
                    config.string());

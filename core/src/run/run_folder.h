@@ -41,7 +41,7 @@ class RunFolder {
 
  private:
   void RefuseAnyRun() const;
-  void RequireRestartable(const Settings& settings, bool untried) const;
+  void RequireRestartable(const Settings& settings) const;
   void AddMetrics();
   void NoticeNewRate(const Launch& launch) const;
 

@@ -14,9 +14,6 @@ class Stepper {
  public:
   virtual ~Stepper() = default;
 
-  // Whether it keeps a journal, in which nothing is yet. Refuses a journal of another problem.
-  virtual bool JournalIsEmpty() const { return false; }
-
   // Called once, after any Load, when start-up is over and time begins to count.
   virtual void Start() = 0;
   // Returns false, with the state as it was, if `interrupt` was set before the step could end.

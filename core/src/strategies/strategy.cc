@@ -4,7 +4,7 @@
 
 namespace saltus::internal {
 
-void Strategy::Factor(Ticket /*ticket*/, std::span<float> /*factors*/) const {
+void Distribution::Factor(Ticket /*ticket*/, std::span<float> /*factors*/) const {
   throw std::logic_error("this strategy has no low-rank noise");
 }
 

@@ -16,10 +16,12 @@
 
 namespace saltus::internal {
 
+inline constexpr std::string_view kDistributionSection = "distribution";
+
 // A search whose sigma falls below this has converged. A gradient may grow as 1 / sigma.
 inline constexpr double kSmallestSigma = 1e-15;
 
-// A result. Higher is better, and NaN is a failure.
+// A ticket with its merit, from a Ranking. Higher is better, and NaN is a failure.
 struct Scored {
   Ticket ticket;
   double fitness = 0;
@@ -38,6 +40,8 @@ class Distribution {
 
   // Writes the points of consecutive members, starting at `first`. Thread-safe.
   virtual void Sample(Ticket first, std::span<const Values> candidates) const = 0;
+  // With low-rank noise, a candidate as LowRankNoise::Factor gives it.
+  virtual void Factor(Ticket ticket, std::span<float> factors) const;
   // In coordinates, for this generation or an earlier one whose tickets are still accepted.
   virtual ConstValues MeanAt(std::int64_t generation) const = 0;
 
@@ -52,13 +56,11 @@ class Strategy : public Distribution {
   // least one finite, or none, and then the state stays.
   virtual Ending Update(std::int64_t generation, std::span<const Scored> results) = 0;
 
-  // With low-rank noise, a candidate as LowRankNoise::Factor gives it.
-  virtual void Factor(Ticket ticket, std::span<float> factors) const;
-
   virtual double SigmaAt(std::int64_t generation) const = 0;
   virtual std::int64_t restarts() const { return 0; }
 
-  // What sampling needs is saved first, so that LoadDistribution can stop after it.
+  // These go on in the distribution's section, and may add others. What sampling needs comes first,
+  // so that LoadDistribution can stop after it.
   virtual void Save(ArchiveWriter& archive) const = 0;
   virtual void Load(ArchiveReader& archive, std::int64_t generation) = 0;
 };

@@ -26,6 +26,7 @@ const StrategyKind& KindOf(const pb::Config& config) {
 
 std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Space& space,
                                                ArchiveReader& archive, std::int64_t generation) {
+  archive.EnterSection(kDistributionSection);
   const StrategyKind& kind = KindOf(settings.message);
   if (kind.load_distribution != nullptr)
     return kind.load_distribution(settings.message, space, archive);

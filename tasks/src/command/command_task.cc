@@ -1,13 +1,14 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "base/src/errors.h"
 #include "base/src/path_parts.h"
 #include "core/src/evaluators/function_evaluator.h"
 #include "core/src/noise/stream.h"
-#include "core/src/run/function_run.h"
-#include "core/src/run/point_run.h"
+#include "core/src/run/point_problem.h"
+#include "core/src/run/search_run.h"
 #include "core/src/weights/safetensors.h"
 #include "tasks/src/command/command.h"
 #include "tasks/src/command/scratch.h"
@@ -86,25 +87,19 @@ class CommandTask final : public Task {
   explicit CommandTask(const Settings& settings)
       : settings_(settings), command_(settings), layout_(LayoutOfVariables(settings.message)) {}
 
-  double Check() const override {
-    const Search search(settings_, layout_, std::span<const double>(), {.scores_start = true});
-    return RequireFunctionFits<double>(settings_, layout_);
+  double Check(const Launch& launch) const override {
+    PointProblem problem = MakeProblem(launch);
+    return Run(launch, problem).bytes();
   }
 
   std::vector<std::string> Doubts() const override { return command_.Doubts(); }
 
-  TaskResult Run(const Launch& launch) const override {
+  TaskResult Train(const Launch& launch) const override {
     RefuseCopiesOf(launch.options.folder);
-    PointRun run(launch, layout_, std::span<const double>(), command_.checksum());
+    PointProblem problem = MakeProblem(launch);
+    Run run(launch, problem);
     for (const std::string& doubt : command_.Doubts()) launch.Notify(doubt);
-    if (run.journal() != nullptr && launch.config().repeats() == 1 && !command_.TakesSeed())
-      run.journal()->ReuseEqualPoints();
-    Runner runner(command_, launch);
-    const Objective<double> objective = [&](std::span<const double> point, const Context& context) {
-      return run.Score(context, [&] { return runner.Evaluate(point, context); });
-    };
-    FunctionEvaluator<double> evaluator(launch.config(), objective);
-    TaskResult result{run.Run(evaluator)};
+    TaskResult result{run.ToEnd()};
     result.best.resize(layout_.size());
     run.search().CopyBest(std::span(result.best));
     return result;
@@ -132,6 +127,21 @@ class CommandTask final : public Task {
   std::int64_t usual_episodes() const override { return settings_.message.repeats(); }
 
  private:
+  PointProblem MakeProblem(const Launch& launch) const {
+    const auto attempt =
+        std::bind_front(&Runner::Evaluate, std::make_shared<Runner>(command_, launch));
+    const auto objective = [attempt](std::span<const double> point, const Context& context) {
+      return attempt(point, context).value_or(Trial()).fitness;
+    };
+    return {launch.config(),
+            {.layout = layout_,
+             .start = [] { return Point(0, true); },
+             .checksum = command_.checksum(),
+             .noise_free = launch.config().repeats() == 1 && !command_.TakesSeed()},
+            std::make_unique<FunctionEvaluator<double>>(launch.config(), layout_.size(), objective,
+                                                        attempt)};
+  }
+
   // A folder that holds the scratch folders would be copied into itself without end.
   void RefuseCopiesOf(const fs::path& run_folder) const {
     const fs::path scratch = fs::weakly_canonical(

@@ -23,7 +23,7 @@ BatchEnvironmentFactory FactoryOf(const Settings& settings) {
 }  // namespace
 
 std::unique_ptr<Task> MakeControlTask(const Settings& settings) {
-  return std::make_unique<EnvironmentTask<BatchEnvironmentFactory>>(settings, FactoryOf(settings));
+  return std::make_unique<EnvironmentTask<BatchEnvironmentFactory>>(FactoryOf(settings));
 }
 
 }  // namespace saltus::internal

@@ -1,7 +1,8 @@
 #ifndef SALTUS_TASKS_SRC_CONTROL_ENVIRONMENT_TASK_H_
 #define SALTUS_TASKS_SRC_CONTROL_ENVIRONMENT_TASK_H_
 
-#include "core/src/run/rollout_run.h"
+#include "core/src/run/policy_problem.h"
+#include "core/src/run/search_run.h"
 #include "tasks/src/task.h"
 
 namespace saltus::internal {
@@ -11,14 +12,18 @@ template <class Factory>
 class EnvironmentTask final : public Task {
  public:
   // `checksum` stands for any file that defines the environment.
-  EnvironmentTask(const Settings& settings, Factory factory, std::uint32_t checksum = 0)
-      : settings_(settings), factory_(std::move(factory)), checksum_(checksum) {}
+  explicit EnvironmentTask(Factory factory, std::uint32_t checksum = 0)
+      : factory_(std::move(factory)), checksum_(checksum) {}
 
-  double Check() const override { return CheckRollouts(settings_, EnvironmentSource(factory_)); }
-
-  TaskResult Run(const Launch& launch) const override {
+  double Check(const Launch& launch) const override {
     EnvironmentSource source(factory_);
-    return ResultOf(RunRollouts(launch, source, checksum_));
+    PolicyProblem problem(launch, source, checksum_);
+    return Run(launch, problem).bytes();
+  }
+
+  TaskResult Train(const Launch& launch) const override {
+    EnvironmentSource source(factory_);
+    return ResultOf(PolicyProblem(launch, source, checksum_).Train());
   }
 
   TestScore Test(const std::filesystem::path& weights, const TaskTest& options) const override {
@@ -26,7 +31,6 @@ class EnvironmentTask final : public Task {
   }
 
  private:
-  const Settings& settings_;
   Factory factory_;
   std::uint32_t checksum_;
 };

@@ -1,8 +1,9 @@
 #include <functional>
 #include <utility>
 
-#include "core/src/engine/search.h"
-#include "core/src/run/function_run.h"
+#include "core/src/evaluators/function_evaluator.h"
+#include "core/src/run/point_problem.h"
+#include "core/src/run/search_run.h"
 #include "core/src/weights/safetensors.h"
 #include "tasks/src/functions/functions.h"
 #include "tasks/src/lookup.h"
@@ -25,19 +26,20 @@ class FunctionTask final : public Task {
              {"rosenbrock", [](std::size_t) { return Adapt(Rosenbrock); }},
              {"rastrigin", [](std::size_t) { return Adapt(Rastrigin); }}})) {}
 
-  double Check() const override {
-    const double bytes = RequireFunctionFits<Real>(settings_, layout_);
-    const std::vector<Real> start = Start();
-    const Search search(settings_, layout_, std::span(start), {.scores_start = true});
-    return bytes;
+  double Check(const Launch& launch) const override {
+    PointProblem problem = MakeProblem();
+    return Run(launch, problem).bytes();
   }
 
-  TaskResult Run(const Launch& launch) const override {
-    RequireFunctionFits<Real>(settings_, layout_);
-    const Objective<Real> function = make_function_(layout_.size());
-    const Result<Real> found = RunFunction<Real>(launch, function, Start());
-    TaskResult result{found, function(found.mean, {})};
-    if (has_variables()) result.best.assign(found.best.begin(), found.best.end());
+  TaskResult Train(const Launch& launch) const override {
+    PointProblem problem = MakeProblem();
+    Run run(launch, problem);
+    TaskResult result{run.ToEnd()};
+    const Standing end = run.standing();
+    result.test_fitness =
+        make_function_(layout_.size())(std::get<std::span<const Real>>(end.mean), {});
+    const auto best = std::get<std::span<const Real>>(end.best);
+    if (has_variables()) result.best.assign(best.begin(), best.end());
     return result;
   }
 
@@ -60,10 +62,21 @@ class FunctionTask final : public Task {
 
   bool has_variables() const { return !settings_.message.variable().empty(); }
 
-  std::vector<Real> Start() const {
-    std::vector<Real> start(has_variables() ? 0 : layout_.size(),
-                            static_cast<Real>(config_.start()));
-    return start;
+  PointProblem MakeProblem() const {
+    const pb::Config& config = settings_.message;
+    // A function may have a table as long as its point.
+    Search::RequireFits(settings_, layout_,
+                        FunctionEvaluator<Real>::BytesFor(config, layout_.size()));
+    const auto start = [this] {
+      Point point(has_variables() ? 0 : layout_.size(), std::is_same_v<Real, double>);
+      std::ranges::fill(std::get<std::span<Real>>(point.writable()),
+                        static_cast<Real>(config_.start()));
+      return point;
+    };
+    return {config,
+            {layout_, start},
+            std::make_unique<FunctionEvaluator<Real>>(config, layout_.size(),
+                                                      make_function_(layout_.size()))};
   }
 
   const Settings& settings_;

@@ -14,7 +14,7 @@ std::string MujocoVersion() { return mj_versionString(); }
 std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
   const auto model = std::make_shared<const RobotModel>(settings);
   return std::make_unique<EnvironmentTask<EnvironmentFactory>>(
-      settings, [model] { return std::make_unique<Robot>(model); }, model->Checksum());
+      [model] { return std::make_unique<Robot>(model); }, model->Checksum());
 }
 
 #else

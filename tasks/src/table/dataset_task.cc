@@ -3,11 +3,9 @@
 #include "base/src/errors.h"
 #include "base/src/threads.h"
 #include "core/src/federation/federated_run.h"
-#include "core/src/run/generation_stepper.h"
-#include "core/src/run/run_folder.h"
-#include "core/src/run/run_loop.h"
+#include "core/src/run/search_run.h"
 #include "tasks/src/table/table_client.h"
-#include "tasks/src/table/table_evaluator.h"
+#include "tasks/src/table/table_problem.h"
 #include "tasks/src/table/trained_model.h"
 #include "tasks/src/table/warm_start.h"
 #include "tasks/src/task.h"
@@ -33,32 +31,22 @@ class DatasetTask final : public Task {
                       "allow clients whose names take at most 8 MiB together");
   }
 
-  double Check() const override {
-    const double bytes = RequireFits() + dataset_.Bytes();
-    const RunOptions options;
-    const Launch launch = WithoutStartWeights(Launch(settings_, options, Team::Alone()));
-    const std::vector<float> start = FirstWeights(settings_, dataset_.model);
-    if (config().has_federation()) {
-      const Federation federation(launch, MakeClients(), layout(), start, 0);
-    } else {
-      const Search search(launch.settings, layout(), std::span(start));
+  double Check(const Launch& launch) const override {
+    if (!config().has_federation()) {
+      TableProblem problem = MakeProblem(launch);
+      return Run(launch, problem).bytes() + dataset_.Bytes();
     }
+    const double bytes = RequireFederationFits() + dataset_.Bytes();
+    const Launch own = WithoutStartWeights(launch);
+    const Federation federation(own, MakeClients(), layout(), Start(own), 0);
     return bytes;
   }
 
   std::vector<std::string> Doubts() const override { return dataset_.notices; }
 
-  TaskResult Run(const Launch& launch) const override {
-    RequireFits();
+  TaskResult Train(const Launch& launch) const override {
     for (const std::string& notice : dataset_.notices) launch.Notify(notice);
-    const std::vector<float> start =
-        launch.will_load ? std::vector<float>() : FirstWeights(settings_, dataset_.model);
-    if (!launch.will_load && config().has_start_weights() &&
-        std::filesystem::exists(WeightsPath(config().start_weights()).parent_path() / kClientsFile))
-      launch.Notify(
-          "start_weights gives the global weights only, so private tensors start untrained");
-    return config().has_federation() ? Federate(WithoutStartWeights(launch), start)
-                                     : Evolve(WithoutStartWeights(launch), start);
+    return config().has_federation() ? Federate(WithoutStartWeights(launch)) : Evolve(launch);
   }
 
   TestScore Test(const std::filesystem::path& weights, const TaskTest& /*options*/) const override {
@@ -83,10 +71,22 @@ class DatasetTask final : public Task {
   const pb::Config& config() const { return settings_.message; }
   const Layout& layout() const { return dataset_.model.network.layout(); }
 
-  double RequireFits() const {
-    if (!config().has_federation())
-      return Search::RequireFits(settings_, layout(),
-                                 TableEvaluator::Bytes(config(), dataset_.model.network));
+  std::vector<float> Start(const Launch& launch) const {
+    if (launch.will_load) return {};
+    std::vector<float> start = FirstWeights(settings_, dataset_.model);
+    if (config().has_start_weights() &&
+        std::filesystem::exists(WeightsPath(config().start_weights()).parent_path() / kClientsFile))
+      launch.Notify(
+          "start_weights gives the global weights only, so private tensors start untrained");
+    return start;
+  }
+
+  TableProblem MakeProblem(const Launch& launch) const {
+    return {config(), config().task().dataset(), dataset_, 0,
+            [this, &launch] { return Point(Start(launch)); }};
+  }
+
+  double RequireFederationFits() const {
     Server::RequireFits(settings_, layout(), 0);  // Before a start is made.
     const double training =
         ThreadBudget(config().threads()) *
@@ -103,20 +103,16 @@ class DatasetTask final : public Task {
     return clients;
   }
 
-  TaskResult Evolve(const Launch& launch, std::span<const float> start) const {
-    Search search(launch.settings, layout(), start, launch.ForSearch(dataset_.checksum));
-    TableEvaluator evaluator(config(), config().task().dataset(), dataset_.model,
-                             dataset_.shards[0].training, &dataset_.TestRows(0));
-    GenerationStepper stepper(search, evaluator);
-    const RunSummary summary = RunLoop(stepper, launch, [&](const std::filesystem::path& folder) {
-      dataset_.model.Save(folder / kWeightsFile, search.mean());
-      dataset_.model.Save(folder / kBestFile, search.best_tested());
-    });
-    return {summary, evaluator.TestMean(search).mean};
+  TaskResult Evolve(const Launch& launch) const {
+    TableProblem problem = MakeProblem(launch);
+    Run run(launch, problem);
+    const RunSummary summary = run.ToEnd();
+    return {summary, problem.Test(std::get<std::span<const float>>(run.standing().mean)).mean};
   }
 
-  TaskResult Federate(const Launch& launch, std::span<const float> start) const {
-    Federation federation(launch, MakeClients(), layout(), start, dataset_.checksum);
+  TaskResult Federate(const Launch& launch) const {
+    RequireFederationFits();
+    Federation federation(launch, MakeClients(), layout(), Start(launch), dataset_.checksum);
     const FederationResult result =
         RunFederation(federation, launch, DescribeClients(dataset_.clients),
                       [&](const std::filesystem::path& path, std::span<const float> weights) {

@@ -4,32 +4,33 @@
 
 #include "base/src/errors.h"
 #include "base/src/narrow.h"
-#include "core/src/run/generation_stepper.h"
+#include "core/src/run/search_run.h"
 #include "core/src/strategies/descent.h"
 #include "optimizers/src/optimizer_core.h"
 #include "proto/src/federation_values.h"
 #include "proto/src/validate.h"
-#include "tasks/src/table/table_evaluator.h"
+#include "tasks/src/table/table_problem.h"
 
 namespace saltus::internal {
 
 TableClient::TableClient(const pb::Config& config, const Dataset& dataset, std::size_t shard)
     : config_(config),
+      dataset_(dataset),
+      shard_(shard),
       model_(dataset.model),
       rows_(dataset.shards[shard].training),
       test_rows_(dataset.TestRows(shard)) {}
 
 double TableClient::Check(const Settings& settings, const Dataset& dataset,
                           std::span<const float> start) {
-  const Settings client = ClientSettings(settings);
-  const Network& network = dataset.model.network;
-  const double bytes =
-      Search::RequireFits(client, network.layout(), TableEvaluator::Bytes(client.message, network));
-  if (HasStrategy(settings.message)) {
-    const Search search(client, network.layout(), start);
-  } else {
-    const Descent descent(client, network.layout(), start, 0, Team::Alone());
-  }
+  const RunOptions options;
+  const Launch launch(ClientSettings(settings), options, Team::Alone());
+  TableProblem problem(launch.config(), settings.message.task().dataset(), dataset, 0,
+                       [&] { return Point(start); });
+  if (HasStrategy(settings.message)) return Run(launch, problem).bytes();
+  const Layout& layout = problem.facts().layout;
+  const double bytes = Search::RequireFits(launch.settings, layout, problem.evaluator().Bytes());
+  const Descent descent(launch.settings, layout, start, 0, Team::Alone());
   return bytes;
 }
 
@@ -42,16 +43,16 @@ Answer TableClient::Train(std::span<const float> weights, const Round& round) {
 }
 
 Answer TableClient::Evolve(std::span<const float> weights, const Round& round) const {
-  Search search(Settings::Of(round.config), model_.network.layout(), weights);
-  TableEvaluator evaluator(search.config(), config_.task().dataset(), model_, rows_, nullptr);
-  GenerationStepper stepper(search, evaluator);
-  const std::atomic<bool> never = false;
-  while (search.report().stop_reason == StopReason::kNone) stepper.Step(never);
-  if (const StopReason reason = search.report().stop_reason;
+  const RunOptions options;
+  const Launch launch(Settings::Of(round.config), options, Team::Alone());
+  TableProblem problem(launch.config(), config_.task().dataset(), dataset_, shard_,
+                       [&] { return Point(weights); });
+  Run run(launch, problem);
+  if (const StopReason reason = run.ToEnd().stop_reason;
       reason == StopReason::kDiverged || reason == StopReason::kFailed)
     throw std::runtime_error(fmt::format("its search stopped as {}", ToString(reason)));
-  Answer answer{
-      {search.mean().begin(), search.mean().end()}, Samples(), search.report().fitness_mean};
+  Answer answer{std::vector<float>(weights.size()), Samples(), run.search().report().fitness_mean};
+  run.search().CopyMean(std::span(answer.values));
   for (std::size_t i = 0; SendsGradients() && i < weights.size(); ++i) {
     answer.values[i] = Narrowed((static_cast<double>(weights[i]) - answer.values[i]) *
                                 static_cast<double>(Samples()));

@@ -27,6 +27,8 @@ class TableClient final : public Client {
   bool SendsGradients() const;
 
   const pb::Config& config_;
+  const Dataset& dataset_;
+  std::size_t shard_;
   const TableModel& model_;
   const Rows& rows_;
   const Rows& test_rows_;

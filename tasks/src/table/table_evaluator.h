@@ -10,20 +10,19 @@
 
 namespace saltus::internal {
 
-// Scores candidates on a table's rows. All members of a generation get the same batch.
-class TableEvaluator final : public TestingEvaluator {
+// Scores candidates on the current batch of a table's rows.
+class TableEvaluator final : public Evaluator {
  public:
-  // With no `test` rows, a test gives no score.
-  TableEvaluator(const pb::Config& search, const pb::DatasetConfig& config, const TableModel& model,
-                 const Rows& training, const Rows* test);
-
-  static double Bytes(const pb::Config& search, const Network& network);
+  TableEvaluator(const pb::Config& search, Scorer::Metric metric, const TableModel& model,
+                 const Batches& batches);
 
   std::size_t block_size() const override { return block_size_; }
-  void BeforeScoring(const Search& search) override;
-  void Score(const Search& search, int worker, std::size_t first,
-             std::span<Outcome> outcomes) override;
-  TestScore TestMean(const Search& search) override;
+  double Bytes() const override;
+  void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) override;
+  // The metric of one set of weights, between generations.
+  double Test(std::span<const float> weights, const Rows& rows) {
+    return WorkerAt(0).scorer.Score(weights, rows);
+  }
 
  private:
   struct Worker {
@@ -35,8 +34,7 @@ class TableEvaluator final : public TestingEvaluator {
 
   const TableModel& model_;
   Scorer::Metric metric_;
-  Batches batches_;
-  const Rows* test_;
+  const Batches& batches_;
   std::optional<LowRankNoise> low_rank_;
   std::size_t member_size_;  // A candidate's values, or its factors.
   std::size_t block_size_;

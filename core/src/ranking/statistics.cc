@@ -1,4 +1,4 @@
-#include "core/src/engine/statistics.h"
+#include "core/src/ranking/statistics.h"
 
 #include <algorithm>
 #include <cmath>

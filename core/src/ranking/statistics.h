@@ -1,5 +1,5 @@
-#ifndef SALTUS_CORE_SRC_ENGINE_STATISTICS_H_
-#define SALTUS_CORE_SRC_ENGINE_STATISTICS_H_
+#ifndef SALTUS_CORE_SRC_RANKING_STATISTICS_H_
+#define SALTUS_CORE_SRC_RANKING_STATISTICS_H_
 
 #include <span>
 
@@ -11,4 +11,4 @@ double StandardDeviation(std::span<const double> values);
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_CORE_SRC_ENGINE_STATISTICS_H_
+#endif  // SALTUS_CORE_SRC_RANKING_STATISTICS_H_

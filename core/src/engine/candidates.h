@@ -1,0 +1,66 @@
+#ifndef SALTUS_CORE_SRC_ENGINE_CANDIDATES_H_
+#define SALTUS_CORE_SRC_ENGINE_CANDIDATES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/src/noise/stream.h"
+#include "core/src/strategies/strategy.h"
+
+namespace saltus::internal {
+
+// What is to be scored: the members of one generation, with their seeds. It only reads the
+// distribution, and a candidate exists only once it is written to a caller's buffer. Threads may
+// share it until the distribution moves. Members and sizes are not checked.
+class Candidates {
+ public:
+  Candidates(const pb::Config& config, const Space& space, const Distribution& distribution,
+             std::int64_t generation)
+      : config_(config), space_(space), distribution_(&distribution), generation_(generation) {}
+  // Only the start, as the one member of generation -1.
+  Candidates(const pb::Config& config, const Space& space, ConstValues start)
+      : config_(config), space_(space), start_(start) {}
+
+  std::int64_t generation() const { return generation_; }
+  bool is_start() const { return distribution_ == nullptr; }
+  std::size_t size() const { return is_start() ? 1 : distribution_->population(); }
+  std::size_t dimension() const { return space_.layout().size(); }
+  std::size_t repeats() const { return config_.repeats(); }
+
+  Ticket TicketOf(std::size_t member) const {
+    return {generation_, static_cast<std::int64_t>(member)};
+  }
+  // Of one repeat or episode of a member.
+  std::uint64_t Seed(std::size_t member, std::size_t repeat) const {
+    return Stream{config_.seed(), is_start() ? Purpose::kStartSeed : Purpose::kEvaluationSeed,
+                  is_start() ? 0 : static_cast<std::uint64_t>(generation_), Low(member)}
+        .Bits(Low(repeat));
+  }
+
+  // Writes the points of consecutive members, which all have one precision.
+  void Sample(std::size_t first, std::span<const Values> points) const {
+    if (is_start()) return space_.Convert(start_, points.front());
+    distribution_->Sample(TicketOf(first), points);
+  }
+  void Sample(std::size_t member, Values point) const { Sample(member, std::span(&point, 1)); }
+
+  // With low-rank noise, a member is also this mean with its factors, as in LowRankNoise::Factor.
+  std::span<const float> mean() const {
+    return std::get<std::span<const float>>(distribution_->MeanAt(generation_));
+  }
+  void Factor(std::size_t member, std::span<float> factors) const {
+    distribution_->Factor(TicketOf(member), factors);
+  }
+
+ private:
+  const pb::Config& config_;
+  const Space& space_;
+  const Distribution* distribution_ = nullptr;
+  ConstValues start_;
+  std::int64_t generation_ = -1;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_CORE_SRC_ENGINE_CANDIDATES_H_
