@@ -64,7 +64,7 @@ fs::path WeightsOf(const RunArguments& run) {
 
 }  // namespace
 
-Settings LoadSettings(const ConfigArguments& arguments) {
+Config LoadConfigOf(const ConfigArguments& arguments) {
   Config config = LoadConfig(FindConfig(arguments.path));
   for (const std::string& assignment : arguments.assignments) {
     const std::size_t equals = assignment.find('=');
@@ -73,7 +73,7 @@ Settings LoadSettings(const ConfigArguments& arguments) {
     }
     config.Set(assignment.substr(0, equals), assignment.substr(equals + 1));
   }
-  return Complete(Settings::Of(config), Use::kTask);
+  return config;
 }
 
 int EvalCommand(const EvalArguments& arguments) {
@@ -119,13 +119,13 @@ void ExportCommand(const ExportArguments& arguments) {
 }
 
 void CheckCommand(const ConfigArguments& arguments) {
-  const Settings settings = LoadSettings(arguments);
-  const std::unique_ptr<Task> task = MakeTask(settings);
   const RunOptions options;
-  const double bytes = task->Check(Launch(settings, options, Team::Alone()));
+  const Launch launch(LoadConfigOf(arguments), Use::kTask, options, Team::Alone());
+  const std::unique_ptr<Task> task = MakeTask(launch.settings);
+  const double bytes = task->Check(launch);
   for (const std::string& doubt : task->Doubts()) Say(doubt);
   fmt::print("# Needs about {} of memory, besides the program itself.\n{}", FormatBytes(bytes),
-             settings.ToConfig().ToText());
+             launch.settings.ToConfig().ToText());
 }
 
 void ImportEvoKitCommand(const std::string& path) {

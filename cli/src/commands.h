@@ -52,7 +52,7 @@ struct ExportArguments {
 };
 
 // The complete config of a task.
-Settings LoadSettings(const ConfigArguments& arguments);
+Config LoadConfigOf(const ConfigArguments& arguments);
 
 // These two return the exit status: 1 if the run ended as failed or diverged, or 128 plus a signal.
 int TrainCommand(const TrainArguments& arguments, StartMpi start_mpi);

@@ -88,7 +88,7 @@ std::string Trouble(StopReason reason, const pb::Config& config, const fs::path&
 }
 
 int TrainOn(Team& team, const TrainArguments& arguments) {
-  const Settings settings = LoadSettings(arguments.config);
+  const Config config = LoadConfigOf(arguments.config);
   ProgressDisplay progress(stderr, TerminalWidth(STDERR_FILENO));
   RunOptions options{.resume = arguments.resume};
   if (team.leads()) {
@@ -97,7 +97,7 @@ int TrainOn(Team& team, const TrainArguments& arguments) {
     options.observers = {std::ref(progress)};
     options.notices = Say;
   }
-  const Launch launch(settings, options, team);
+  const Launch launch(config, Use::kTask, options, team);
   const std::unique_ptr<Task> task = MakeTask(launch.settings);
   options.interrupt = &CatchStopSignals();  // Until here there is nothing to save.
   const TaskResult result = task->Train(launch);

@@ -13,6 +13,7 @@ struct Comparison {
   const Settings& settings;
   std::string source;  // Where the other config is, and why they must agree.
   bool (*may_differ)(const Field&);
+  bool only_where_both = false;
 
   static int Count(const Message& message, const Field& field) {
     const auto& reflection = *message.GetReflection();
@@ -40,6 +41,7 @@ struct Comparison {
     for (int f = 0; f < type.field_count(); ++f) {
       const Field& field = *type.field(f);
       if (may_differ(field)) continue;
+      if (only_where_both && std::min(Count(saved, field), Count(given, field)) == 0) continue;
       for (int item = 0; item < std::max(Count(saved, field), Count(given, field)); ++item) {
         const int index = field.is_repeated() ? item : -1;
         const std::string path = FieldPath(parent, field, index);
@@ -54,12 +56,21 @@ struct Comparison {
   }
 };
 
+void CompareForResume(const pb::Config& saved, const Settings& settings, std::string_view source,
+                      bool only_where_both) {
+  Comparison{settings, fmt::format("in {}; it cannot change when a run resumes", source),
+             [](const Field& field) { return SpecOf(field).resumable(); }, only_where_both}
+      .Compare(saved, settings.message, "");
+}
+
 }  // namespace
 
 void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source) {
-  Comparison{settings, fmt::format("in {}; it cannot change when a run resumes", source),
-             [](const Field& field) { return SpecOf(field).resumable(); }}
-      .Compare(saved, settings.message, "");
+  CompareForResume(saved, settings, source, false);
+}
+
+void RequireNoConflict(const pb::Config& saved, const Settings& settings, std::string_view source) {
+  CompareForResume(saved, settings, source, true);
 }
 
 void RequireSameOnRanks(const pb::Config& leaders, const Settings& settings) {

@@ -11,7 +11,10 @@ namespace saltus::internal {
 // mark as resumable. `source` says where the saved one is.
 void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source);
 
-// The same against rank 0's config, from which only `threads` and paths may differ.
+// The same for a config that is not complete, in the fields that both have.
+void RequireNoConflict(const pb::Config& saved, const Settings& settings, std::string_view source);
+
+// Refuses a difference from rank 0's config, except in `threads` and paths.
 void RequireSameOnRanks(const pb::Config& leaders, const Settings& settings);
 
 }  // namespace saltus::internal

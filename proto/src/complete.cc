@@ -155,15 +155,20 @@ void DefaultForStrategy(const pb::Config& config, pb::OptimizerConfig& optimizer
   if (const std::optional<double> rate = RulesOf(config).sgd_rate) DefaultToSgd(optimizer, *rate);
 }
 
-void CompleteOptimizer(pb::OptimizerConfig& optimizer) {
-  if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_adam();
-  for (pb::ClipConfig& group : *optimizer.mutable_clip()) FillDeclaredDefaults(group);
-  if (!optimizer.has_clip_up() || optimizer.clip_up().has_max_speed()) return;
+double DefaultMaxSpeed(const pb::OptimizerConfig& optimizer) {
   double rate = optimizer.learning_rate();
   for (const pb::OptimizerConfig& entry : optimizer.parameter()) {
     if (entry.has_learning_rate()) rate = std::max(rate, entry.learning_rate());
   }
-  if (rate > 0) optimizer.mutable_clip_up()->set_max_speed(2 * rate);
+  return 2 * rate;
+}
+
+void CompleteOptimizer(pb::OptimizerConfig& optimizer) {
+  if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_adam();
+  for (pb::ClipConfig& group : *optimizer.mutable_clip()) FillDeclaredDefaults(group);
+  if (!optimizer.has_clip_up() || optimizer.clip_up().has_max_speed()) return;
+  if (const double speed = DefaultMaxSpeed(optimizer); speed > 0)
+    optimizer.mutable_clip_up()->set_max_speed(speed);
 }
 
 void RequireOneGenerationFits(const Settings& settings, std::int64_t evaluations,

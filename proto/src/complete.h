@@ -28,7 +28,9 @@ void DefaultToSgd(pb::OptimizerConfig& optimizer, double rate);
 // The same, for the strategies that are made for it.
 void DefaultForStrategy(const pb::Config& config, pb::OptimizerConfig& optimizer);
 
-// The part of that for one optimizer block which the schema cannot declare.
+// Of clip_up.
+double DefaultMaxSpeed(const pb::OptimizerConfig& optimizer);
+// The defaults of one optimizer block that the schema cannot declare.
 void CompleteOptimizer(pb::OptimizerConfig& optimizer);
 
 // Refuses a limit on evaluations that is below those of one generation.

@@ -9,10 +9,10 @@ from typing_extensions import Unpack
 
 from saltus import _core
 from saltus._arrays import Array, number, numbers
-from saltus._config import Config, ConfigLike
+from saltus._config import ConfigLike
 from saltus._forms import Bound, Form, Start
 from saltus._results import Result, figures_of
-from saltus._runs import Callback, Folder, hooks
+from saltus._runs import Callback, Folder, config_of_run, hooks
 from saltus._workers import Workers
 
 
@@ -136,7 +136,7 @@ def optimize(
         raise ValueError(f"batch = {batch!r}: must be True, False or a number of points")
     if batch is True and workers != 1:
         raise ValueError("with workers, set batch to a number, so that they change no result")
-    settings = Config(config)._core
+    settings = config_of_run(config, out, resume)._core
     form, start = Form.of(x0, settings.variables())
     bounds = form.bounds(lower, upper)
     best, mean = form.empty(), form.empty()
@@ -168,7 +168,8 @@ def minimize(
         seeded: `f` takes a second argument, a seed for each evaluation of a noisy objective.
         workers: The processes that call `f`. With 1, it runs on this thread.
         out: A folder for the config, metrics, checkpoints and weights.
-        resume: Goes on with the run in `out`, or starts it.
+        resume: Goes on with the run in `out`, or starts it. What `config` leaves out is then as
+            that run stored it.
         callback: Gets each generation's `Report`, and stops the run by returning True.
         progress: Shows a bar. By default it does on a terminal and in a notebook.
     """

@@ -15,6 +15,7 @@ from typing import TypeAlias
 import numpy as np
 
 from saltus import _core
+from saltus._config import Config, ConfigLike
 from saltus._results import Report, report_of
 
 Folder: TypeAlias = str | os.PathLike[str]
@@ -44,6 +45,14 @@ class Bar:
         self.bar.set_postfix_str(
             f"generation {report.generation}, {score}, mean {report.fitness_mean:.4g}"
         )
+
+
+def config_of_run(config: ConfigLike, out: Folder | None, resume: bool) -> Config:
+    """With what a resume inherits, which shapes the points and reaches the workers."""
+    settings = Config(config)
+    if resume and out:
+        settings._core = settings._core.resuming(Path(out).absolute())
+    return settings
 
 
 def notify(message: bytes) -> None:

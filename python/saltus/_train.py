@@ -11,7 +11,7 @@ from saltus._config import Config, ConfigLike
 from saltus._forms import named_values
 from saltus._policy import Policy
 from saltus._results import TrainResult, figures_of
-from saltus._runs import Callback, Folder, hooks
+from saltus._runs import Callback, Folder, config_of_run, hooks
 from saltus._spaces import describe
 from saltus._workers import Workers
 
@@ -113,7 +113,7 @@ def train(
     """
     if env is None and workers != 1:
         raise ValueError("workers are for an environment in Python; a built-in task uses `threads`")
-    settings = Config(config)
+    settings = config_of_run(config, out, resume)
     with hooks(out, resume, callback, progress) as run:
         summary = (
             _core.run_task(settings._core, run)

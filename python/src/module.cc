@@ -8,6 +8,8 @@
 #include "cli/src/command_line.h"
 #include "cli/src/report/page.h"
 #include "core/src/rollouts/policy_state.h"
+#include "core/src/run/stored_config.h"
+#include "proto/src/inheritance.h"
 #include "proto/src/schema.h"
 #include "proto/src/settings.h"
 #include "proto/src/spelling.h"
@@ -38,6 +40,13 @@ auto VariablesOf(const Config& config) {
   return variables;
 }
 
+Config Resuming(const Config& config, const std::filesystem::path& folder) {
+  const std::optional<StoredConfig> stored = FindStoredConfig(folder);
+  if (!stored) return config;
+  return InheritForRun(Settings::Of(stored->config).message, stored->source, Settings::Of(config))
+      .ToConfig();
+}
+
 void BindConfig(nb::module_& module) {
   nb::class_<Config>(module, "Config")
       .def_static("parse", &ParseConfig)
@@ -45,6 +54,7 @@ void BindConfig(nb::module_& module) {
       .def("set", &Config::Set)
       .def("copy", [](const Config& config) { return config; })
       .def("text", &Config::ToText)
+      .def("resuming", &Resuming)
       .def("variables", &VariablesOf);
   nb::class_<Bounds>(module, "Bounds")
       .def("__init__",

@@ -26,8 +26,8 @@ struct Hooks {
 };
 
 // Calls run(launch) without the GIL.
-TaskResult Launched(Settings complete, const Hooks& hooks, const Bounds& bounds,
-                    FunctionRef<TaskResult(const Launch&)> run) {
+TaskResult Launched(const Config& config, Use use, std::size_t dimension, const Hooks& hooks,
+                    const Bounds& bounds, FunctionRef<TaskResult(const Launch&)> run) {
   RunOptions options{hooks.folder.value_or(""), hooks.resume, bounds.lower, bounds.upper};
   if (!hooks.observe.is_none()) {
     options.observers.emplace_back([&](const Report& report) {
@@ -45,7 +45,7 @@ TaskResult Launched(Settings complete, const Hooks& hooks, const Bounds& bounds,
     options.interrupt = &InterruptScope::flag();
   }
   const nb::gil_scoped_release release;
-  return run(Launch(std::move(complete), options, Team::Alone()));
+  return run(Launch(config, use, options, Team::Alone(), dimension));
 }
 
 // What Python is lent to score a generation.
@@ -122,7 +122,7 @@ TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maxim
     run.search().CopyMean(Whole(mean));
     return TaskResult{summary};
   };
-  return Launched(Complete(Settings::Of(config), use, layout.size()), hooks, bounds, search);
+  return Launched(config, use, layout.size(), hooks, bounds, search);
 }
 
 // Lives only while the GIL is held.
@@ -168,11 +168,10 @@ TaskResult TrainByJobs(const Config& config, const Hooks& hooks, const Environme
     const auto results = nb::cast<nb::bytes>(play(Jobs(jobs)));
     return std::string(results.c_str(), results.size());
   };
-  return Launched(
-      Complete(Settings::Of(config), Use::kTrain), hooks, {}, [&](const Launch& launch) {
-        auto evaluator = std::make_unique<JobEvaluator>(launch.config(), spec, play_all);
-        return ResultOf(PolicyProblem(launch, std::move(evaluator), 0, spaces).Train());
-      });
+  return Launched(config, Use::kTrain, 0, hooks, {}, [&](const Launch& launch) {
+    auto evaluator = std::make_unique<JobEvaluator>(launch.config(), spec, play_all);
+    return ResultOf(PolicyProblem(launch, std::move(evaluator), 0, spaces).Train());
+  });
 }
 
 nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
@@ -236,7 +235,7 @@ void BindRuns(nb::module_& module) {
       .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
   module.def("optimize", &OptimizeInPython);
   module.def("run_task", [](const Config& config, const Hooks& hooks) {
-    return Launched(Complete(Settings::Of(config), Use::kTask), hooks, {},
+    return Launched(config, Use::kTask, 0, hooks, {},
                     [](const Launch& launch) { return MakeTask(launch.settings)->Train(launch); });
   });
   BindRollouts(module);

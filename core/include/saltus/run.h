@@ -23,6 +23,7 @@ struct RunOptions {
   // Gets the config, metrics, checkpoints and weights. Empty writes nothing.
   std::filesystem::path folder{};
   // Goes on with the run in the folder, or starts one. Otherwise a folder with a run is refused.
+  // What the config leaves out is then as that run stored it, except for `threads`.
   bool resume = false;
   // Bounds: one for each value of the start, one for all, or none. Infinity is no bound.
   std::vector<double> lower{};

@@ -9,7 +9,7 @@
 #include "core/src/noise/stream.h"
 #include "proto/src/comparison.h"
 #include "proto/src/complete.h"
-#include "proto/src/overlay.h"
+#include "proto/src/inheritance.h"
 
 namespace saltus::internal {
 namespace {
@@ -78,12 +78,9 @@ void WriteRun(const std::filesystem::path& path, pb::HeaderRecord::Content conte
 std::unique_ptr<Search> LoadSearch(const std::filesystem::path& path, const Config* config) {
   ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
   const SavedSearch saved = ReadSavedSearch(archive);
-  Settings settings = saved.settings;
-  if (config != nullptr) {
-    const Settings& changes = Settings::Of(*config);
-    Overlay(changes.message, settings.message);
-    settings.origins = changes.origins;
-  }
+  Settings settings = config == nullptr
+                          ? saved.settings
+                          : Inherit(saved.settings.message, path.string(), Settings::Of(*config));
   // The run that saved it may have left out the task.
   if (!saved.settings.message.has_task()) settings.message.clear_task();
   settings = Complete(std::move(settings), Use::kAsSaved,

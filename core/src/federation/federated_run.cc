@@ -5,7 +5,6 @@
 
 #include "core/src/run/run_folder.h"
 #include "core/src/run/run_loop.h"
-#include "proto/src/complete.h"
 
 namespace saltus {
 namespace internal {
@@ -80,8 +79,7 @@ FederationResult Federate(const std::vector<std::shared_ptr<Client>>& clients, c
                           View<const float> start, const Config& config,
                           const RunOptions& options) {
   return internal::Team::Together(options.ranks, [&](internal::Team& team) {
-    const internal::Launch launch(
-        Complete(internal::Settings::Of(config), internal::Use::kFederate), options, team);
+    const internal::Launch launch(config, internal::Use::kFederate, options, team);
     internal::Federation federation(launch, clients, layout, start, 0);
     return RunFederation(federation, launch, {},
                          [&](const std::filesystem::path& path, std::span<const float> weights) {

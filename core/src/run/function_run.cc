@@ -5,7 +5,6 @@
 #include "core/src/evaluators/function_evaluator.h"
 #include "core/src/run/point_problem.h"
 #include "core/src/run/search_run.h"
-#include "proto/src/complete.h"
 #include "saltus/minimize.h"
 
 namespace saltus {
@@ -21,7 +20,7 @@ Result<Real> Optimize(bool maximize, const Objective<Real>& objective, std::vect
                       const Config& config, const RunOptions& options) {
   return Team::Together(options.ranks, [&](Team& team) {
     const Use use = maximize ? Use::kMaximize : Use::kMinimize;
-    const Launch launch(Complete(Settings::Of(config), use, start.size()), options, team);
+    const Launch launch(config, use, options, team, start.size());
     const Layout layout = PointLayout(launch.config(), start.size());
     PointProblem problem(
         launch.config(), {layout, [&] { return Point(std::span<const Real>(start)); }},

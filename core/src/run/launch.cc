@@ -8,7 +8,9 @@
 #include "base/src/simd.h"
 #include "base/src/threads.h"
 #include "core/src/run/checkpoint_files.h"
+#include "core/src/run/stored_config.h"
 #include "proto/src/comparison.h"
+#include "proto/src/inheritance.h"
 #include "proto/src/text_format.h"
 
 namespace saltus::internal {
@@ -36,7 +38,34 @@ void DivideCores(pb::Config& config, Team& team) {
     config.set_threads(std::max<std::int64_t>(ThreadBudget(0) / neighbours, 1));
 }
 
+// Only rank 0 can see the folder.
+std::optional<StoredConfig> ShareStoredConfig(const RunOptions& options, Team& team) {
+  std::optional<StoredConfig> stored;
+  if (team.leads() && options.resume && !options.folder.empty())
+    stored = FindStoredConfig(options.folder);
+  if (team.alone() || !team.Any(stored.has_value())) return stored;
+  return StoredConfig{ParseConfig(team.ShareBytes(stored ? stored->config.ToText() : "").front()),
+                      team.ShareBytes(stored ? stored->source : "").front()};
+}
+
+Settings Settle(const Config& given, Use use, std::size_t dimension,
+                const std::optional<StoredConfig>& stored) {
+  if (!stored) return Complete(Settings::Of(given), use, dimension);
+  Settings settings =
+      InheritForRun(Settings::Of(stored->config).message, stored->source, Settings::Of(given));
+  try {
+    return Complete(std::move(settings), use, dimension);
+  } catch (const std::invalid_argument& error) {
+    Refuse("{} (what the config leaves out comes from {})", error.what(), stored->source);
+  }
+}
+
 }  // namespace
+
+Launch::Launch(const Config& given, Use use, const RunOptions& run_options, Team& run_team,
+               std::size_t dimension)
+    : Launch(Settle(given, use, dimension, ShareStoredConfig(run_options, run_team)), run_options,
+             run_team) {}
 
 Launch::Launch(Settings complete, const RunOptions& run_options, Team& run_team)
     : settings(std::move(complete)),

@@ -5,14 +5,18 @@
 
 #include "core/src/engine/saved_search.h"
 #include "core/src/ranks/team.h"
-#include "proto/src/settings.h"
+#include "proto/src/complete.h"
 #include "saltus/run.h"
 
 namespace saltus::internal {
 
 // What every run settles first, on all its ranks together.
 struct Launch {
-  // Refuses bad options, and ranks whose configs differ. `complete` is complete.
+  // Completes a user's config. On a resume, what it leaves out comes from the stored run first.
+  // Refuses bad options, and ranks whose configs differ. `dimension` is as for Complete.
+  Launch(const Config& given, Use use, const RunOptions& run_options, Team& run_team,
+         std::size_t dimension = 0);
+  // The same for a config that is complete.
   Launch(Settings complete, const RunOptions& run_options, Team& run_team);
 
   // Refuses ranks whose problems have different checksums.

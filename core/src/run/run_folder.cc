@@ -40,12 +40,6 @@ void KeepIfTyped(const fs::path& config) {
 
 }  // namespace
 
-Config LoadRunConfig(const fs::path& folder) {
-  if (!fs::exists(folder / kConfigFile))
-    Refuse("{} is not a run folder: it has no {}", folder.string(), kConfigFile);
-  return LoadConfig(folder / kConfigFile);
-}
-
 RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
     : lock_(Created(launch.folder()), O_RDONLY | O_DIRECTORY),
       config_(launch.config().checkpoint()),

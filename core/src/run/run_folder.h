@@ -9,16 +9,12 @@
 #include "core/src/run/launch.h"
 #include "core/src/run/metrics.h"
 #include "core/src/run/stepper.h"
+#include "core/src/run/stored_config.h"
 #include "core/src/weights/safetensors.h"
 
 namespace saltus::internal {
 
-inline constexpr std::string_view kConfigFile = "config.txtpb";
-
 inline constexpr std::string_view kBestFile = "best.safetensors";
-
-// The config in a run folder. Refuses a folder that has none.
-Config LoadRunConfig(const std::filesystem::path& folder);
 
 // The folder of a run, locked for as long as this object lives.
 class RunFolder {

@@ -5,7 +5,6 @@
 #include "core/src/rollouts/policy_state.h"
 #include "core/src/rollouts/runner_pool.h"
 #include "core/src/run/policy_problem.h"
-#include "proto/src/complete.h"
 
 namespace saltus {
 namespace internal {
@@ -14,7 +13,7 @@ namespace {
 template <class Factory>
 TrainResult TrainWith(const Factory& factory, const Config& config, const RunOptions& options) {
   return Team::Together(options.ranks, [&](Team& team) {
-    const Launch launch(Complete(Settings::Of(config), Use::kTrain), options, team);
+    const Launch launch(config, Use::kTrain, options, team);
     EnvironmentSource source(factory);
     return PolicyProblem(launch, source).Train();
   });
