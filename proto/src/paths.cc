@@ -38,4 +38,8 @@ bool HasMissingPath(const Message& message) {
   return missing;
 }
 
+std::filesystem::path WeightsPath(const std::filesystem::path& path) {
+  return std::filesystem::is_directory(path) ? path / kWeightsFile : path;
+}
+
 }  // namespace saltus::internal

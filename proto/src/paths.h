@@ -2,6 +2,7 @@
 #define SALTUS_PROTO_SRC_PATHS_H_
 
 #include <filesystem>
+#include <string_view>
 
 #include "proto/src/schema.h"
 
@@ -12,6 +13,11 @@ void ResolvePaths(Message& message, const std::filesystem::path& folder);
 
 // Whether any of those fields names nothing that exists.
 bool HasMissingPath(const Message& message);
+
+inline constexpr std::string_view kWeightsFile = "weights.safetensors";
+
+// The file that a path to weights stands for: itself, or the final weights if it is a run folder.
+std::filesystem::path WeightsPath(const std::filesystem::path& path);
 
 }  // namespace saltus::internal
 

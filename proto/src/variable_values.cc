@@ -119,6 +119,12 @@ std::string BrokenStartRule(const Range& range, double start) {
   return range.integer && start != std::round(start) ? "must be a whole number" : "";
 }
 
+std::string_view StartAdvice(const pb::Config& config) {
+  return HasTests(config) ? "; give the network a start that fits with start_weights, or to hold "
+                            "a tensor still set its learning_rate to 0"
+                          : "";
+}
+
 void ValidateVariables(const Settings& settings) {
   const pb::Config& config = settings.message;
   if (config.variable().empty()) return;

@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <string>
+#include <string_view>
 
 #include "proto/src/settings.h"
 
@@ -27,6 +28,8 @@ std::string ValueText(const pb::VariableConfig& variable, double value);
 
 // The rule that a start breaks, or nothing.
 std::string BrokenStartRule(const Range& range, double start);
+// What to add to the refusal of such a start.
+std::string_view StartAdvice(const pb::Config& config);
 
 void ValidateVariables(const Settings& settings);
 

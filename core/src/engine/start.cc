@@ -6,6 +6,7 @@
 #include "core/src/space/choices.h"
 #include "core/src/strategies/strategy_kinds.h"
 #include "core/src/weights/safetensors.h"
+#include "proto/src/paths.h"
 #include "proto/src/strategy_rules.h"
 
 namespace saltus::internal {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/src/networks/normalizer.h"
 #include "core/src/run/run_folder.h"
 #include "core/src/run/run_loop.h"
 

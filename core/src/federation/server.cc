@@ -10,6 +10,7 @@
 #include "core/src/engine/stop_rules.h"
 #include "core/src/space/space.h"
 #include "core/src/weights/safetensors.h"
+#include "proto/src/paths.h"
 
 namespace saltus::internal {
 namespace {

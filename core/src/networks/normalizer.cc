@@ -12,6 +12,11 @@ constexpr const char* kCountKey = "normalizer_count";
 
 }  // namespace
 
+ExactTensors NormalizerTensors(const Moments& moments) {
+  if (moments.count == 0) return {};
+  return {{kNormalizerMean, moments.mean}, {kNormalizerScale, moments.Scale()}};
+}
+
 Normalizer::Normalizer(std::int64_t count, std::vector<double> mean, std::vector<double> scale)
     : count_(count), mean_(std::move(mean)), scale_(std::move(scale)) {
   // So little spread is rounding, which the network should not be shown as a signal.

@@ -8,6 +8,11 @@
 
 namespace saltus::internal {
 
+inline constexpr const char* kNormalizerMean = "normalizer.mean";
+inline constexpr const char* kNormalizerScale = "normalizer.std";
+// Those two, or none for moments of no samples.
+ExactTensors NormalizerTensors(const Moments& moments);
+
 // A policy's frozen observation normaliser. An input is (observation - shift) * factor, in float.
 class Normalizer {
  public:

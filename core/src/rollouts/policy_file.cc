@@ -2,6 +2,7 @@
 
 #include "core/src/networks/network_file.h"
 #include "core/src/rollouts/policy_state.h"
+#include "proto/src/paths.h"
 
 namespace saltus {
 namespace {

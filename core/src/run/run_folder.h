@@ -11,6 +11,7 @@
 #include "core/src/run/stepper.h"
 #include "core/src/run/stored_config.h"
 #include "core/src/weights/safetensors.h"
+#include "proto/src/paths.h"
 
 namespace saltus::internal {
 

@@ -5,7 +5,6 @@
 
 #include "base/src/errors.h"
 #include "proto/src/strategy_rules.h"
-#include "proto/src/validate.h"
 
 namespace saltus::internal {
 namespace {
@@ -89,10 +88,7 @@ std::vector<double> Space::Admit(const pb::Config& config, ConstValues start) co
     Refuse("the start of {} is {}: it {}{}",
            positions_.empty() ? Locate(layout_, position)
                               : Quoted(config.variable(run.variable).name()),
-           value, rule,
-           HasTests(config) ? "; give the network a start that fits with start_weights, or to hold "
-                              "a tensor still set its learning_rate to 0"
-                            : "");
+           value, rule, StartAdvice(config));
   });
   return point;
 }

@@ -64,15 +64,6 @@ const NumberType* TypeNamed(const std::string& name) {
 
 }  // namespace
 
-std::filesystem::path WeightsPath(const std::filesystem::path& path) {
-  return std::filesystem::is_directory(path) ? path / kWeightsFile : path;
-}
-
-ExactTensors NormalizerTensors(const Moments& moments) {
-  if (moments.count == 0) return {};
-  return {{kNormalizerMean, moments.mean}, {kNormalizerScale, moments.Scale()}};
-}
-
 void RequireStorableName(const std::string& name) {
   if (name == kMetadataKey) Refuse("the name {} is reserved in weights files", name);
   try {

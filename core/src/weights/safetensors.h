@@ -11,25 +11,14 @@
 #include "base/src/files.h"
 #include "base/src/values.h"
 #include "saltus/layout.h"
-#include "saltus/moments.h"
 
 // The safetensors format: the length of a JSON header, the header, and the tensors' bytes.
 namespace saltus::internal {
-
-inline constexpr std::string_view kWeightsFile = "weights.safetensors";
-
-// The path itself, or the final weights if it is a run folder.
-std::filesystem::path WeightsPath(const std::filesystem::path& path);
 
 using Metadata = std::map<std::string, std::string>;
 
 // Vectors that are stored as F64, beside the weights.
 using ExactTensors = std::map<std::string, std::vector<double>>;
-
-inline constexpr const char* kNormalizerMean = "normalizer.mean";
-inline constexpr const char* kNormalizerScale = "normalizer.std";
-// Those two, or none for moments of no samples.
-ExactTensors NormalizerTensors(const Moments& moments);
 
 // Refuses a name that the format does not allow.
 void RequireStorableName(const std::string& name);

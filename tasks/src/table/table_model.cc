@@ -6,6 +6,7 @@
 
 #include "base/src/errors.h"
 #include "core/src/networks/network_file.h"
+#include "core/src/networks/normalizer.h"
 
 namespace saltus::internal {
 namespace {
