@@ -22,11 +22,11 @@ include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
 # A folder depends only on those before it.
-add_subdirectory(base)
-add_subdirectory(proto)
-add_subdirectory(optimizers)
-add_subdirectory(core)
-include(cmake/Library.cmake)
+set(SALTUS_LIBRARY_PARTS base proto optimizers core run policies federation)
+foreach(part IN LISTS SALTUS_LIBRARY_PARTS)
+  add_subdirectory(${part})
+endforeach()
+add_subdirectory(library)
 
 if(SALTUS_BUILD_PROGRAM OR SALTUS_BUILD_PYTHON OR SALTUS_BUILD_TESTS OR SALTUS_BUILD_BENCHMARKS
    OR SALTUS_BUILD_FUZZERS)

@@ -2,7 +2,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/saltus)
 
 install(TARGETS saltus EXPORT saltus INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-foreach(part IN LISTS SALTUS_LIBRARY_PARTS)
+foreach(part IN LISTS SALTUS_LIBRARY_PARTS ITEMS library)
   install(DIRECTORY ${part}/include/ TYPE INCLUDE)
 endforeach()
 if(TARGET saltus_program)

@@ -1,8 +1,9 @@
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
-saltus_add_part(tasks saltus_core ${CSV_LIBRARY} APART src/mujoco/mujoco_task.cc src/mujoco/robot.cc)
+saltus_add_part(tasks saltus_federation ${CSV_LIBRARY} APART src/mujoco/mujoco_task.cc src/mujoco/robot.cc)
 target_include_directories(saltus_tasks SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
+target_include_directories(saltus_tasks PUBLIC ../library/include)
 target_link_libraries(saltus_tasks PRIVATE nlohmann_json::nlohmann_json)
 
 # MuJoCo's own CMake package would also ask for OpenGL.

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "base/src/threads.h"
-#include "core/src/run/policy_problem.h"
+#include "policies/src/training/policy_problem.h"
 #include "proto/src/complete.h"
 
 namespace saltus::internal {

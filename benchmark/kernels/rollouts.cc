@@ -3,8 +3,8 @@
 #include <benchmark/benchmark.h>
 
 #include "base/src/simd.h"
-#include "core/src/rollouts/episode_runner.h"
-#include "core/src/rollouts/forward.h"
+#include "policies/src/rollouts/episode_runner.h"
+#include "policies/src/rollouts/forward.h"
 #include "tasks/src/control/environments.h"
 
 namespace saltus::internal {

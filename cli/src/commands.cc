@@ -12,12 +12,12 @@
 #include "cli/src/json_output.h"
 #include "cli/src/signals.h"
 #include "core/src/noise/stream.h"
-#include "core/src/run/run_folder.h"
 #include "proto/src/complete.h"
 #include "proto/src/evokit.h"
 #include "proto/src/paths.h"
 #include "proto/src/spelling.h"
 #include "proto/src/text_format.h"
+#include "run/src/folder/run_folder.h"
 #include "tasks/src/table/predict.h"
 #include "tasks/src/task.h"
 

@@ -7,13 +7,13 @@
 #include "base/src/simd.h"
 #include "cli/src/command_line.h"
 #include "cli/src/report/page.h"
-#include "core/src/rollouts/policy_state.h"
-#include "core/src/run/stored_config.h"
+#include "policies/src/rollouts/policy_state.h"
 #include "proto/src/inheritance.h"
 #include "proto/src/schema.h"
 #include "proto/src/settings.h"
 #include "proto/src/spelling.h"
 #include "python/src/binding.h"
+#include "run/src/folder/stored_config.h"
 #include "saltus/report.h"
 
 namespace saltus::internal {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/src/run/launch.h"
+#include "run/src/loop/launch.h"
 #include "saltus/train.h"
 
 namespace saltus::internal {

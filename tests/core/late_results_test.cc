@@ -3,7 +3,7 @@
 #include <map>
 #include <random>
 
-#include "core/src/rollouts/policy_state.h"
+#include "policies/src/rollouts/policy_state.h"
 #include "proto/src/evokit.h"
 #include "tasks/src/control/environments.h"
 #include "tests/support/rules.h"

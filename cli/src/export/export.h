@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/src/rollouts/policy_state.h"
+#include "policies/src/rollouts/policy_state.h"
 
 namespace saltus::internal {
 

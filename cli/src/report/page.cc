@@ -8,8 +8,8 @@
 #include "cli/src/json_output.h"
 #include "cli/src/report/history.h"
 #include "cli/src/report/variables.h"
-#include "core/src/run/run_folder.h"
 #include "proto/src/schema.h"
+#include "run/src/folder/run_folder.h"
 #include "tasks/src/table/numbers.h"
 
 namespace saltus::internal {

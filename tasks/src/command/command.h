@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/src/evaluators/function_evaluator.h"
+#include "run/src/problems/function_evaluator.h"
 #include "tasks/src/command/pattern.h"
 #include "tasks/src/command/process.h"
 

@@ -1,8 +1,8 @@
 #ifndef SALTUS_TASKS_SRC_CONTROL_ENVIRONMENT_TASK_H_
 #define SALTUS_TASKS_SRC_CONTROL_ENVIRONMENT_TASK_H_
 
-#include "core/src/run/policy_problem.h"
-#include "core/src/run/search_run.h"
+#include "policies/src/training/policy_problem.h"
+#include "run/src/loop/search_run.h"
 #include "tasks/src/task.h"
 
 namespace saltus::internal {

@@ -1,10 +1,10 @@
 #include <functional>
 #include <utility>
 
-#include "core/src/evaluators/function_evaluator.h"
-#include "core/src/run/point_problem.h"
-#include "core/src/run/search_run.h"
 #include "core/src/weights/safetensors.h"
+#include "run/src/loop/search_run.h"
+#include "run/src/problems/function_evaluator.h"
+#include "run/src/problems/point_problem.h"
 #include "tasks/src/functions/functions.h"
 #include "tasks/src/lookup.h"
 #include "tasks/src/task.h"

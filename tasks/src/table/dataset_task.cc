@@ -2,8 +2,8 @@
 
 #include "base/src/errors.h"
 #include "base/src/threads.h"
-#include "core/src/federation/federated_run.h"
-#include "core/src/run/search_run.h"
+#include "federation/src/federated_run.h"
+#include "run/src/loop/search_run.h"
 #include "tasks/src/table/table_client.h"
 #include "tasks/src/table/table_problem.h"
 #include "tasks/src/table/trained_model.h"

@@ -4,11 +4,11 @@
 
 #include "base/src/errors.h"
 #include "base/src/narrow.h"
-#include "core/src/run/search_run.h"
 #include "core/src/strategies/descent.h"
 #include "optimizers/src/optimizer_core.h"
 #include "proto/src/federation_values.h"
 #include "proto/src/validate.h"
+#include "run/src/loop/search_run.h"
 #include "tasks/src/table/table_problem.h"
 
 namespace saltus::internal {

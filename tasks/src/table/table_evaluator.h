@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/src/evaluators/evaluator.h"
+#include "run/src/problems/evaluator.h"
 #include "tasks/src/table/scorer.h"
 
 namespace saltus::internal {

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/src/errors.h"
-#include "core/src/networks/network_file.h"
-#include "core/src/networks/normalizer.h"
+#include "policies/src/networks/network_file.h"
+#include "policies/src/networks/normalizer.h"
 
 namespace saltus::internal {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/src/networks/network.h"
 #include "core/src/weights/safetensors.h"
+#include "policies/src/networks/network.h"
 #include "tasks/src/table/rows.h"
 #include "tasks/src/table/table.h"
 

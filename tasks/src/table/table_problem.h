@@ -5,8 +5,8 @@
 #include <functional>
 #include <utility>
 
-#include "core/src/run/problem.h"
-#include "core/src/run/run_folder.h"
+#include "run/src/folder/run_folder.h"
+#include "run/src/problems/problem.h"
 #include "tasks/src/table/dataset.h"
 #include "tasks/src/table/table_evaluator.h"
 

@@ -1,7 +1,7 @@
 #include "tasks/src/table/trained_model.h"
 
-#include "core/src/federation/federated_run.h"
-#include "core/src/networks/network_file.h"
+#include "federation/src/federated_run.h"
+#include "policies/src/networks/network_file.h"
 
 namespace saltus::internal {
 

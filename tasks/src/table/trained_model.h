@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/src/federation/tensor_split.h"
+#include "federation/src/tensor_split.h"
 #include "tasks/src/table/table_model.h"
 
 namespace saltus::internal {

@@ -5,7 +5,7 @@
 
 #include "base/src/errors.h"
 #include "base/src/narrow.h"
-#include "core/src/networks/network_file.h"
+#include "policies/src/networks/network_file.h"
 #include "proto/src/paths.h"
 
 namespace saltus::internal {

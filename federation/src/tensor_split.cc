@@ -1,0 +1,50 @@
+#include "federation/src/tensor_split.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "proto/src/optimizer_values.h"
+
+namespace saltus::internal {
+
+void TensorSet::Extract(std::span<const float> whole, std::span<float> part) const {
+  float* to = part.data();
+  for (const Layout::Tensor& tensor : tensors)
+    to = std::copy_n(&whole[tensor.offset], tensor.size, to);
+}
+
+void TensorSet::Insert(std::span<const float> part, std::span<float> whole) const {
+  for (const Layout::Tensor& tensor : tensors) {
+    std::copy_n(part.data(), tensor.size, &whole[tensor.offset]);
+    part = part.subspan(tensor.size);
+  }
+}
+
+std::vector<TensorShape> TensorSet::Shapes() const {
+  std::vector<TensorShape> shapes;
+  shapes.reserve(tensors.size());
+  for (const Layout::Tensor& tensor : tensors) shapes.push_back({tensor.name, tensor.shape});
+  return shapes;
+}
+
+TensorSplit::TensorSplit(const Settings& settings, const Layout& layout) {
+  const auto& patterns = settings.message.federation().private_tensors();
+  std::vector<std::string_view> names;
+  for (const Layout::Tensor& tensor : layout.tensors()) {
+    names.push_back(tensor.name);
+    const auto matches = [&](const std::string& pattern) {
+      return MatchesPattern(pattern, tensor.name);
+    };
+    TensorSet& set = std::any_of(patterns.begin(), patterns.end(), matches) ? personal : shared;
+    set.tensors.push_back(tensor);
+    set.size += tensor.size;
+  }
+  for (int i = 0; i < patterns.size(); ++i)
+    RequireMatch(settings, fmt::format("federation.private_tensors[{}]", i), patterns[i], names);
+  if (shared.size == 0)
+    settings.Reject("federation.private_tensors", "",
+                    "match every tensor, so none is left to share");
+}
+
+}  // namespace saltus::internal

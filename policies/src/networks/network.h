@@ -1,0 +1,47 @@
+#ifndef SALTUS_POLICIES_SRC_NETWORKS_NETWORK_H_
+#define SALTUS_POLICIES_SRC_NETWORKS_NETWORK_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/src/products/activation.h"
+#include "saltus/environment.h"
+#include "saltus/layout.h"
+#include "saltus_private/config.pb.h"
+
+namespace saltus::internal {
+
+// The shape of a fully connected network, without its weights.
+class Network {
+ public:
+  struct Layer {
+    std::size_t inputs;
+    std::size_t outputs;
+    std::size_t offset;  // Of its weights, which its biases follow.
+    Activation activation;
+  };
+
+  Network(std::int64_t observations, const pb::NetworkConfig& config, ActionSpace actions);
+
+  // Uniform within 1 / sqrt(inputs) of zero, but for an output layer that is to be zero.
+  std::vector<float> InitialWeights(std::uint64_t seed) const;
+
+  const pb::NetworkConfig& config() const { return config_; }
+  const ActionSpace& actions() const { return actions_; }
+  const std::vector<Layer>& layers() const { return layers_; }
+  // layers.N.weight (outputs x inputs) and layers.N.bias, for N from 0.
+  const Layout& layout() const { return layout_; }
+  std::size_t observations() const { return layers_.front().inputs; }
+  std::size_t widest_layer() const;
+
+ private:
+  pb::NetworkConfig config_;
+  ActionSpace actions_;
+  std::vector<Layer> layers_;
+  Layout layout_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_POLICIES_SRC_NETWORKS_NETWORK_H_

@@ -1,0 +1,43 @@
+// From a network's outputs to actions. Highway includes this file once for each target.
+#if defined(SALTUS_POLICIES_SRC_ROLLOUTS_ACTIONS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef SALTUS_POLICIES_SRC_ROLLOUTS_ACTIONS_INL_H_
+#undef SALTUS_POLICIES_SRC_ROLLOUTS_ACTIONS_INL_H_
+#else
+#define SALTUS_POLICIES_SRC_ROLLOUTS_ACTIONS_INL_H_
+#endif
+
+#include "base/src/simd-inl.h"
+#include "policies/src/rollouts/forward.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace saltus::internal::HWY_NAMESPACE {
+
+// Comparisons, unlike Min and Max, treat NaN alike on every target.
+HWY_INLINE void ChooseActions(const ActionSpace& space, const float* outputs, std::size_t stride,
+                              const ForwardPass& pass) {
+  for (std::size_t slot = 0; slot < pass.vectors * kLanes; slot += kLanes) {
+    if (space.discrete()) {
+      Floats largest = hn::Load(kFloats, outputs + slot);
+      Floats choice = Splat(0);
+      for (std::int64_t i = 1; i < space.choices; ++i) {
+        const Floats output = hn::Load(kFloats, outputs + i * stride + slot);
+        const auto larger = hn::Gt(output, largest);
+        largest = hn::IfThenElse(larger, output, largest);
+        choice = hn::IfThenElse(larger, Splat(static_cast<float>(i)), choice);
+      }
+      hn::Store(choice, kFloats, pass.actions + slot);
+      continue;
+    }
+    for (std::size_t i = 0; i < space.low.size(); ++i) {
+      Floats x = hn::Load(kFloats, outputs + i * stride + slot);
+      x = hn::IfThenElse(hn::Gt(x, Splat(space.low[i])), x, Splat(space.low[i]));
+      x = hn::IfThenElse(hn::Lt(x, Splat(space.high[i])), x, Splat(space.high[i]));
+      hn::Store(x, kFloats, pass.actions + i * pass.stride + slot);
+    }
+  }
+}
+
+}  // namespace saltus::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

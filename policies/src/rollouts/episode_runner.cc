@@ -1,0 +1,102 @@
+#include "policies/src/rollouts/episode_runner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/src/arithmetic.h"
+#include "base/src/simd.h"
+#include "policies/src/rollouts/observations.h"
+#include "policies/src/rollouts/tally.h"
+#include "saltus/report.h"
+
+namespace saltus::internal {
+
+EpisodeRunner::EpisodeRunner(const Network& network, EnvironmentSource& source)
+    : network_(network),
+      max_steps_(source.spec().max_steps),
+      simulator_(source.MakeSimulator()),
+      lanes_(source.lanes()),
+      capacity_(kMostVectors * lanes_),
+      running_(capacity_),
+      done_(capacity_),
+      rewards_(capacity_),
+      returns_(capacity_),
+      steps_(capacity_),
+      observations_(network.observations() * capacity_),
+      inputs_(observations_.size()),
+      actions_(network.actions().size() * capacity_),
+      scratch_(2 * network.widest_layer() * capacity_),
+      origins_(network.config().normalize() ? observations_.size() : 0),
+      sums_(origins_.size()),
+      squares_(origins_.size()) {}
+
+double EpisodeRunner::Bytes(const Network& network) {
+  const std::size_t rows = (network.config().normalize() ? 7 : 2) * network.observations() +
+                           network.actions().size() + 2 * network.widest_layer();
+  return static_cast<double>(rows * kMostVectors * SimdLanes() * sizeof(float));
+}
+
+void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::size_t vectors,
+                         SeedOf seed) {
+  const std::size_t size = vectors * lanes_;
+  stride_ = RoundUp(size, kMaxLanes);
+  const Batch batch{
+      size,        stride_, running_.data(), actions_.data(), observations_.data(), rewards_.data(),
+      done_.data()};
+  seeds_.assign(size, 0);
+  for (std::size_t slot = 0; slot < stride_; ++slot) {
+    const std::optional<std::uint64_t> own = slot < size ? seed(slot) : std::nullopt;
+    if (own) seeds_[slot] = *own;
+    running_[slot] = static_cast<std::int32_t>(own.has_value());
+    done_[slot] = 0;
+    rewards_[slot] = returns_[slot] = steps_[slot] = 0;
+  }
+  const std::size_t values = network_.observations() * stride_;
+  std::fill_n(observations_.begin(), values, 0.0F);
+
+  const Tally tally{running_.data(), returns_.data(), steps_.data()};
+  ForwardPass pass{normalizer.empty() ? observations_.data() : inputs_.data(),
+                   actions_.data(),
+                   stride_,
+                   vectors,
+                   scratch_.data(),
+                   lanes_};
+  simulator_->Reset(seeds_, mode, batch);
+  observing_ = mode == Mode::kTrain && !origins_.empty();
+  if (observing_) {
+    std::copy_n(observations_.begin(), values, origins_.begin());
+    std::fill_n(sums_.begin(), values, 0.0);
+    std::fill_n(squares_.begin(), values, 0.0);
+  }
+  bool any_running = AddToTally(lanes_, batch, network_.observations(), 0, tally);
+  for (std::int64_t step = 0; any_running && step < max_steps_; ++step) {
+    if (observing_)
+      AddDistances(lanes_, batch, network_.observations(), origins_.data(), sums_.data(),
+                   squares_.data());
+    if (!normalizer.empty()) Normalize(lanes_, batch, normalizer, inputs_.data());
+    pass.backward = !pass.backward;
+    act(pass);
+    simulator_->Step(batch);
+    any_running = AddToTally(lanes_, batch, network_.observations(), 1, tally);
+  }
+}
+
+Episode EpisodeRunner::episode(std::size_t slot) const {
+  return {std::isfinite(returns_[slot]) ? returns_[slot] : kNoValue,
+          static_cast<std::int64_t>(steps_[slot]), simulator_->ErrorOf(slot)};
+}
+
+void EpisodeRunner::AddObservations(std::size_t slot, Moments& moments) {
+  if (!observing_ || !std::isfinite(returns_[slot])) return;
+  of_episode_.count = static_cast<std::int64_t>(steps_[slot]);
+  of_episode_.mean.clear();
+  of_episode_.squares.clear();
+  for (std::size_t at = slot; at < network_.observations() * stride_; at += stride_) {
+    const double distance = sums_[at] / steps_[slot];
+    of_episode_.mean.push_back(origins_[at] + distance);
+    of_episode_.squares.push_back(std::max(squares_[at] - distance * sums_[at], 0.0));
+  }
+  moments.Merge(of_episode_);
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,67 @@
+#include "saltus/policy.h"
+
+#include <cmath>
+#include <utility>
+
+#include "base/src/errors.h"
+#include "base/src/simd.h"
+#include "policies/src/rollouts/forward.h"
+#include "policies/src/rollouts/policy_state.h"
+
+namespace saltus {
+
+using internal::kMaxLanes;
+using internal::PolicyState;
+
+PolicyState::PolicyState(Network shape, std::span<const float> values, Normalizer own_normalizer,
+                         std::string own_spaces)
+    : network(std::move(shape)),
+      weights(values.begin(), values.end()),
+      normalizer(std::move(own_normalizer)),
+      spaces(std::move(own_spaces)),
+      packed(network, values),
+      rows((network.observations() + network.actions().size() + 2 * network.widest_layer()) *
+           kMaxLanes) {
+  ApplySimdCap();
+}
+
+Policy::Policy(std::unique_ptr<PolicyState> state) : state_(std::move(state)) {}
+Policy::Policy(const Policy& other)
+    : state_(std::make_unique<PolicyState>(other.state_->network, other.weights(),
+                                           other.state_->normalizer, other.state_->spaces)) {}
+Policy::~Policy() = default;
+
+Policy& Policy::operator=(const Policy& other) {
+  if (this != &other) state_ = std::move(Policy(other).state_);
+  return *this;
+}
+
+void Policy::Act(View<const float> observation, View<float> action) {
+  if (observation.size() != observations() || action.size() != actions().size()) {
+    internal::Refuse(
+        "the policy takes an observation of size {} and gives an action of size {}, not {} and {}",
+        observations(), actions().size(), observation.size(), action.size());
+  }
+  const internal::Normalizer& normalizer = state_->normalizer;
+  // The training kernel, with one lane in use.
+  float* const observation_rows = state_->rows.data();
+  float* const action_rows = observation_rows + observation.size() * kMaxLanes;
+  for (std::size_t i = 0; i < observation.size(); ++i) {
+    if (!std::isfinite(observation[i]))
+      internal::Refuse("observation {} is {}: it must be finite", i, observation[i]);
+    observation_rows[i * kMaxLanes] =
+        normalizer.empty() ? observation[i]
+                           : (observation[i] - normalizer.shift()[i]) * normalizer.factor()[i];
+  }
+  Forward(state_->network, state_->packed,
+          {observation_rows, action_rows, kMaxLanes, 1, action_rows + action.size() * kMaxLanes,
+           internal::NarrowLanes()});
+  for (std::size_t i = 0; i < action.size(); ++i) action[i] = action_rows[i * kMaxLanes];
+}
+
+std::size_t Policy::observations() const { return state_->network.observations(); }
+const ActionSpace& Policy::actions() const { return state_->network.actions(); }
+const Layout& Policy::layout() const { return state_->network.layout(); }
+std::span<const float> Policy::weights() const { return state_->weights; }
+
+}  // namespace saltus

@@ -1,0 +1,52 @@
+#ifndef SALTUS_POLICIES_SRC_ROLLOUTS_RUNNER_POOL_H_
+#define SALTUS_POLICIES_SRC_ROLLOUTS_RUNNER_POOL_H_
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/src/noise/stream.h"
+#include "policies/src/rollouts/episode_runner.h"
+#include "saltus/train.h"
+
+namespace saltus::internal {
+
+// A failed episode's return is NaN.
+TestScore ScoreOf(std::span<const double> returns);
+
+// An EpisodeRunner for each worker, made by that worker when it first needs one.
+class RunnerPool {
+ public:
+  // Once `interrupt` is set, a test ends early and gives no score.
+  RunnerPool(const Network& network, EnvironmentSource& source, int threads,
+             const std::atomic<bool>* interrupt = nullptr);
+
+  EpisodeRunner& RunnerOf(int worker);
+
+  // The slots to fill at a time, of `vectors` vectors, so that `count` members or episodes occupy
+  // every thread.
+  std::size_t SlotsToUse(std::size_t count, std::size_t vectors) const;
+
+  // Plays one set of weights in test mode, on all threads. Episode i starts from seeds.Bits(i).
+  TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
+                 std::int64_t episodes, const Stream& seeds);
+
+  // Of one member. Plain environments cost an instance a slot.
+  std::size_t episodes_at_once() const {
+    return source_.batched() ? EpisodeRunner::kMostVectors : 1;
+  }
+  std::size_t lanes() const { return source_.lanes(); }
+  std::size_t threads() const { return runners_.size(); }
+
+ private:
+  const Network& network_;
+  EnvironmentSource& source_;
+  const std::atomic<bool>* interrupt_;
+  std::vector<std::unique_ptr<EpisodeRunner>> runners_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_POLICIES_SRC_ROLLOUTS_RUNNER_POOL_H_

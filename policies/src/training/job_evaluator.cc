@@ -1,0 +1,103 @@
+#include "policies/src/training/job_evaluator.h"
+
+#include "base/src/bytes.h"
+#include "base/src/errors.h"
+#include "core/src/ranking/statistics.h"
+#include "core/src/weights/stored_moments.h"
+#include "policies/src/rollouts/runner_pool.h"
+
+namespace saltus::internal {
+namespace {
+
+void AppendJob(std::string& bytes, Mode mode, std::span<const float> weights,
+               std::span<const std::uint64_t> seeds) {
+  Append(bytes, mode);
+  AppendArray(bytes, weights);
+  AppendArray(bytes, seeds);
+}
+
+// What a run of jobs starts with.
+std::string StartJobs(const Normalizer& normalizer) {
+  std::string bytes;
+  Append(bytes, normalizer.count());
+  AppendArray(bytes, normalizer.mean());
+  AppendArray(bytes, normalizer.scale());
+  return bytes;
+}
+
+}  // namespace
+
+void JobEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
+  std::vector<float> weights(candidates.dimension());
+  std::vector<std::uint64_t> seeds(episodes());
+  const auto pack = [&](std::size_t from, std::size_t count) {
+    std::string bytes = StartJobs(normalizer());
+    for (std::size_t member = block.first + from; member < block.first + from + count; ++member) {
+      candidates.Sample(member, std::span(weights));
+      for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] = EpisodeSeed(candidates, member, i);
+      AppendJob(bytes, Mode::kTrain, weights, seeds);
+    }
+    return bytes;
+  };
+  const std::string results = play_({block.count, std::span(weights).size_bytes(), pack});
+  ByteReader reader(results);
+  for (std::size_t member = block.first; member < block.end(); ++member)
+    outcomes.Unpack(member, reader);
+}
+
+TestScore JobEvaluator::Test(std::span<const float> weights, const Normalizer& normalizer,
+                             std::int64_t episodes, const Stream& seeds) {
+  const auto pack = [&](std::size_t first, std::size_t count) {
+    std::string bytes = StartJobs(normalizer);
+    for (std::size_t i = first; i < first + count; ++i)
+      AppendJob(bytes, Mode::kTest, weights, std::array{seeds.Bits(Low(i))});
+    return bytes;
+  };
+  std::vector<double> returns(episodes);
+  const std::string results = play_({returns.size(), weights.size_bytes(), pack});
+  ByteReader reader(results);
+  Outcomes played({}, 1);
+  for (double& value : returns) {
+    played.Unpack(0, reader);
+    value = played.fitness(0);
+  }
+  return ScoreOf(returns);
+}
+
+JobPlayer::JobPlayer(const pb::NetworkConfig& config, EnvironmentFactory factory)
+    : source_(std::move(factory)),
+      network_(source_.spec().observations, config, source_.spec().actions),
+      runner_(network_, source_) {}
+
+std::string JobPlayer::Play(std::string_view jobs) {
+  std::string results;
+  ByteReader reader(jobs);
+  const Normalizer normalizer{reader.Take<std::int64_t>(), reader.TakeArray<std::vector<double>>(),
+                              reader.TakeArray<std::vector<double>>()};
+  while (!reader.empty()) {
+    const auto mode = reader.Take<Mode>();
+    const auto weights = reader.TakeArray<std::vector<float>>();
+    if (weights.size() != network_.layout().size())
+      Refuse("the factory made two environments whose spaces differ");
+    const PackedWeights packed(network_, weights);
+    Outcomes outcome({.bytes = mode == Mode::kTrain && network_.config().normalize()}, 1);
+    std::vector<double> returns;
+    Moments observed;
+    for (const std::uint64_t seed : reader.TakeArray<std::vector<std::uint64_t>>()) {
+      runner_.Play(
+          [&](const ForwardPass& pass) { Forward(network_, packed, pass); }, normalizer, mode, 1,
+          [&](std::size_t slot) { return slot == 0 ? std::optional(seed) : std::nullopt; });
+      const Episode episode = runner_.episode(0);
+      runner_.AddObservations(0, observed);
+      if (episode.error) std::rethrow_exception(episode.error);
+      returns.push_back(episode.reward);
+      outcome.steps(0) += static_cast<double>(episode.steps);
+    }
+    outcome.fitness(0) = Mean(returns);
+    if (outcome.columns().bytes) AppendMoments(outcome.bytes(0), observed);
+    outcome.Pack(0, results);
+  }
+  return results;
+}
+
+}  // namespace saltus::internal

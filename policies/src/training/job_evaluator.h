@@ -1,0 +1,56 @@
+#ifndef SALTUS_POLICIES_SRC_TRAINING_JOB_EVALUATOR_H_
+#define SALTUS_POLICIES_SRC_TRAINING_JOB_EVALUATOR_H_
+
+#include <functional>
+#include <string>
+
+#include "policies/src/rollouts/episode_runner.h"
+#include "policies/src/training/policy_evaluator.h"
+
+namespace saltus::internal {
+
+// Episodes to play, as bytes that another process can be sent.
+struct Jobs {
+  std::size_t count;
+  std::size_t bytes_each;
+  // Some consecutive jobs, for JobPlayer::Play.
+  FunctionRef<std::string(std::size_t first, std::size_t count)> pack;
+};
+
+// Leaves the playing to someone else, such as a pool of Python processes. It scores a generation in
+// one call, on the thread that runs the search, and with dense noise to the bits of a
+// RolloutEvaluator.
+class JobEvaluator final : public PolicyEvaluator {
+ public:
+  // Gives the results of all the jobs, end to end and in their order.
+  using Play = std::function<std::string(const Jobs&)>;
+
+  JobEvaluator(const pb::Config& config, const EnvironmentSpec& spec, Play play)
+      : PolicyEvaluator(config, spec), population_(config.population()), play_(std::move(play)) {}
+
+  std::size_t block_size() const override { return population_; }
+  void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) override;
+  TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
+                 std::int64_t episodes, const Stream& seeds) override;
+
+ private:
+  std::size_t population_;
+  Play play_;
+};
+
+// Plays jobs one episode at a time, so that one instance of the environment is enough.
+class JobPlayer {
+ public:
+  JobPlayer(const pb::NetworkConfig& config, EnvironmentFactory factory);
+
+  std::string Play(std::string_view jobs);
+
+ private:
+  EnvironmentSource source_;
+  Network network_;
+  EpisodeRunner runner_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_POLICIES_SRC_TRAINING_JOB_EVALUATOR_H_

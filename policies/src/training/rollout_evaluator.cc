@@ -1,0 +1,150 @@
+#include "policies/src/training/rollout_evaluator.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/src/arithmetic.h"
+#include "base/src/simd.h"
+#include "base/src/threads.h"
+#include "core/src/ranking/statistics.h"
+#include "core/src/strategies/perturbation.h"
+#include "core/src/weights/stored_moments.h"
+#include "policies/src/rollouts/low_rank_forward.h"
+
+namespace saltus::internal {
+namespace {
+
+constexpr std::size_t kQuad = PackedWeights::kQuad;
+
+std::size_t RowStride(const Network& network) {
+  return RoundUp(network.layout().size(), kMaxLanes);
+}
+std::size_t FactorStride() { return LowRankVectors() * SimdLanes(); }
+
+}  // namespace
+
+RolloutEvaluator::RolloutEvaluator(const pb::Config& config, EnvironmentSource& source,
+                                   const std::atomic<bool>* interrupt)
+    : PolicyEvaluator(config, source.spec()),
+      population_(config.population()),
+      pool_(network(), source, ThreadBudget(config.threads()), interrupt),
+      low_rank_(LowRankOf(config, network().layout())),
+      block_size_(pool_.SlotsToUse(population_, low_rank_ ? LowRankVectors() : 1)),
+      scratch_(pool_.threads()) {}
+
+double RolloutEvaluator::Bytes() const {
+  const std::size_t size = network().layout().size();
+  const std::size_t members = low_rank_ ? FactorStride() : SimdLanes();
+  const std::size_t weights = (members + kQuad) * (low_rank_ ? low_rank_->size() : size);
+  const double worker =
+      static_cast<double>(weights * sizeof(float) + members * sizeof(double) * episodes()) +
+      EpisodeRunner::Bytes(network());
+  const std::size_t observed = network().config().normalize()
+                                   ? sizeof(Moments) + 2 * sizeof(double) * network().observations()
+                                   : 0;
+  constexpr std::size_t kCopies = 6;  // For tests, and in the two policies of the result.
+  return static_cast<double>(kCopies * size * sizeof(float) + observed * population_) +
+         worker * static_cast<double>(std::min(pool_.threads(), population_));
+}
+
+RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
+  if (scratch_[worker]) return *scratch_[worker];
+  auto scratch = std::make_unique<Scratch>();
+  if (low_rank_) {
+    scratch->factors = AlignedArray<float>(low_rank_->size() * FactorStride());
+  } else {
+    scratch->weights.emplace(network(), pool_.lanes());
+  }
+  scratch->candidates =
+      AlignedArray<float>(low_rank_ ? low_rank_->size() : kQuad * RowStride(network()));
+  scratch->returns = AlignedArray<double>(block_size_ * episodes());
+  scratch->observed.resize(network().config().normalize() ? block_size_ : 0);
+  return *(scratch_[worker] = std::move(scratch));
+}
+
+void RolloutEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
+  for (std::size_t first = block.first; first < block.end(); first += block_size_) {
+    const Block part{block.worker, first, std::min(block_size_, block.end() - first)};
+    if (low_rank_) {
+      ScoreFactored(candidates, part, outcomes);
+    } else {
+      ScoreDense(candidates, part, outcomes);
+    }
+  }
+}
+
+void RolloutEvaluator::ScoreDense(const Candidates& candidates, const Block& block,
+                                  Outcomes& outcomes) {
+  Scratch& scratch = ScratchOf(block.worker);
+  PackedWeights& weights = scratch.weights.value();
+  const std::size_t stride = RowStride(network());
+  std::array<Values, kQuad> rows;
+  for (std::size_t i = 0; i < kQuad; ++i)
+    rows[i] = scratch.candidates.span().subspan(i * stride, candidates.dimension());
+  for (std::size_t lane = 0; lane < block.count; lane += kQuad) {
+    candidates.Sample(block.first + lane,
+                      std::span(rows).first(std::min(kQuad, block.count - lane)));
+    weights.PackQuad(network(), scratch.candidates.data(), stride, lane);
+  }
+  Play(
+      candidates, block, pool_.episodes_at_once(),
+      [&](const ForwardPass& pass) { Forward(network(), weights, pass); }, outcomes);
+}
+
+void RolloutEvaluator::ScoreFactored(const Candidates& candidates, const Block& block,
+                                     Outcomes& outcomes) {
+  Scratch& scratch = ScratchOf(block.worker);
+  const FactoredWeights weights{*low_rank_, candidates.mean(), scratch.factors.data(),
+                                FactorStride()};
+  for (std::size_t member = 0; member < block.count; ++member) {
+    candidates.Factor(block.first + member, scratch.candidates.span());
+    for (std::size_t i = 0; i < weights.noise.size(); ++i)
+      scratch.factors[i * weights.stride + member] = scratch.candidates[i];
+  }
+  Play(
+      candidates, block, 1, [&](const ForwardPass& pass) { Forward(network(), weights, pass); },
+      outcomes);
+}
+
+void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, std::size_t together,
+                            EpisodeRunner::Act act, Outcomes& outcomes) {
+  EpisodeRunner& runner = pool_.RunnerOf(block.worker);
+  const std::span<double> returns = ScratchOf(block.worker).returns.span();
+  const std::span<Moments> observed = ScratchOf(block.worker).observed;
+  const std::size_t width = RoundUp(block.count, pool_.lanes());  // The slots of one episode.
+  for (std::size_t member = block.first; member < block.end(); ++member) outcomes.steps(member) = 0;
+  for (Moments& moments : observed) moments.count = 0;
+
+  // After an exception only the members below it go on, since theirs would come first.
+  std::exception_ptr error;
+  std::size_t members = block.count;
+  for (std::size_t played = 0; played < episodes() && members > 0; played += together) {
+    const std::size_t count = std::min(together, episodes() - played);
+    runner.Play(act, normalizer(), Mode::kTrain, count * width / pool_.lanes(),
+                [&](std::size_t slot) -> std::optional<std::uint64_t> {
+                  if (slot % width >= members) return std::nullopt;
+                  return EpisodeSeed(candidates, block.first + slot % width, played + slot / width);
+                });
+    for (std::size_t member = 0; member < members; ++member) {
+      for (std::size_t i = 0; i < count && member < members; ++i) {
+        const Episode episode = runner.episode(i * width + member);
+        returns[member * episodes() + played + i] = episode.reward;
+        outcomes.steps(block.first + member) += static_cast<double>(episode.steps);
+        if (!observed.empty()) runner.AddObservations(i * width + member, observed[member]);
+        if (episode.error) {
+          error = episode.error;
+          members = member;
+        }
+      }
+    }
+  }
+  if (error) std::rethrow_exception(error);
+  for (std::size_t member = 0; member < members; ++member) {
+    outcomes.fitness(block.first + member) = Mean(returns.subspan(member * episodes(), episodes()));
+    if (observed.empty()) continue;
+    outcomes.bytes(block.first + member).clear();
+    AppendMoments(outcomes.bytes(block.first + member), observed[member]);
+  }
+}
+
+}  // namespace saltus::internal

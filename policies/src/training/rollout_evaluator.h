@@ -1,0 +1,56 @@
+#ifndef SALTUS_POLICIES_SRC_TRAINING_ROLLOUT_EVALUATOR_H_
+#define SALTUS_POLICIES_SRC_TRAINING_ROLLOUT_EVALUATOR_H_
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/src/noise/low_rank.h"
+#include "policies/src/rollouts/runner_pool.h"
+#include "policies/src/training/policy_evaluator.h"
+
+namespace saltus::internal {
+
+// Scores a candidate by its mean return, with one member in each SIMD lane. With dense noise a
+// block is one vector of members, which may play several episodes at once. With low-rank noise it
+// is several vectors, which share the mean's matrices.
+class RolloutEvaluator final : public PolicyEvaluator {
+ public:
+  // Once `interrupt` is set, a test ends early and gives no score.
+  RolloutEvaluator(const pb::Config& config, EnvironmentSource& source,
+                   const std::atomic<bool>* interrupt);
+
+  std::size_t block_size() const override { return block_size_; }
+  double Bytes() const override;
+  void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) override;
+  TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
+                 std::int64_t episodes, const Stream& seeds) override {
+    return pool_.Test(weights, normalizer, episodes, seeds);
+  }
+
+ private:
+  struct Scratch {
+    std::optional<PackedWeights> weights;  // With dense noise.
+    AlignedArray<float> factors;           // With low-rank noise.
+    AlignedArray<float> candidates;        // A row for each member that is being packed.
+    AlignedArray<double> returns;          // A row of episodes for each member.
+    std::vector<Moments> observed;         // By each member, with `normalize`.
+  };
+
+  Scratch& ScratchOf(int worker);
+  void ScoreDense(const Candidates& candidates, const Block& block, Outcomes& outcomes);
+  void ScoreFactored(const Candidates& candidates, const Block& block, Outcomes& outcomes);
+  // Plays up to `together` episodes of each member at once.
+  void Play(const Candidates& candidates, const Block& block, std::size_t together,
+            EpisodeRunner::Act act, Outcomes& outcomes);
+
+  std::size_t population_;
+  RunnerPool pool_;
+  std::optional<LowRankNoise> low_rank_;
+  std::size_t block_size_;
+  std::vector<std::unique_ptr<Scratch>> scratch_;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_POLICIES_SRC_TRAINING_ROLLOUT_EVALUATOR_H_

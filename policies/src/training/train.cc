@@ -1,0 +1,68 @@
+#include "saltus/train.h"
+
+#include "base/src/errors.h"
+#include "base/src/threads.h"
+#include "policies/src/rollouts/policy_state.h"
+#include "policies/src/rollouts/runner_pool.h"
+#include "policies/src/training/policy_problem.h"
+
+namespace saltus {
+namespace internal {
+namespace {
+
+template <class Factory>
+TrainResult TrainWith(const Factory& factory, const Config& config, const RunOptions& options) {
+  return Team::Together(options.ranks, [&](Team& team) {
+    const Launch launch(config, Use::kTrain, options, team);
+    EnvironmentSource source(factory);
+    return PolicyProblem(launch, source).Train();
+  });
+}
+
+template <class Factory>
+TestScore TestWith(const Policy& policy, const Factory& factory, const TestOptions& options) {
+  constexpr std::int64_t kMostEpisodes = 100'000'000;
+  if (options.episodes < 1 || options.episodes > kMostEpisodes) {
+    Refuse("episodes = {}: must be at least 1 and at most {}", options.episodes, kMostEpisodes);
+  }
+  RequireMemory(static_cast<double>(options.episodes * sizeof(double)), "the test",
+                "use fewer episodes");
+  Config threads;
+  threads.Set("threads", std::to_string(options.threads));
+  EnvironmentSource source(factory);
+  const EnvironmentSpec& spec = source.spec();
+  if (static_cast<std::size_t>(spec.observations) != policy.observations()) {
+    Refuse("the policy takes {} observations, but the environment gives {}", policy.observations(),
+           spec.observations);
+  }
+  if (spec.actions != policy.actions())
+    Refuse("the policy's actions are not those of the environment");
+  RunnerPool pool(PolicyState::Of(policy).network, source, ThreadBudget(options.threads));
+  return pool.Test(policy.weights(), PolicyState::Of(policy).normalizer, options.episodes,
+                   {options.seed, Purpose::kTestSeed});
+}
+
+}  // namespace
+}  // namespace internal
+
+TrainResult Train(const EnvironmentFactory& factory, const Config& config,
+                  const RunOptions& options) {
+  return internal::TrainWith(factory, config, options);
+}
+
+TrainResult Train(const BatchEnvironmentFactory& factory, const Config& config,
+                  const RunOptions& options) {
+  return internal::TrainWith(factory, config, options);
+}
+
+TestScore TestPolicy(const Policy& policy, const EnvironmentFactory& factory,
+                     const TestOptions& options) {
+  return internal::TestWith(policy, factory, options);
+}
+
+TestScore TestPolicy(const Policy& policy, const BatchEnvironmentFactory& factory,
+                     const TestOptions& options) {
+  return internal::TestWith(policy, factory, options);
+}
+
+}  // namespace saltus

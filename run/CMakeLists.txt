@@ -1,0 +1,1 @@
+saltus_add_part(run saltus_core)

@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "base/src/arithmetic.h"
+#include "base/src/threads.h"
+#include "run/src/executors/dealer.h"
+#include "run/src/executors/executor.h"
+
+namespace saltus::internal {
+namespace {
+
+class RankExecutor final : public Executor {
+ public:
+  RankExecutor(const pb::Config& config, Team& team, Evaluator& evaluator, Journal* journal)
+      : Executor(evaluator, journal),
+        dealer_(team, ThreadBudget(config.threads())),
+        largest_block_(std::ranges::max(team.Share(evaluator.block_size()))) {}
+
+ private:
+  // Whole blocks if there are enough for every thread, and few enough tasks to ask for one by one.
+  std::size_t TaskSize(std::size_t members) const {
+    constexpr std::size_t kTasksPerThread = 32;
+    const std::size_t threads = dealer_.total_threads();
+    const std::size_t block = std::min(largest_block_, DivideUp(members, threads));
+    return block * DivideUp(DivideUp(members, block), kTasksPerThread * threads);
+  }
+
+  bool Spread(const Candidates& candidates, Outcomes& outcomes,
+              const std::atomic<bool>& interrupt) override {
+    const std::size_t task_size = TaskSize(outcomes.size());
+    const auto score = [&](int worker, std::size_t task) {
+      const std::size_t first = task * task_size;
+      const Block block{worker, first, std::min(task_size, outcomes.size() - first)};
+      ScoreBlock(candidates, block, outcomes);
+      std::string message;
+      for (std::size_t member = first; member < block.end(); ++member)
+        outcomes.Pack(member, message);
+      return message;
+    };
+    const Dealer::Results results =
+        dealer_.Deal(DivideUp(outcomes.size(), task_size), interrupt, score);
+    if (!results) return false;
+    std::size_t member = 0;
+    for (const std::string& message : *results) {
+      for (ByteReader reader(message); !reader.empty();) outcomes.Unpack(member++, reader);
+    }
+    return true;
+  }
+
+  Dealer dealer_;
+  std::size_t largest_block_;  // Of any rank.
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> MakeRankExecutor(const pb::Config& config, Team& team,
+                                           Evaluator& evaluator, Journal* journal) {
+  return std::make_unique<RankExecutor>(config, team, evaluator, journal);
+}
+
+}  // namespace saltus::internal

@@ -1,0 +1,138 @@
+#include "run/src/loop/search_run.h"
+
+#include "run/src/loop/run_loop.h"
+
+namespace saltus::internal {
+namespace {
+
+// What is checked before a start is made. Returns the memory that the run needs.
+double CheckFirst(const Launch& launch, Problem& problem) {
+  const Layout& layout = problem.facts().layout;
+  Journal::RequireFits(launch.settings, layout);
+  launch.RequireSameData(problem.facts().checksum);
+  return Search::RequireFits(launch.settings, layout, problem.evaluator().Bytes());
+}
+
+Search StartSearch(const Launch& launch, const Problem::Facts& facts) {
+  const Point start = launch.will_load ? Point() : facts.start();
+  return {launch.settings,
+          facts.layout,
+          start.values(),
+          {launch.will_load, &launch.team, facts.checksum, launch.bounds(), facts.scores_start,
+           facts.start_is_final}};
+}
+
+OutcomeColumns ColumnsOf(const Search& search, const Problem& problem) {
+  OutcomeColumns columns = search.columns();
+  columns.bytes = problem.facts().passes_bytes;
+  return columns;
+}
+
+}  // namespace
+
+Run::Run(const Launch& launch, Problem& problem)
+    : launch_(launch),
+      problem_(problem),
+      bytes_(CheckFirst(launch, problem)),
+      search_(StartSearch(launch, problem.facts())),
+      outcomes_(ColumnsOf(search_, problem)) {
+  if (InDouble(search_.best()))
+    mean_ = Point(problem.facts().layout.size(), problem.facts().test_every == 0);
+}
+
+RunSummary Run::ToEnd() {
+  if (launch_.config().journal()) MakeJournal();
+  Journal* const journal = journal_ ? &*journal_ : nullptr;
+  executor_ = launch_.team.alone()
+                  ? MakeThreadExecutor(launch_.config(), problem_.evaluator(), journal)
+                  : MakeRankExecutor(launch_.config(), launch_.team, problem_.evaluator(), journal);
+  return RunLoop(*this, launch_,
+                 [&](const std::filesystem::path& folder) { problem_.Write(folder, standing()); });
+}
+
+void Run::MakeJournal() {
+  if (launch_.team.Any(launch_.team.leads() && !launch_.options.folder.empty())) {
+    journal_.emplace(launch_, search_.space(), problem_.facts().checksum,
+                     problem_.facts().noise_free);
+  } else if (!launch_.config().task().has_command()) {
+    launch_.settings.Reject("journal", "true", "needs a run folder");
+  }
+}
+
+void Run::Start() {
+  if (journal_) journal_->Open(search_.candidates().generation(), search_.started_in_double());
+  search_.ledger().StartClock();
+  // A checkpoint holds no test of its own generation: whether one is due depends on the stop rules.
+  TestIfDue();
+}
+
+bool Run::Score(const std::atomic<bool>& interrupt) {
+  const Candidates candidates = search_.candidates();
+  problem_.Prepare(candidates.generation());
+  return executor_->Score(candidates, outcomes_, interrupt);
+}
+
+bool Run::Step(const std::atomic<bool>& interrupt) {
+  if (search_.candidates().is_start()) {
+    if (!Score(interrupt)) return false;
+    search_.Tell(outcomes_);
+    if (report().stop_reason != StopReason::kNone) return true;
+  }
+  if (!Score(interrupt)) return false;
+  updating_ = true;
+  problem_.Learn(outcomes_);
+  search_.Tell(outcomes_);
+  search_.Update();
+  updating_ = false;
+  TestIfDue();
+  return true;
+}
+
+void Run::TestIfDue() {
+  const std::int64_t period = problem_.facts().test_every;
+  if (period == 0) return;
+  const auto mean = std::get<std::span<const float>>(Mean());
+  if (search_.ledger().TestIfDue(period, mean, [&] { return problem_.Test(mean); }))
+    problem_.KeepAsBest();
+}
+
+ConstValues Run::Mean() {
+  if (SizeOf(mean_.values()) == 0) return search_.coordinates();
+  search_.CopyMean(mean_.writable());
+  return mean_.values();
+}
+
+Standing Run::standing() {
+  const ConstValues mean = Mean();
+  if (problem_.facts().test_every == 0) return {search_.space(), mean, search_.best()};
+  return {search_.space(), mean,
+          search_.ledger().BestTested(std::get<std::span<const float>>(mean), report().test_mean)};
+}
+
+std::vector<double> Run::Variables() const {
+  std::vector<double> values;
+  const auto take = [&](auto point) {
+    for (const std::size_t position : search_.space().positions())
+      values.push_back(point[position]);
+  };
+  if (search_.space().positions().empty()) return values;
+  std::vector<double> mean(search_.space().layout().size());
+  search_.CopyMean(std::span(mean));
+  std::visit(take, search_.best());
+  take(std::span(mean));
+  return values;
+}
+
+void Run::Save(const std::filesystem::path& path) const {
+  search_.Save(path, [&](ArchiveWriter& archive) { problem_.Save(archive); });
+}
+
+void Run::Load(const std::filesystem::path& path) {
+  ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
+  const SavedSearch saved = ReadSavedSearch(archive);
+  launch_.RequireSameProblem(saved, problem_.facts().layout, problem_.facts().checksum, path);
+  search_.Load(saved, archive, [&] { problem_.Load(archive); });
+  search_.ledger().ForgiveFailures();
+}
+
+}  // namespace saltus::internal

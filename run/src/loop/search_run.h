@@ -1,0 +1,58 @@
+#ifndef SALTUS_RUN_SRC_LOOP_SEARCH_RUN_H_
+#define SALTUS_RUN_SRC_LOOP_SEARCH_RUN_H_
+
+#include <memory>
+#include <optional>
+
+#include "core/src/engine/search.h"
+#include "run/src/executors/executor.h"
+#include "run/src/loop/launch.h"
+#include "run/src/loop/stepper.h"
+#include "run/src/problems/problem.h"
+
+namespace saltus::internal {
+
+// The search of any problem. A step scores one generation and updates the search. If an evaluation
+// throws, the search is as it was before the step.
+class Run final : private Stepper {
+ public:
+  // Makes every check that needs no run folder, and writes nothing. Both outlive it.
+  Run(const Launch& launch, Problem& problem);
+
+  // Goes through the run loop, once.
+  RunSummary ToEnd();
+
+  // The memory that it needs.
+  double bytes() const { return bytes_; }
+  const Search& search() const { return search_; }
+  // It holds until the next step.
+  Standing standing();
+
+ private:
+  void Start() override;
+  bool Step(const std::atomic<bool>& interrupt) override;
+  const Report& report() const override { return search_.report(); }
+  std::vector<double> Variables() const override;
+  bool CanSave() const override { return !updating_ && !search_.candidates().is_start(); }
+  void Save(const std::filesystem::path& path) const override;
+  void Load(const std::filesystem::path& path) override;
+
+  void MakeJournal();
+  bool Score(const std::atomic<bool>& interrupt);
+  void TestIfDue();
+  ConstValues Mean();
+
+  const Launch& launch_;
+  Problem& problem_;
+  double bytes_;
+  Search search_;
+  Outcomes outcomes_;
+  Point mean_;  // Empty if the strategy has it as it is.
+  std::optional<Journal> journal_;
+  std::unique_ptr<Executor> executor_;
+  bool updating_ = false;
+};
+
+}  // namespace saltus::internal
+
+#endif  // SALTUS_RUN_SRC_LOOP_SEARCH_RUN_H_
