@@ -10,10 +10,10 @@ string(REPLACE "package saltus;" "package saltus.pb;" schema "${schema}")
 string(REPLACE "spec = 51200;" "spec = 51201;" schema "${schema}")
 file(CONFIGURE OUTPUT ${generated}/saltus_private/config.proto CONTENT "${schema}" @ONLY)
 
-configure_file(src/archive.proto ${generated}/saltus_private/archive.proto COPYONLY)
+configure_file(src/checkpoint.proto ${generated}/saltus_private/checkpoint.proto COPYONLY)
 configure_file(src/evokit.proto ${generated}/saltus_private/evokit.proto COPYONLY)
 
-foreach(name IN ITEMS config archive evokit)
+foreach(name IN ITEMS config checkpoint evokit)
   set(stem ${generated}/saltus_private/${name})
   add_custom_command(OUTPUT ${stem}.pb.cc ${stem}.pb.h
     COMMAND protobuf::protoc -I${generated} -I${Protobuf_INCLUDE_DIR} --cpp_out=${generated}

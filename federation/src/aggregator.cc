@@ -59,16 +59,16 @@ const Layout& Aggregator::layout() const { return server_->layout(); }
 
 void Aggregator::Save(const std::filesystem::path& path) const {
   internal::WriteRun(path, pb::HeaderRecord::AGGREGATOR, server_->settings(), {}, layout(),
-                     [&](internal::ArchiveWriter& archive) { server_->Save(archive); });
+                     [&](internal::CheckpointWriter& checkpoint) { server_->Save(checkpoint); });
 }
 
 Aggregator Aggregator::Load(const std::filesystem::path& path) {
-  internal::ArchiveReader archive(path, pb::HeaderRecord::AGGREGATOR);
-  const internal::SavedSearch saved = ReadSavedSearch(archive);
+  internal::CheckpointReader checkpoint(path, pb::HeaderRecord::AGGREGATOR);
+  const internal::SavedSearch saved = ReadSavedSearch(checkpoint);
   auto server = std::make_unique<Server>(saved.settings, saved.layout, std::span<const float>(),
                                          /*will_load=*/true);
-  server->Load(archive);
-  archive.Finish();
+  server->Load(checkpoint);
+  checkpoint.Finish();
   return Aggregator(std::move(server));
 }
 

@@ -214,37 +214,37 @@ void Federation::Save(const std::filesystem::path& path) const {
   pb::SearchRecord counters;
   ledger_.Describe(counters);
   counters.set_data_checksum(data_checksum_);
-  const auto write = [&](ArchiveWriter& archive) {
-    server_.Save(archive);
-    archive.BeginSection(kClientsSection);
+  const auto write = [&](CheckpointWriter& checkpoint) {
+    server_.Save(checkpoint);
+    checkpoint.BeginSection(kClientsSection);
     pb::Record record;
     record.mutable_federation()->set_clients(roster_.size());
-    archive.Write(record);
-    for (const std::vector<float>& own : private_weights_) archive.WriteArray(std::span(own));
-    archive.BeginSection(kNormalizerSection);
-    WriteMoments(archive, normalizer_);
-    ledger_.SaveBestTested(archive);
+    checkpoint.Write(record);
+    for (const std::vector<float>& own : private_weights_) checkpoint.WriteArray(std::span(own));
+    checkpoint.BeginSection(kNormalizerSection);
+    WriteMoments(checkpoint, normalizer_);
+    ledger_.SaveBestTested(checkpoint);
   };
   WriteRun(path, pb::HeaderRecord::FEDERATION, launch_.settings, counters, server_.layout(), write);
 }
 
 void Federation::Load(const std::filesystem::path& path) {
-  ArchiveReader archive(path, pb::HeaderRecord::FEDERATION);
-  const SavedSearch saved = ReadSavedSearch(archive);
+  CheckpointReader checkpoint(path, pb::HeaderRecord::FEDERATION);
+  const SavedSearch saved = ReadSavedSearch(checkpoint);
   launch_.RequireSameProblem(saved, server_.layout(), data_checksum_, path);
-  server_.Load(archive);
-  archive.EnterSection(kClientsSection);
-  if (const std::uint64_t clients = archive.Read(pb::Record::kFederation).federation().clients();
+  server_.Load(checkpoint);
+  checkpoint.EnterSection(kClientsSection);
+  if (const std::uint64_t clients = checkpoint.Read(pb::Record::kFederation).federation().clients();
       clients != roster_.size()) {
     Refuse("{} is from another problem: it has {} clients, not {}", path.string(), clients,
            roster_.size());
   }
-  for (std::vector<float>& own : private_weights_) archive.ReadArray(std::span(own));
-  archive.EnterSection(kNormalizerSection);
-  normalizer_ = ReadMoments(archive);
-  ledger_.Load(saved.record, saved.settings.message, archive, weights().size(),
+  for (std::vector<float>& own : private_weights_) checkpoint.ReadArray(std::span(own));
+  checkpoint.EnterSection(kNormalizerSection);
+  normalizer_ = ReadMoments(checkpoint);
+  ledger_.Load(saved.record, saved.settings.message, checkpoint, weights().size(),
                static_cast<std::int64_t>(roster_.per_round()));
-  archive.Finish();
+  checkpoint.Finish();
   ledger_.ForgiveFailures();
   loaded_ = true;
 }

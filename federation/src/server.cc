@@ -133,35 +133,35 @@ void Server::Discard() {
   round_ = {};
 }
 
-void Server::Save(ArchiveWriter& archive) const {
-  archive.BeginSection(kServerSection);
+void Server::Save(CheckpointWriter& checkpoint) const {
+  checkpoint.BeginSection(kServerSection);
   pb::Record record;
   record.mutable_server()->set_answers(round_.answers);
   record.mutable_server()->set_left_out(round_.left_out);
   record.mutable_server()->set_samples(round_.samples);
-  archive.Write(record);
-  descent_.Save(archive);
-  archive.BeginSection(kRoundSection);
+  checkpoint.Write(record);
+  descent_.Save(checkpoint);
+  checkpoint.BeginSection(kRoundSection);
   const std::vector<float> personal = PartOf(split_.personal, weights_);
-  archive.WriteArray(std::span(personal));
-  if (round_.answers > 0) archive.WriteArray(sums_.span());
+  checkpoint.WriteArray(std::span(personal));
+  if (round_.answers > 0) checkpoint.WriteArray(sums_.span());
 }
 
-void Server::Load(ArchiveReader& archive) {
+void Server::Load(CheckpointReader& checkpoint) {
   Discard();
-  archive.EnterSection(kServerSection);
-  const pb::ServerRecord& record = archive.Read(pb::Record::kServer).server();
+  checkpoint.EnterSection(kServerSection);
+  const pb::ServerRecord& record = checkpoint.Read(pb::Record::kServer).server();
   round_ = {record.answers(), record.left_out(), record.samples()};
-  archive.Require(IsCount(round_.answers) && IsCount(round_.left_out) && IsCount(round_.samples) &&
-                      round_.samples >= round_.answers,
-                  "a counter");
-  descent_.Load(archive, 0);
+  checkpoint.Require(IsCount(round_.answers) && IsCount(round_.left_out) &&
+                         IsCount(round_.samples) && round_.samples >= round_.answers,
+                     "a counter");
+  descent_.Load(checkpoint, 0);
   split_.shared.Insert(descent_.mean(), weights_);
-  archive.EnterSection(kRoundSection);
+  checkpoint.EnterSection(kRoundSection);
   std::vector<float> personal(split_.personal.size);
-  archive.ReadArray(std::span(personal));
+  checkpoint.ReadArray(std::span(personal));
   split_.personal.Insert(personal, weights_);
-  if (round_.answers > 0) archive.ReadArray(sums_.span());
+  if (round_.answers > 0) checkpoint.ReadArray(sums_.span());
 }
 
 }  // namespace saltus::internal

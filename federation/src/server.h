@@ -26,8 +26,8 @@ class Server {
   // Forgets the round so far.
   void Discard();
 
-  void Save(ArchiveWriter& archive) const;
-  void Load(ArchiveReader& archive);
+  void Save(CheckpointWriter& checkpoint) const;
+  void Load(CheckpointReader& checkpoint);
 
   const Settings& settings() const { return settings_; }
   const Layout& layout() const { return layout_; }

@@ -56,15 +56,16 @@ void Optimizer::Save(const std::filesystem::path& path) const {
   pb::OptimizerConfig& block = *stored.message.mutable_optimizer();
   block = Completed(config_).message.optimizer();
   if (derived && block.has_clip_up()) block.mutable_clip_up()->clear_max_speed();
-  internal::WriteArchive(path, pb::HeaderRecord::OPTIMIZER, stored.ToConfig(),
-                         [&](internal::ArchiveWriter& archive) { core_->table().Save(archive); });
+  internal::WriteCheckpoint(
+      path, pb::HeaderRecord::OPTIMIZER, stored.ToConfig(),
+      [&](internal::CheckpointWriter& checkpoint) { core_->table().Save(checkpoint); });
 }
 
 Optimizer Optimizer::Load(const std::filesystem::path& path) {
-  internal::ArchiveReader archive(path, pb::HeaderRecord::OPTIMIZER);
-  Optimizer optimizer(archive.config());
-  optimizer.core_->table().Load(archive);
-  archive.Finish();
+  internal::CheckpointReader checkpoint(path, pb::HeaderRecord::OPTIMIZER);
+  Optimizer optimizer(checkpoint.config());
+  optimizer.core_->table().Load(checkpoint);
+  checkpoint.Finish();
   return optimizer;
 }
 

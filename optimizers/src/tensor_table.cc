@@ -105,11 +105,11 @@ void TensorTable::Forget() {
   for (auto& [name, state] : states_) state = MakeState(name, state.size);
 }
 
-void TensorTable::Save(ArchiveWriter& archive) const {
-  archive.BeginSection(kOptimizerSection);
+void TensorTable::Save(CheckpointWriter& checkpoint) const {
+  checkpoint.BeginSection(kOptimizerSection);
   pb::Record record;
   record.mutable_optimizer()->set_tensors(states_.size());
-  archive.Write(record);
+  checkpoint.Write(record);
   for (const auto& [name, state] : states_) {
     record.Clear();
     pb::TensorRecord& tensor = *record.mutable_tensor();
@@ -118,47 +118,47 @@ void TensorTable::Save(ArchiveWriter& archive) const {
     tensor.set_steps(state.steps);
     for (const auto& slot : state.slots) tensor.add_slot_bytes(slot.size());
     if (state.accumulated_weight) tensor.set_accumulated_weight(*state.accumulated_weight);
-    archive.Write(record);
-    for (const auto& slot : state.slots) archive.WriteArray(slot.span());
-    if (state.accumulated_weight) archive.WriteArray(state.accumulator.span());
+    checkpoint.Write(record);
+    for (const auto& slot : state.slots) checkpoint.WriteArray(slot.span());
+    if (state.accumulated_weight) checkpoint.WriteArray(state.accumulator.span());
   }
 }
 
-void TensorTable::Load(ArchiveReader& archive) {
-  archive.EnterSection(kOptimizerSection);
+void TensorTable::Load(CheckpointReader& checkpoint) {
+  checkpoint.EnterSection(kOptimizerSection);
   const bool declared = !states_.empty();
-  const std::uint64_t count = archive.Read(pb::Record::kOptimizer).optimizer().tensors();
-  archive.Require(!declared || count == states_.size(), "the number of tensors");
+  const std::uint64_t count = checkpoint.Read(pb::Record::kOptimizer).optimizer().tensors();
+  checkpoint.Require(!declared || count == states_.size(), "the number of tensors");
   std::set<std::string> names;
   while (names.size() < count) {
-    const pb::TensorRecord tensor = archive.Read(pb::Record::kTensor).tensor();
-    archive.Require(tensor.size() <= kMostValues && IsCount(tensor.steps()) &&
-                        names.insert(tensor.name()).second,
-                    "a tensor's description");
+    const pb::TensorRecord tensor = checkpoint.Read(pb::Record::kTensor).tensor();
+    checkpoint.Require(tensor.size() <= kMostValues && IsCount(tensor.steps()) &&
+                           names.insert(tensor.name()).second,
+                       "a tensor's description");
     if (!declared) {
-      archive.RequireRoomFor(StateBytes(tensor.name(), tensor.size()));
+      checkpoint.RequireRoomFor(StateBytes(tensor.name(), tensor.size()));
       states_.emplace(tensor.name(), MakeState(tensor.name(), tensor.size()));
     }
     const auto found = states_.find(tensor.name());
-    archive.Require(found != states_.end() && found->second.size == tensor.size(),
-                    "a tensor's name or size");
+    checkpoint.Require(found != states_.end() && found->second.size == tensor.size(),
+                       "a tensor's name or size");
     TensorState& state = found->second;
     state.steps = tensor.steps();
     const std::vector<Slot> slots = rule_->Slots(state.values);
-    archive.Require(tensor.slot_bytes_size() == std::ssize(slots),
-                    "the number of state arrays for the rule");
+    checkpoint.Require(tensor.slot_bytes_size() == std::ssize(slots),
+                       "the number of state arrays for the rule");
     for (std::size_t i = 0; i < slots.size(); ++i) {
       // A slot that is no longer needed was kept, and saved.
       const std::uint64_t bytes = tensor.slot_bytes(static_cast<int>(i));
-      archive.Require(
+      checkpoint.Require(
           bytes == state.size * slots[i].value_bytes() || (bytes == 0 && !slots[i].used),
           "the size of a state array");
-      archive.ReadInto(state.slots[i], bytes);
+      checkpoint.ReadInto(state.slots[i], bytes);
     }
     if (tensor.has_accumulated_weight()) {
-      archive.Require(!declared && tensor.accumulated_weight() >= 0, "an accumulated weight");
+      checkpoint.Require(!declared && tensor.accumulated_weight() >= 0, "an accumulated weight");
       state.accumulated_weight = tensor.accumulated_weight();
-      archive.ReadInto(state.accumulator, state.size);
+      checkpoint.ReadInto(state.accumulator, state.size);
     }
   }
 }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "optimizers/src/rule.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "proto/src/settings.h"
 
 namespace saltus::internal {
@@ -31,9 +31,9 @@ class TensorTable {
   // Returns every tensor to where it was before its first step.
   void Forget();
 
-  void Save(ArchiveWriter& archive) const;
+  void Save(CheckpointWriter& checkpoint) const;
   // Into a table without tensors, or in place into one that has just the saved ones.
-  void Load(ArchiveReader& archive);
+  void Load(CheckpointReader& checkpoint);
 
   // The memory that the state of such a tensor takes.
   double StateBytes(std::string_view name, std::size_t size) const;

@@ -110,7 +110,7 @@ void CompleteTask(pb::Config& config) {
 // Of a function or a command, or else the caller's.
 std::size_t DimensionOf(const pb::Config& config, std::size_t callers) {
   if (config.task().has_function()) return config.task().function().dimension();
-  return callers > 0 || HasTests(config) ? callers : config.variable_size();
+  return callers > 0 || JudgedOnTests(config) ? callers : config.variable_size();
 }
 
 void CompleteStop(pb::Config& config) {
@@ -120,7 +120,7 @@ void CompleteStop(pb::Config& config) {
     stop.set_generations(kGenerations);
   }
   if (!stop.has_flat_generations()) {
-    stop.set_flat_generations(HasTests(config) ? 0 : kFlatGenerations);
+    stop.set_flat_generations(JudgedOnTests(config) ? 0 : kFlatGenerations);
   }
 }
 

@@ -49,7 +49,7 @@ std::int64_t CmaEsPopulation(std::size_t dimension) {
 void ValidateCmaEs(const Settings& settings) {
   const pb::CmaEsConfig& cma = settings.message.cma_es();
   const bool restarts = cma.restarts() != pb::CmaEsConfig::NONE;
-  settings.RejectIf(restarts && HasTests(settings.message), "cma_es.restarts",
+  settings.RejectIf(restarts && JudgedOnTests(settings.message), "cma_es.restarts",
                     "are for a function or a command; a network's training would be thrown away");
   settings.RejectIf(!restarts && cma.has_max_restarts(), "cma_es.max_restarts",
                     "has no effect; set cma_es.restarts to IPOP or BIPOP");
@@ -63,8 +63,8 @@ void CompleteCmaEs(pb::Config& config) {
   constexpr std::int64_t kRestarts = 9;
   pb::CmaEsConfig& cma = *config.mutable_cma_es();
   // A network's scores are noisy, and its returns often reach a ceiling.
-  if (!cma.has_tol_fun()) cma.set_tol_fun(HasTests(config) ? 0 : 1e-11);
-  if (!cma.has_stagnation()) cma.set_stagnation(!HasTests(config));
+  if (!cma.has_tol_fun()) cma.set_tol_fun(JudgedOnTests(config) ? 0 : 1e-11);
+  if (!cma.has_stagnation()) cma.set_stagnation(!JudgedOnTests(config));
   if (cma.restarts() == pb::CmaEsConfig::NONE) return;
   if (!cma.has_max_restarts()) cma.set_max_restarts(kRestarts);
   if (!cma.has_population_factor()) cma.set_population_factor(2);

@@ -61,14 +61,14 @@ void ValidateTask(const Settings& settings) {
         fmt::format("contradicts task.{}, whose goal is {}", Chosen(config.task(), "kind")->name(),
                     pb::Config::Goal_Name(*goal)));
   }
-  if (HasTests(config) && config.repeats() != 1) {
+  if (JudgedOnTests(config) && config.repeats() != 1) {
     settings.Reject("repeats", std::to_string(config.repeats()),
                     HasRollouts(config)
                         ? fmt::format("has no effect on rollouts; use task.{}.episodes",
                                       Chosen(config.task(), "kind")->name())
                         : "has an effect only on a function or a command");
   }
-  if (HasTests(config) && config.journal())
+  if (JudgedOnTests(config) && config.journal())
     settings.Reject("journal", "true",
                     "is for a function or a command; lower checkpoint.every_seconds instead");
 }

@@ -24,7 +24,7 @@ inline double GoalSign(const pb::Config& config) {
 }
 
 // Whether its run tests the mean now and then, and is judged on that.
-inline bool HasTests(const pb::Config& config) {
+inline bool JudgedOnTests(const pb::Config& config) {
   return HasRollouts(config) || config.task().has_dataset() || config.has_federation();
 }
 

@@ -59,7 +59,7 @@ struct Checker {
   }
 
   void Check() const {
-    if (HasTests(settings.message) && (variable.has_start() || variable.has_start_choice()))
+    if (JudgedOnTests(settings.message) && (variable.has_start() || variable.has_start_choice()))
       Reject("start", "", "has no effect on a network; use start_weights");
     if (!variable.choice().empty()) CheckChoices();
     if (variable.has_start_choice() && IndexOfChoice(variable, variable.start_choice()) < 0) {
@@ -120,9 +120,10 @@ std::string BrokenStartRule(const Range& range, double start) {
 }
 
 std::string_view StartAdvice(const pb::Config& config) {
-  return HasTests(config) ? "; give the network a start that fits with start_weights, or to hold "
-                            "a tensor still set its learning_rate to 0"
-                          : "";
+  return JudgedOnTests(config)
+             ? "; give the network a start that fits with start_weights, or to hold "
+               "a tensor still set its learning_rate to 0"
+             : "";
 }
 
 void ValidateVariables(const Settings& settings) {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/src/records.h"
-#include "saltus_private/archive.pb.h"
+#include "saltus_private/checkpoint.pb.h"
 #include "tests/support/rules.h"
 #include "tests/support/support.h"
 

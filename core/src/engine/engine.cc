@@ -73,7 +73,7 @@ bool Engine::ready() const { return search_->Ready(); }
 Report Engine::Update() { return search_->Update(); }
 
 void Engine::Save(const std::filesystem::path& path) const {
-  search_->Save(path, [](internal::ArchiveWriter& /*archive*/) {});
+  search_->Save(path, [](internal::CheckpointWriter& /*checkpoint*/) {});
 }
 Engine Engine::Load(const std::filesystem::path& path) {
   return Engine(internal::LoadSearch(path, nullptr));

@@ -121,20 +121,21 @@ void Ledger::Describe(pb::SearchRecord& record) const {
   if (!best_tested_.empty()) record.set_best_test(best_test_);
 }
 
-void Ledger::SaveBestTested(ArchiveWriter& archive) const {
-  archive.BeginSection(kBestTestedSection);
-  archive.WriteArray(best_tested_.span());
+void Ledger::SaveBestTested(CheckpointWriter& checkpoint) const {
+  checkpoint.BeginSection(kBestTestedSection);
+  checkpoint.WriteArray(best_tested_.span());
 }
 
 void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config,
-                  ArchiveReader& archive, std::size_t weights, std::int64_t next_evaluations) {
+                  CheckpointReader& checkpoint, std::size_t weights,
+                  std::int64_t next_evaluations) {
   evaluations_ = next_evaluations;
   issued_ = record.issued();
   const bool overflows =
       !record.has_issued() && __builtin_mul_overflow(record.generation(), evaluations_, &issued_);
-  archive.Require(!overflows && IsCount(issued_), "a counter");
-  archive.EnterSection(kBestTestedSection);
-  archive.ReadInto(best_tested_, record.has_best_test() ? weights : 0);
+  checkpoint.Require(!overflows && IsCount(issued_), "a counter");
+  checkpoint.EnterSection(kBestTestedSection);
+  checkpoint.ReadInto(best_tested_, record.has_best_test() ? weights : 0);
   best_test_ = record.has_best_test() ? record.best_test() : kNoValue;
   report_ = {.generation = record.generation(),
              .evaluations = record.evaluations(),

@@ -9,7 +9,7 @@
 #include "core/src/engine/stop_rules.h"
 #include "core/src/ranks/team.h"
 #include "core/src/strategies/strategy.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "saltus/report.h"
 
 namespace saltus::internal {
@@ -44,10 +44,10 @@ class Ledger {
 
   // The counters go into a record, and the best tested weights into a section.
   void Describe(pb::SearchRecord& record) const;
-  void SaveBestTested(ArchiveWriter& archive) const;
+  void SaveBestTested(CheckpointWriter& checkpoint) const;
   // `saved_config` is the one that the record was saved with.
-  void Load(const pb::SearchRecord& record, const pb::Config& saved_config, ArchiveReader& archive,
-            std::size_t weights, std::int64_t next_evaluations);
+  void Load(const pb::SearchRecord& record, const pb::Config& saved_config,
+            CheckpointReader& checkpoint, std::size_t weights, std::int64_t next_evaluations);
 
  private:
   using Clock = std::chrono::steady_clock;

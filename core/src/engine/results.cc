@@ -65,21 +65,21 @@ void Results::Advance(std::size_t population) {
   waiting_ = 0;
 }
 
-void Results::Save(ArchiveWriter& archive) const {
-  archive.BeginSection(kResultsSection);
-  for (const AlignedArray<double>& row : rows_) archive.WriteArray(row.span());
+void Results::Save(CheckpointWriter& checkpoint) const {
+  checkpoint.BeginSection(kResultsSection);
+  for (const AlignedArray<double>& row : rows_) checkpoint.WriteArray(row.span());
 }
 
-void Results::Load(ArchiveReader& archive, const pb::Config& config, std::int64_t generation,
+void Results::Load(CheckpointReader& checkpoint, const pb::Config& config, std::int64_t generation,
                    std::size_t population) {
-  archive.EnterSection(kResultsSection);
+  checkpoint.EnterSection(kResultsSection);
   // Version 1 stored the fitness with higher better.
-  const double sign = archive.version() == 1 ? GoalSign(config) : 1;
+  const double sign = checkpoint.version() == 1 ? GoalSign(config) : 1;
   rows_.resize(std::min<std::size_t>(most_rows_, generation + 1));
   oldest_ = generation + 1 - std::ssize(rows_);
   waiting_ = 0;
   for (AlignedArray<double>& row : rows_) {
-    archive.ReadInto(row, population * width_);
+    checkpoint.ReadInto(row, population * width_);
     for (std::size_t i = 0; i < row.size(); i += width_) {
       if (std::isfinite(row[i])) row[i] *= sign;
       waiting_ += IsWaiting(row[i]) ? 1 : 0;

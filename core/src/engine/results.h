@@ -36,8 +36,8 @@ class Results {
   // Marks them as used, and opens the next generation.
   void Advance(std::size_t population);
 
-  void Save(ArchiveWriter& archive) const;
-  void Load(ArchiveReader& archive, const pb::Config& config, std::int64_t generation,
+  void Save(CheckpointWriter& checkpoint) const;
+  void Load(CheckpointReader& checkpoint, const pb::Config& config, std::int64_t generation,
             std::size_t population);
 
  private:

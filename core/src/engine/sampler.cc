@@ -9,10 +9,10 @@
 namespace saltus {
 
 struct __attribute__((visibility("hidden"))) Sampler::State {
-  explicit State(internal::ArchiveReader& archive)
-      : saved(internal::ReadSavedSearch(archive)),
+  explicit State(internal::CheckpointReader& checkpoint)
+      : saved(internal::ReadSavedSearch(checkpoint)),
         space(saved.settings, saved.layout, saved.bounds),
-        distribution(LoadDistribution(saved.settings, space, archive, generation())),
+        distribution(LoadDistribution(saved.settings, space, checkpoint, generation())),
         fingerprint(
             internal::Fingerprint(saved.record.identity(), distribution->MeanAt(generation()))) {}
 
@@ -38,10 +38,10 @@ struct __attribute__((visibility("hidden"))) Sampler::State {
   std::uint64_t fingerprint;
 };
 
-Sampler Sampler::Load(const std::filesystem::path& checkpoint) {
+Sampler Sampler::Load(const std::filesystem::path& path) {
   internal::ApplySimdCap();
-  internal::ArchiveReader archive(checkpoint, pb::HeaderRecord::SEARCH);
-  return Sampler(std::make_shared<const State>(archive));
+  internal::CheckpointReader checkpoint(path, pb::HeaderRecord::SEARCH);
+  return Sampler(std::make_shared<const State>(checkpoint));
 }
 
 std::int64_t Sampler::generation() const { return state_->generation(); }

@@ -16,10 +16,10 @@ namespace {
 
 constexpr std::string_view kBestSection = "best";
 
-Layout ReadLayout(ArchiveReader& archive, std::uint64_t count) {
+Layout ReadLayout(CheckpointReader& checkpoint, std::uint64_t count) {
   std::vector<TensorShape> tensors;
   for (; count > 0; --count) {
-    const pb::ShapeRecord& shape = archive.Read(pb::Record::kShape).shape();
+    const pb::ShapeRecord& shape = checkpoint.Read(pb::Record::kShape).shape();
     tensors.push_back({shape.name(), {shape.extent().begin(), shape.extent().end()}});
   }
   return Layout(tensors);
@@ -27,64 +27,65 @@ Layout ReadLayout(ArchiveReader& archive, std::uint64_t count) {
 
 }  // namespace
 
-SavedSearch ReadSavedSearch(ArchiveReader& archive) {
-  const pb::SearchRecord record = archive.Read(pb::Record::kSearch).search();
+SavedSearch ReadSavedSearch(CheckpointReader& checkpoint) {
+  const pb::SearchRecord record = checkpoint.Read(pb::Record::kSearch).search();
   if (record.noise_version() != kNoiseVersion) {
     Refuse("{}: it draws from noise stream {}, but this Saltus has only stream {}",
-           archive.path().string(), record.noise_version(), kNoiseVersion);
+           checkpoint.path().string(), record.noise_version(), kNoiseVersion);
   }
   const auto counts = {record.generation(), record.evaluations(), record.steps(),
                        record.failures(),   record.too_late(),    record.failed_streak(),
                        record.flat_streak()};
   constexpr double kLongestRun = 1e9;
-  archive.Require(std::all_of(counts.begin(), counts.end(), IsCount) && record.seconds() >= 0 &&
-                      record.seconds() < kLongestRun,
-                  "a counter");
-  SavedSearch saved{Complete(Settings::Of(archive.config()), Use::kAsSaved), record,
-                    ReadLayout(archive, record.tensors())};
+  checkpoint.Require(std::all_of(counts.begin(), counts.end(), IsCount) && record.seconds() >= 0 &&
+                         record.seconds() < kLongestRun,
+                     "a counter");
+  SavedSearch saved{Complete(Settings::Of(checkpoint.config()), Use::kAsSaved), record,
+                    ReadLayout(checkpoint, record.tensors())};
   for (const auto& [side, size] : {std::pair(&saved.bounds.lower, record.lower_bounds()),
                                    {&saved.bounds.upper, record.upper_bounds()}}) {
-    archive.RequireRoomFor(static_cast<double>(size) * sizeof(double));
+    checkpoint.RequireRoomFor(static_cast<double>(size) * sizeof(double));
     side->resize(size);
-    archive.ReadArray(std::span(*side));
+    checkpoint.ReadArray(std::span(*side));
   }
   // A search has its mean, its best candidate, and a result for each member.
   const pb::Config& config = saved.settings.message;
   const auto copy = static_cast<double>(sizeof(float) * saved.layout.size());
   const auto results = static_cast<double>(sizeof(double) * config.population());
-  archive.RequireRoomFor(archive.content() == pb::HeaderRecord::SEARCH ? 2 * copy + results : copy);
+  checkpoint.RequireRoomFor(checkpoint.content() == pb::HeaderRecord::SEARCH ? 2 * copy + results
+                                                                             : copy);
   return saved;
 }
 
 void WriteRun(const std::filesystem::path& path, pb::HeaderRecord::Content content,
               const Settings& settings, const pb::SearchRecord& counters, const Layout& layout,
-              FunctionRef<void(ArchiveWriter&)> write) {
-  WriteArchive(path, content, settings.ToConfig(), [&](ArchiveWriter& archive) {
+              FunctionRef<void(CheckpointWriter&)> write) {
+  WriteCheckpoint(path, content, settings.ToConfig(), [&](CheckpointWriter& checkpoint) {
     pb::Record record;
     *record.mutable_search() = counters;
     record.mutable_search()->set_noise_version(kNoiseVersion);
     record.mutable_search()->set_tensors(layout.tensors().size());
-    archive.Write(record);
+    checkpoint.Write(record);
     for (const Layout::Tensor& tensor : layout.tensors()) {
       record.Clear();
       record.mutable_shape()->set_name(tensor.name);
       record.mutable_shape()->mutable_extent()->Add(tensor.shape.begin(), tensor.shape.end());
-      archive.Write(record);
+      checkpoint.Write(record);
     }
-    write(archive);
+    write(checkpoint);
   });
 }
 
 std::unique_ptr<Search> LoadSearch(const std::filesystem::path& path, const Config* config) {
-  ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
-  const SavedSearch saved = ReadSavedSearch(archive);
+  CheckpointReader checkpoint(path, pb::HeaderRecord::SEARCH);
+  const SavedSearch saved = ReadSavedSearch(checkpoint);
   Settings settings = config == nullptr
                           ? saved.settings
                           : Inherit(saved.settings.message, path.string(), Settings::Of(*config));
   // The run that saved it may have left out the task.
   if (!saved.settings.message.has_task()) settings.message.clear_task();
   settings = Complete(std::move(settings), Use::kAsSaved,
-                      HasTests(saved.settings.message) ? 0 : saved.layout.size());
+                      JudgedOnTests(saved.settings.message) ? 0 : saved.layout.size());
   // The file is known to have room for its own config's search, and not for another.
   RequireResumable(saved.settings.message, settings, path.string());
 
@@ -93,11 +94,12 @@ std::unique_ptr<Search> LoadSearch(const std::filesystem::path& path, const Conf
                                SearchOptions{.will_load = true,
                                              .data_checksum = saved.record.data_checksum(),
                                              .bounds = saved.bounds});
-  search->Load(saved, archive, [] {});
+  search->Load(saved, checkpoint, [] {});
   return search;
 }
 
-void Search::Save(const std::filesystem::path& path, FunctionRef<void(ArchiveWriter&)> more) const {
+void Search::Save(const std::filesystem::path& path,
+                  FunctionRef<void(CheckpointWriter&)> more) const {
   const std::lock_guard lock(results_mutex_);
   pb::SearchRecord counters;
   ledger_.Describe(counters);
@@ -108,35 +110,36 @@ void Search::Save(const std::filesystem::path& path, FunctionRef<void(ArchiveWri
   const Bounds& bounds = space_.bounds();
   if (!bounds.lower.empty()) counters.set_lower_bounds(bounds.lower.size());
   if (!bounds.upper.empty()) counters.set_upper_bounds(bounds.upper.size());
-  const auto write = [&](ArchiveWriter& archive) {
-    archive.WriteArray(std::span(bounds.lower));
-    archive.WriteArray(std::span(bounds.upper));
-    archive.BeginSection(kDistributionSection);
-    strategy_->Save(archive);
-    archive.BeginSection(kBestSection);
-    archive.WriteArray(BytesOf(best()));
-    ledger_.SaveBestTested(archive);
-    results_.Save(archive);
-    more(archive);
-    for (const Section& section : unknown_sections_) archive.Write(section);
+  const auto write = [&](CheckpointWriter& checkpoint) {
+    checkpoint.WriteArray(std::span(bounds.lower));
+    checkpoint.WriteArray(std::span(bounds.upper));
+    checkpoint.BeginSection(kDistributionSection);
+    strategy_->Save(checkpoint);
+    checkpoint.BeginSection(kBestSection);
+    checkpoint.WriteArray(BytesOf(best()));
+    ledger_.SaveBestTested(checkpoint);
+    results_.Save(checkpoint);
+    more(checkpoint);
+    for (const Section& section : unknown_sections_) checkpoint.Write(section);
   };
   WriteRun(path, pb::HeaderRecord::SEARCH, settings_, counters, space_.layout(), write);
 }
 
-void Search::Load(const SavedSearch& saved, ArchiveReader& archive, FunctionRef<void()> more) {
+void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
+                  FunctionRef<void()> more) {
   if (saved.bounds != space_.bounds())
     Refuse("{} is from another problem: lower and upper cannot change when a run resumes",
-           archive.path().string());
-  archive.EnterSection(kDistributionSection);
-  strategy_->Load(archive, saved.record.generation());
-  archive.EnterSection(kBestSection);
-  std::visit([&](auto best) { archive.ReadArray(best); }, best_.writable());
-  archive.Require(space_.Holds(best()), "the best point");
-  ledger_.Load(saved.record, saved.settings.message, archive, space_.layout().size(),
+           checkpoint.path().string());
+  checkpoint.EnterSection(kDistributionSection);
+  strategy_->Load(checkpoint, saved.record.generation());
+  checkpoint.EnterSection(kBestSection);
+  std::visit([&](auto best) { checkpoint.ReadArray(best); }, best_.writable());
+  checkpoint.Require(space_.Holds(best()), "the best point");
+  ledger_.Load(saved.record, saved.settings.message, checkpoint, space_.layout().size(),
                static_cast<std::int64_t>(population()) * config().repeats());
-  results_.Load(archive, config(), saved.record.generation(), population());
+  results_.Load(checkpoint, config(), saved.record.generation(), population());
   more();
-  unknown_sections_ = archive.Finish();
+  unknown_sections_ = checkpoint.Finish();
   identity_ = saved.record.identity();
   started_in_double_ = saved.record.started_in_double();
   start_pending_ = scores_start_ && saved.record.start_pending();

@@ -2,7 +2,7 @@
 #define SALTUS_CORE_SRC_ENGINE_SAVED_SEARCH_H_
 
 #include "core/src/space/ranges.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "proto/src/settings.h"
 #include "saltus/layout.h"
 
@@ -19,10 +19,10 @@ struct SavedSearch {
 // Writes that start, and then what `write` adds.
 void WriteRun(const std::filesystem::path& path, pb::HeaderRecord::Content content,
               const Settings& settings, const pb::SearchRecord& counters, const Layout& layout,
-              FunctionRef<void(ArchiveWriter&)> write);
+              FunctionRef<void(CheckpointWriter&)> write);
 
 // Also checks that the file is large enough for such a run.
-SavedSearch ReadSavedSearch(ArchiveReader& archive);
+SavedSearch ReadSavedSearch(CheckpointReader& checkpoint);
 
 }  // namespace saltus::internal
 

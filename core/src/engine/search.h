@@ -58,10 +58,10 @@ class Search {
 
   // `more` writes and reads the sections of the search's owner. Sections that neither knows are
   // kept, and saved again.
-  void Save(const std::filesystem::path& path, FunctionRef<void(ArchiveWriter&)> more) const;
+  void Save(const std::filesystem::path& path, FunctionRef<void(CheckpointWriter&)> more) const;
   // Takes the state that follows `saved`, which has this layout, and keeps its own settings. After
   // an exception the search is fit only for another Load.
-  void Load(const SavedSearch& saved, ArchiveReader& archive, FunctionRef<void()> more);
+  void Load(const SavedSearch& saved, CheckpointReader& checkpoint, FunctionRef<void()> more);
 
   Ledger& ledger() { return ledger_; }
   const Report& report() const { return ledger_.report(); }

@@ -52,7 +52,7 @@ std::int64_t Quorum(const pb::Config& config, std::int64_t asked) {
 StopReason CheckStopRules(const pb::Config& config, std::int64_t evaluations, const Report& report,
                           Streaks streaks) {
   const pb::StopConfig& stop = config.stop();
-  const double judged = HasTests(config) ? report.test_mean : report.best_ever;
+  const double judged = JudgedOnTests(config) ? report.test_mean : report.best_ever;
   if (stop.has_target() && GoalSign(config) * judged >= GoalSign(config) * stop.target()) {
     return StopReason::kTarget;
   }

@@ -86,23 +86,24 @@ void Descent::EndGeneration(bool moved) {
   earlier_.pop_back();
 }
 
-void Descent::Save(ArchiveWriter& archive) const {
-  archive.WriteArray(mean_.span());
-  for (const AlignedArray<float>& mean : earlier_) archive.WriteArray(mean.span());
-  optimizer_.table().Save(archive);
+void Descent::Save(CheckpointWriter& checkpoint) const {
+  checkpoint.WriteArray(mean_.span());
+  for (const AlignedArray<float>& mean : earlier_) checkpoint.WriteArray(mean.span());
+  optimizer_.table().Save(checkpoint);
 }
 
-void Descent::ReadMean(ArchiveReader& archive, const Layout& layout, AlignedArray<float>& mean) {
-  archive.ReadInto(mean, layout.size());
-  archive.Require(AllWithin(mean.span(), kLargestWeight), "the mean");
+void Descent::ReadMean(CheckpointReader& checkpoint, const Layout& layout,
+                       AlignedArray<float>& mean) {
+  checkpoint.ReadInto(mean, layout.size());
+  checkpoint.Require(AllWithin(mean.span(), kLargestWeight), "the mean");
 }
 
-void Descent::Load(ArchiveReader& archive, std::int64_t generation) {
+void Descent::Load(CheckpointReader& checkpoint, std::int64_t generation) {
   generation_ = generation;
-  ReadMean(archive, layout_, mean_);
+  ReadMean(checkpoint, layout_, mean_);
   earlier_.resize(std::min<std::size_t>(history_, generation));
-  for (AlignedArray<float>& mean : earlier_) ReadMean(archive, layout_, mean);
-  optimizer_.table().Load(archive);
+  for (AlignedArray<float>& mean : earlier_) ReadMean(checkpoint, layout_, mean);
+  optimizer_.table().Load(checkpoint);
 }
 
 }  // namespace saltus::internal

@@ -38,9 +38,10 @@ class Descent {
   void EndGeneration(bool moved);
 
   // The current mean comes first.
-  void Save(ArchiveWriter& archive) const;
-  void Load(ArchiveReader& archive, std::int64_t generation);
-  static void ReadMean(ArchiveReader& archive, const Layout& layout, AlignedArray<float>& mean);
+  void Save(CheckpointWriter& checkpoint) const;
+  void Load(CheckpointReader& checkpoint, std::int64_t generation);
+  static void ReadMean(CheckpointReader& checkpoint, const Layout& layout,
+                       AlignedArray<float>& mean);
 
   std::span<const float> mean() const { return mean_.span(); }
   std::span<const float> MeanAt(std::int64_t generation) const {

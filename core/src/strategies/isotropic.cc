@@ -18,8 +18,8 @@ double Isotropic::Bytes(const Settings& settings, const Layout& layout, std::siz
 
 std::unique_ptr<Distribution> Isotropic::LoadDistribution(const pb::Config& config,
                                                           const Space& space,
-                                                          ArchiveReader& archive) {
-  return std::make_unique<SavedGaussian>(config, space, AlignedArray<float>(), archive);
+                                                          CheckpointReader& checkpoint) {
+  return std::make_unique<SavedGaussian>(config, space, AlignedArray<float>(), checkpoint);
 }
 
 Ending Isotropic::JudgeSigma(std::int64_t generation) const {

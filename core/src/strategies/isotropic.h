@@ -13,7 +13,8 @@ class Isotropic : public Strategy {
   Isotropic(const Settings& settings, const Space& space, ConstValues start, Team& team);
   static double Bytes(const Settings& settings, const Layout& layout, std::size_t population);
   static std::unique_ptr<Distribution> LoadDistribution(const pb::Config& config,
-                                                        const Space& space, ArchiveReader& archive);
+                                                        const Space& space,
+                                                        CheckpointReader& checkpoint);
 
   void Sample(Ticket first, std::span<const Values> candidates) const final {
     perturbation_.Sample(descent_.MeanAt(first.generation), {}, first, candidates);
@@ -24,9 +25,9 @@ class Isotropic : public Strategy {
   ConstValues MeanAt(std::int64_t generation) const final { return descent_.MeanAt(generation); }
   double SigmaAt(std::int64_t generation) const final { return perturbation_.SigmaAt(generation); }
   std::size_t population() const final { return perturbation_.population(); }
-  void Save(ArchiveWriter& archive) const final { descent_.Save(archive); }
-  void Load(ArchiveReader& archive, std::int64_t generation) final {
-    descent_.Load(archive, generation);
+  void Save(CheckpointWriter& checkpoint) const final { descent_.Save(checkpoint); }
+  void Load(CheckpointReader& checkpoint, std::int64_t generation) final {
+    descent_.Load(checkpoint, generation);
   }
 
  protected:

@@ -14,9 +14,9 @@ class SavedGaussian final : public Distribution {
  public:
   // Reads the mean. `sigmas` is empty if all parameters share one.
   SavedGaussian(const pb::Config& config, const Space& space, AlignedArray<float> sigmas,
-                ArchiveReader& archive)
+                CheckpointReader& checkpoint)
       : perturbation_(config, space), sigmas_(std::move(sigmas)) {
-    Descent::ReadMean(archive, space.searched(), mean_);
+    Descent::ReadMean(checkpoint, space.searched(), mean_);
   }
 
   void Sample(Ticket first, std::span<const Values> candidates) const override {

@@ -14,9 +14,9 @@ namespace {
 constexpr float kLargestSigma = 1e30F;
 constexpr auto kFloor = static_cast<float>(kSmallestSigma);
 
-void ReadSigmas(ArchiveReader& archive, std::size_t size, AlignedArray<float>& sigmas) {
-  archive.ReadInto(sigmas, size);
-  archive.Require(AllWithin(sigmas.span(), kLargestSigma), "a sigma");
+void ReadSigmas(CheckpointReader& checkpoint, std::size_t size, AlignedArray<float>& sigmas) {
+  checkpoint.ReadInto(sigmas, size);
+  checkpoint.Require(AllWithin(sigmas.span(), kLargestSigma), "a sigma");
 }
 
 }  // namespace
@@ -85,22 +85,22 @@ Ending Separable::Update(std::int64_t generation, std::span<const Scored> result
   return {Survey() ? StopReason::kNone : StopReason::kConverged};
 }
 
-void Separable::Save(ArchiveWriter& archive) const {
-  archive.WriteArray(sigmas_.span());
-  descent_.Save(archive);
+void Separable::Save(CheckpointWriter& checkpoint) const {
+  checkpoint.WriteArray(sigmas_.span());
+  descent_.Save(checkpoint);
 }
 
 std::unique_ptr<Distribution> Separable::LoadDistribution(const pb::Config& config,
                                                           const Space& space,
-                                                          ArchiveReader& archive) {
+                                                          CheckpointReader& checkpoint) {
   AlignedArray<float> sigmas;
-  ReadSigmas(archive, space.searched().size(), sigmas);
-  return std::make_unique<SavedGaussian>(config, space, std::move(sigmas), archive);
+  ReadSigmas(checkpoint, space.searched().size(), sigmas);
+  return std::make_unique<SavedGaussian>(config, space, std::move(sigmas), checkpoint);
 }
 
-void Separable::Load(ArchiveReader& archive, std::int64_t generation) {
-  ReadSigmas(archive, sigmas_.size(), sigmas_);
-  descent_.Load(archive, generation);
+void Separable::Load(CheckpointReader& checkpoint, std::int64_t generation) {
+  ReadSigmas(checkpoint, sigmas_.size(), sigmas_);
+  descent_.Load(checkpoint, generation);
   Survey();
 }
 

@@ -16,7 +16,8 @@ class Separable : public Strategy {
   Separable(const Settings& settings, const Space& space, ConstValues start, Team& team);
   static double Bytes(const Settings& settings, const Layout& layout, std::size_t population);
   static std::unique_ptr<Distribution> LoadDistribution(const pb::Config& config,
-                                                        const Space& space, ArchiveReader& archive);
+                                                        const Space& space,
+                                                        CheckpointReader& checkpoint);
 
   void Sample(Ticket first, std::span<const Values> candidates) const final {
     perturbation_.Sample(descent_.mean(), sigmas_.span(), first, candidates);
@@ -26,8 +27,8 @@ class Separable : public Strategy {
   double SigmaAt(std::int64_t /*generation*/) const final { return mean_sigma_; }
   Ending Update(std::int64_t generation, std::span<const Scored> results) final;
   std::size_t population() const final { return perturbation_.population(); }
-  void Save(ArchiveWriter& archive) const final;
-  void Load(ArchiveReader& archive, std::int64_t generation) final;
+  void Save(CheckpointWriter& checkpoint) const final;
+  void Load(CheckpointReader& checkpoint, std::int64_t generation) final;
 
  protected:
   struct Weights {

@@ -8,7 +8,7 @@
 #include "base/src/values.h"
 #include "core/src/ranks/team.h"
 #include "core/src/space/space.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "proto/src/settings.h"
 #include "saltus/layout.h"
 #include "saltus/report.h"
@@ -61,8 +61,8 @@ class Strategy : public Distribution {
 
   // These go on in the distribution's section, and may add others. What sampling needs comes first,
   // so that LoadDistribution can stop after it.
-  virtual void Save(ArchiveWriter& archive) const = 0;
-  virtual void Load(ArchiveReader& archive, std::int64_t generation) = 0;
+  virtual void Save(CheckpointWriter& checkpoint) const = 0;
+  virtual void Load(CheckpointReader& checkpoint, std::int64_t generation) = 0;
 };
 
 // Writes the mean as a point.

@@ -25,15 +25,16 @@ const StrategyKind& KindOf(const pb::Config& config) {
 }
 
 std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Space& space,
-                                               ArchiveReader& archive, std::int64_t generation) {
-  archive.EnterSection(kDistributionSection);
+                                               CheckpointReader& checkpoint,
+                                               std::int64_t generation) {
+  checkpoint.EnterSection(kDistributionSection);
   const StrategyKind& kind = KindOf(settings.message);
   if (kind.load_distribution != nullptr)
-    return kind.load_distribution(settings.message, space, archive);
+    return kind.load_distribution(settings.message, space, checkpoint);
   RequireMemory(kind.bytes(settings, space.searched(), settings.message.population()),
-                archive.path().string(), "load it on a larger machine");
+                checkpoint.path().string(), "load it on a larger machine");
   std::unique_ptr<Strategy> whole = kind.make(settings, space, ConstValues(), Team::Alone());
-  whole->Load(archive, generation);
+  whole->Load(checkpoint, generation);
   return whole;
 }
 

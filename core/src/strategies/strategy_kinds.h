@@ -20,7 +20,7 @@ struct StrategyKind {
   double (*bytes)(const Settings&, const Layout&, std::size_t population);
   // Reads only what sampling needs of a checkpoint. If null, the whole strategy is loaded.
   std::unique_ptr<Distribution> (*load_distribution)(const pb::Config&, const Space&,
-                                                     ArchiveReader&) = nullptr;
+                                                     CheckpointReader&) = nullptr;
   // Whether it computes in double. Otherwise it does in float.
   bool in_double = false;
   // After all its restarts.
@@ -53,7 +53,8 @@ inline bool KeepsDoubles(const pb::Config& config, const Space& space) {
 
 // For the saved generation only.
 std::unique_ptr<Distribution> LoadDistribution(const Settings& settings, const Space& space,
-                                               ArchiveReader& archive, std::int64_t generation);
+                                               CheckpointReader& checkpoint,
+                                               std::int64_t generation);
 
 }  // namespace saltus::internal
 

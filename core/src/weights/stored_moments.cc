@@ -13,23 +13,23 @@ Moments TakeMoments(ByteReader& reader) {
           reader.TakeArray<std::vector<double>>()};
 }
 
-void WriteMoments(ArchiveWriter& archive, const Moments& moments) {
+void WriteMoments(CheckpointWriter& checkpoint, const Moments& moments) {
   pb::Record record;
   record.mutable_moments()->set_count(moments.count);
   record.mutable_moments()->set_features(moments.mean.size());
-  archive.Write(record);
-  archive.WriteArray(std::span(moments.mean));
-  archive.WriteArray(std::span(moments.squares));
+  checkpoint.Write(record);
+  checkpoint.WriteArray(std::span(moments.mean));
+  checkpoint.WriteArray(std::span(moments.squares));
 }
 
-Moments ReadMoments(ArchiveReader& archive) {
-  const pb::MomentsRecord record = archive.Read(pb::Record::kMoments).moments();
-  archive.Require(IsCount(record.count()), "a counter");
-  archive.RequireRoomFor(2.0 * sizeof(double) * static_cast<double>(record.features()));
+Moments ReadMoments(CheckpointReader& checkpoint) {
+  const pb::MomentsRecord record = checkpoint.Read(pb::Record::kMoments).moments();
+  checkpoint.Require(IsCount(record.count()), "a counter");
+  checkpoint.RequireRoomFor(2.0 * sizeof(double) * static_cast<double>(record.features()));
   Moments moments{record.count(), std::vector<double>(record.features()),
                   std::vector<double>(record.features())};
-  archive.ReadArray(std::span(moments.mean));
-  archive.ReadArray(std::span(moments.squares));
+  checkpoint.ReadArray(std::span(moments.mean));
+  checkpoint.ReadArray(std::span(moments.squares));
   return moments;
 }
 

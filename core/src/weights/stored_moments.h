@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/src/bytes.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "saltus/moments.h"
 
 namespace saltus::internal {
@@ -14,8 +14,8 @@ void AppendMoments(std::string& bytes, const Moments& moments);
 Moments TakeMoments(ByteReader& reader);
 
 // In a checkpoint.
-void WriteMoments(ArchiveWriter& archive, const Moments& moments);
-Moments ReadMoments(ArchiveReader& archive);
+void WriteMoments(CheckpointWriter& checkpoint, const Moments& moments);
+Moments ReadMoments(CheckpointReader& checkpoint);
 
 }  // namespace saltus::internal
 

@@ -108,18 +108,18 @@ TestScore PolicyProblem::Test(std::span<const float> mean) {
                           {launch_.config().seed(), Purpose::kValidationSeed});
 }
 
-void PolicyProblem::Save(ArchiveWriter& archive) const {
+void PolicyProblem::Save(CheckpointWriter& checkpoint) const {
   if (observed_.count == 0) return;
-  archive.BeginSection(kNormalizerSection);
-  WriteMoments(archive, observed_);
-  WriteMoments(archive, observed_at_best_);
+  checkpoint.BeginSection(kNormalizerSection);
+  WriteMoments(checkpoint, observed_);
+  WriteMoments(checkpoint, observed_at_best_);
 }
 
-void PolicyProblem::Load(ArchiveReader& archive) {
-  const bool saved = archive.FindSection(kNormalizerSection);
+void PolicyProblem::Load(CheckpointReader& checkpoint) {
+  const bool saved = checkpoint.FindSection(kNormalizerSection);
   for (Moments* moments : {&observed_, &observed_at_best_}) {
-    *moments = saved ? ReadMoments(archive) : Moments();
-    archive.Require(
+    *moments = saved ? ReadMoments(checkpoint) : Moments();
+    checkpoint.Require(
         moments->count == 0 || moments->mean.size() == evaluator_->network().observations(),
         "the normaliser");
   }

@@ -31,8 +31,8 @@ class PolicyProblem final : public Problem {
   void Learn(const Outcomes& outcomes) override;
   TestScore Test(std::span<const float> mean) override;
   void KeepAsBest() override { observed_at_best_ = observed_; }
-  void Save(ArchiveWriter& archive) const override;
-  void Load(ArchiveReader& archive) override;
+  void Save(CheckpointWriter& checkpoint) const override;
+  void Load(CheckpointReader& checkpoint) override;
 
  private:
   Point Start();

@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "base/src/errors.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "proto/src/comparison.h"
 #include "proto/src/complete.h"
 #include "proto/src/text_format.h"
@@ -73,8 +73,8 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
 // A rate that was once given by --set is easily forgotten.
 void RunFolder::NoticeNewRate(const Launch& launch) const {
   const pb::Config& config = launch.config();
-  const ArchiveReader archive(loaded_);
-  const double before = Settings::Of(archive.config()).message.optimizer().learning_rate();
+  const CheckpointReader checkpoint(loaded_);
+  const double before = Settings::Of(checkpoint.config()).message.optimizer().learning_rate();
   if (const double now = config.optimizer().learning_rate(); now != before)
     launch.Notify(fmt::format("the learning rate was {}, and is {} from here on", before, now));
 }

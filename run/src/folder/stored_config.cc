@@ -3,7 +3,7 @@
 #include <glog/logging.h>
 
 #include "base/src/errors.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "proto/src/complete.h"
 #include "run/src/folder/checkpoint_files.h"
 #include "run/src/journal/journal_file.h"
@@ -23,7 +23,7 @@ std::optional<StoredConfig> FindStoredConfig(const fs::path& folder) {
   for (const fs::path& checkpoint : checkpoints) {
     try {
       const Settings saved =
-          Complete(Settings::Of(ArchiveReader(checkpoint).config()), Use::kAsSaved);
+          Complete(Settings::Of(CheckpointReader(checkpoint).config()), Use::kAsSaved);
       return StoredConfig{saved.ToConfig(), checkpoint.string()};
     } catch (const DamagedFile& error) {
       VLOG(1) << error.what();  // The user hears of it when the run is loaded.

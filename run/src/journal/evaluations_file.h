@@ -9,7 +9,7 @@
 
 #include "base/src/files.h"
 #include "core/src/space/space.h"
-#include "saltus_private/archive.pb.h"
+#include "saltus_private/checkpoint.pb.h"
 
 namespace saltus::internal {
 

@@ -7,7 +7,7 @@
 
 #include "base/src/files.h"
 #include "base/src/function_ref.h"
-#include "saltus_private/archive.pb.h"
+#include "saltus_private/checkpoint.pb.h"
 
 namespace saltus::internal {
 

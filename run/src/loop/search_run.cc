@@ -124,14 +124,14 @@ std::vector<double> Run::Variables() const {
 }
 
 void Run::Save(const std::filesystem::path& path) const {
-  search_.Save(path, [&](ArchiveWriter& archive) { problem_.Save(archive); });
+  search_.Save(path, [&](CheckpointWriter& checkpoint) { problem_.Save(checkpoint); });
 }
 
 void Run::Load(const std::filesystem::path& path) {
-  ArchiveReader archive(path, pb::HeaderRecord::SEARCH);
-  const SavedSearch saved = ReadSavedSearch(archive);
+  CheckpointReader checkpoint(path, pb::HeaderRecord::SEARCH);
+  const SavedSearch saved = ReadSavedSearch(checkpoint);
   launch_.RequireSameProblem(saved, problem_.facts().layout, problem_.facts().checksum, path);
-  search_.Load(saved, archive, [&] { problem_.Load(archive); });
+  search_.Load(saved, checkpoint, [&] { problem_.Load(checkpoint); });
   search_.ledger().ForgiveFailures();
 }
 

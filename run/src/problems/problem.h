@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/src/engine/point.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "run/src/problems/evaluator.h"
 
 namespace saltus::internal {
@@ -61,8 +61,8 @@ class Problem {
   virtual void KeepAsBest() {}
 
   // State of its own, in sections of its own.
-  virtual void Save(ArchiveWriter& /*archive*/) const {}
-  virtual void Load(ArchiveReader& /*archive*/) {}
+  virtual void Save(CheckpointWriter& /*checkpoint*/) const {}
+  virtual void Load(CheckpointReader& /*checkpoint*/) {}
 
  private:
   Facts facts_;

@@ -24,8 +24,8 @@ class CmaEs final : public Strategy {
   double SigmaAt(std::int64_t /*generation*/) const override { return gaussian_.sigma(); }
   std::int64_t restarts() const override { return restarts_.count(); }
   Ending Update(std::int64_t generation, std::span<const Scored> results) override;
-  void Save(ArchiveWriter& archive) const override;
-  void Load(ArchiveReader& archive, std::int64_t generation) override;
+  void Save(CheckpointWriter& checkpoint) const override;
+  void Load(CheckpointReader& checkpoint, std::int64_t generation) override;
 
  private:
   // Returns whether the run goes on, and otherwise sets `criterion` unless it just gives way.
@@ -146,7 +146,7 @@ void CmaEs::Restart(std::int64_t generation) {
   flat_streak_ = 0;
 }
 
-void CmaEs::Save(ArchiveWriter& archive) const {
+void CmaEs::Save(CheckpointWriter& checkpoint) const {
   pb::Record record;
   Record& cma = *record.mutable_cma();
   gaussian_.Describe(cma);
@@ -156,35 +156,35 @@ void CmaEs::Save(ArchiveWriter& archive) const {
   cma.set_best(best_);
   cma.set_earlier_best(earlier_best_);
   cma.set_flat_streak(flat_streak_);
-  archive.Write(record);
-  archive.WriteArray(std::span(start_));
-  gaussian_.Save(archive);
-  history_.Save(archive);
+  checkpoint.Write(record);
+  checkpoint.WriteArray(std::span(start_));
+  gaussian_.Save(checkpoint);
+  history_.Save(checkpoint);
 }
 
-void CmaEs::Load(ArchiveReader& archive, std::int64_t generation) {
-  const Record cma = archive.Read(pb::Record::kCma).cma();
+void CmaEs::Load(CheckpointReader& checkpoint, std::int64_t generation) {
+  const Record cma = checkpoint.Read(pb::Record::kCma).cma();
   const auto first = static_cast<std::size_t>(config_.population());
   const bool may_grow = config_.cma_es().restarts() != pb::CmaEsConfig::NONE;
-  archive.Require(cma.population() >= first && (may_grow || cma.population() == first) &&
-                      IsCount(cma.flat_streak()),
-                  "a counter");
-  archive.RequireRoomFor(static_cast<double>(cma.population()) * sizeof(double));
+  checkpoint.Require(cma.population() >= first && (may_grow || cma.population() == first) &&
+                         IsCount(cma.flat_streak()),
+                     "a counter");
+  checkpoint.RequireRoomFor(static_cast<double>(cma.population()) * sizeof(double));
   const auto bytes = [&](std::size_t members) {
     return Gaussian::Bytes(config_.cma_es(), static_cast<double>(start_.size()),
                            static_cast<double>(members));
   };
   RequireMemory(bytes(cma.population()), "the saved population",
                 "resume on a machine with more memory", bytes(population()));
-  restarts_.Load(cma, archive);
+  restarts_.Load(cma, checkpoint);
   scale_ = cma.scale();
   best_ = cma.best();
   earlier_best_ = cma.earlier_best();
   flat_streak_ = cma.flat_streak();
-  archive.ReadWithin(start_, 2.0 * kLargestWeight);
-  gaussian_.Load(cma, archive);
+  checkpoint.ReadWithin(start_, 2.0 * kLargestWeight);
+  gaussian_.Load(cma, checkpoint);
   history_.Restart(start_.size(), population());
-  history_.Load(cma, archive);
+  history_.Load(cma, checkpoint);
   Draw(generation);
 }
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/src/strategies/cma/kernels.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "saltus_private/config.pb.h"
 
 namespace saltus::internal {
@@ -34,8 +34,8 @@ class Covariance {
   // Whether adding `scale` times a column of A changes `point`.
   virtual bool Moves(std::span<const double> point, std::size_t column, double scale) const = 0;
 
-  virtual void Save(ArchiveWriter& archive) const = 0;
-  virtual void Load(ArchiveReader& archive) = 0;
+  virtual void Save(CheckpointWriter& checkpoint) const = 0;
+  virtual void Load(CheckpointReader& checkpoint) = 0;
 };
 
 std::unique_ptr<Covariance> MakeFullCovariance(std::size_t dimension, int threads);

@@ -53,14 +53,14 @@ class DiagonalCovariance final : public Covariance {
     return point[column] + scale * roots_[column] != point[column];
   }
 
-  void Save(ArchiveWriter& archive) const override {
-    archive.WriteArray(variances_.span());
-    archive.WriteArray(roots_.span());
+  void Save(CheckpointWriter& checkpoint) const override {
+    checkpoint.WriteArray(variances_.span());
+    checkpoint.WriteArray(roots_.span());
   }
 
-  void Load(ArchiveReader& archive) override {
-    archive.ReadWithin(variances_.span(), 1e280);
-    archive.ReadWithin(roots_.span(), 1e140);
+  void Load(CheckpointReader& checkpoint) override {
+    checkpoint.ReadWithin(variances_.span(), 1e280);
+    checkpoint.ReadWithin(roots_.span(), 1e140);
   }
 
  private:

@@ -80,14 +80,14 @@ class FullCovariance final : public Covariance {
     return false;
   }
 
-  void Save(ArchiveWriter& archive) const override {
-    archive.WriteArray(matrix_.span());
-    archive.WriteArray(factor_.span());
+  void Save(CheckpointWriter& checkpoint) const override {
+    checkpoint.WriteArray(matrix_.span());
+    checkpoint.WriteArray(factor_.span());
   }
 
-  void Load(ArchiveReader& archive) override {
-    archive.ReadWithin(matrix_.span(), 1e280);
-    archive.ReadWithin(factor_.span(), 1e140);
+  void Load(CheckpointReader& checkpoint) override {
+    checkpoint.ReadWithin(matrix_.span(), 1e280);
+    checkpoint.ReadWithin(factor_.span(), 1e140);
   }
 
  private:

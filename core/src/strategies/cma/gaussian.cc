@@ -246,26 +246,26 @@ void Gaussian::Describe(Record& record) const {
   record.set_condition(condition_);
 }
 
-void Gaussian::Save(ArchiveWriter& archive) const {
-  archive.WriteArray(mean());
-  archive.WriteArray(sigma_path_.span().first(size_));
-  archive.WriteArray(y_.span().subspan(population_ * stride_, size_));
-  covariance_->Save(archive);
+void Gaussian::Save(CheckpointWriter& checkpoint) const {
+  checkpoint.WriteArray(mean());
+  checkpoint.WriteArray(sigma_path_.span().first(size_));
+  checkpoint.WriteArray(y_.span().subspan(population_ * stride_, size_));
+  covariance_->Save(checkpoint);
 }
 
-void Gaussian::Load(const Record& record, ArchiveReader& archive) {
-  archive.Require(record.sigma() >= kSmallestScale && record.sigma() <= 1 / kSmallestScale &&
-                      record.path_variance() >= 0 && IsCount(record.updates()),
-                  "the state of cma_es");
+void Gaussian::Load(const Record& record, CheckpointReader& checkpoint) {
+  checkpoint.Require(record.sigma() >= kSmallestScale && record.sigma() <= 1 / kSmallestScale &&
+                         record.path_variance() >= 0 && IsCount(record.updates()),
+                     "the state of cma_es");
   Resize(record.population());
   sigma_ = record.sigma();
   path_variance_ = record.path_variance();
   updates_ = record.updates();
   condition_ = record.condition();
-  archive.ReadWithin(mean_.span(), 1e100);
-  archive.ReadWithin(sigma_path_.span().first(size_), 1e100);
-  archive.ReadWithin({path(), size_}, 1e140);
-  covariance_->Load(archive);
+  checkpoint.ReadWithin(mean_.span(), 1e100);
+  checkpoint.ReadWithin(sigma_path_.span().first(size_), 1e100);
+  checkpoint.ReadWithin({path(), size_}, 1e140);
+  covariance_->Load(checkpoint);
   covariance_->GetDeviations(deviations_.span());
 }
 

@@ -35,8 +35,8 @@ class Gaussian {
   Ending Update(std::span<const Ranked> ranking);
 
   void Describe(pb::CmaRecord& record) const;
-  void Save(ArchiveWriter& archive) const;
-  void Load(const pb::CmaRecord& record, ArchiveReader& archive);
+  void Save(CheckpointWriter& checkpoint) const;
+  void Load(const pb::CmaRecord& record, CheckpointReader& checkpoint);
 
   std::span<const double> mean() const { return mean_.span(); }
   double sigma() const { return sigma_; }

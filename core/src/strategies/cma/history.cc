@@ -67,18 +67,18 @@ void FitnessHistory::Describe(pb::CmaRecord& record) const {
   record.set_history_kept(bests_.size());
 }
 
-void FitnessHistory::Save(ArchiveWriter& archive) const {
-  archive.WriteArray(std::span(bests_));
-  archive.WriteArray(std::span(medians_));
+void FitnessHistory::Save(CheckpointWriter& checkpoint) const {
+  checkpoint.WriteArray(std::span(bests_));
+  checkpoint.WriteArray(std::span(medians_));
 }
 
-void FitnessHistory::Load(const pb::CmaRecord& record, ArchiveReader& archive) {
-  archive.Require(record.history_kept() <= 2 * kLongestWindow, "the history of cma_es");
+void FitnessHistory::Load(const pb::CmaRecord& record, CheckpointReader& checkpoint) {
+  checkpoint.Require(record.history_kept() <= 2 * kLongestWindow, "the history of cma_es");
   added_ = record.history_added();
   for (auto* series : {&bests_, &medians_}) {
     series->resize(record.history_kept());
-    archive.ReadArray(std::span(*series));
-    archive.Require(
+    checkpoint.ReadArray(std::span(*series));
+    checkpoint.Require(
         std::none_of(series->begin(), series->end(), [](double x) { return std::isnan(x); }),
         "the history of cma_es");
   }

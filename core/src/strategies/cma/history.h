@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 
 namespace saltus::internal {
 
@@ -24,9 +24,9 @@ class FitnessHistory {
   bool Stagnates() const;
 
   void Describe(pb::CmaRecord& record) const;
-  void Save(ArchiveWriter& archive) const;
+  void Save(CheckpointWriter& checkpoint) const;
   // Follows a Restart.
-  void Load(const pb::CmaRecord& record, ArchiveReader& archive);
+  void Load(const pb::CmaRecord& record, CheckpointReader& checkpoint);
 
  private:
   std::size_t recent_ = 0;

@@ -55,11 +55,11 @@ Restarts::Plan Restarts::Next(const Stream& chance) {
           sigma * Power(0.01, chance.Uniform(1))};
 }
 
-void Restarts::Load(const pb::CmaRecord& record, const ArchiveReader& archive) {
+void Restarts::Load(const pb::CmaRecord& record, const CheckpointReader& checkpoint) {
   state_ = record.restarts();
   const auto counts = {state_.count(),       state_.large_runs(),  state_.spent(),
                        state_.small_total(), state_.large_total(), state_.last_large()};
-  archive.Require(std::all_of(counts.begin(), counts.end(), IsCount), "a counter");
+  checkpoint.Require(std::all_of(counts.begin(), counts.end(), IsCount), "a counter");
 }
 
 }  // namespace saltus::internal

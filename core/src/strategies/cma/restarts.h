@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "core/src/noise/stream.h"
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 #include "saltus_private/config.pb.h"
 
 namespace saltus::internal {
@@ -34,7 +34,7 @@ class Restarts {
 
   std::int64_t count() const { return state_.count(); }
   void Describe(pb::CmaRecord& record) const { *record.mutable_restarts() = state_; }
-  void Load(const pb::CmaRecord& record, const ArchiveReader& archive);
+  void Load(const pb::CmaRecord& record, const CheckpointReader& checkpoint);
 
  private:
   const pb::Config& config_;

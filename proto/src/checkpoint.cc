@@ -1,4 +1,4 @@
-#include "proto/src/archive.h"
+#include "proto/src/checkpoint.h"
 
 #include <algorithm>
 #include <cmath>
@@ -20,23 +20,23 @@ std::string_view Describe(pb::HeaderRecord::Content content) {
 
 }  // namespace
 
-void ArchiveWriter::BeginSection(std::string_view name) {
+void CheckpointWriter::BeginSection(std::string_view name) {
   pb::Record record;
   record.set_section(std::string(name));
   Write(record);
 }
 
-void ArchiveWriter::Write(const Section& section) {
+void CheckpointWriter::Write(const Section& section) {
   BeginSection(section.name);
   for (const pb::Record& record : section.records) Write(record);
 }
 
-void ArchiveWriter::Write(const pb::Record& record) {
+void CheckpointWriter::Write(const pb::Record& record) {
   record.SerializeToString(&encoded_);
   records_.Write(encoded_);
 }
 
-void ArchiveWriter::WriteBytes(std::span<const std::byte> bytes) {
+void CheckpointWriter::WriteBytes(std::span<const std::byte> bytes) {
   constexpr std::size_t kChunkBytes = 1 << 18;  // Its copies stay in the cache.
   pb::Record record;
   for (std::size_t done = 0; done < bytes.size(); done += kChunkBytes) {
@@ -46,25 +46,25 @@ void ArchiveWriter::WriteBytes(std::span<const std::byte> bytes) {
   }
 }
 
-void WriteArchive(const std::filesystem::path& path, pb::HeaderRecord::Content content,
-                  const Config& config, FunctionRef<void(ArchiveWriter&)> write) {
+void WriteCheckpoint(const std::filesystem::path& path, pb::HeaderRecord::Content content,
+                     const Config& config, FunctionRef<void(CheckpointWriter&)> write) {
   WriteAtomically(path, [&](File& file) {
     RecordWriter records(file);
-    ArchiveWriter archive(records);
+    CheckpointWriter checkpoint(records);
     pb::Record record;
     record.mutable_header()->set_format_version(kFormatVersion);
     record.mutable_header()->set_content(content);
-    archive.Write(record);
+    checkpoint.Write(record);
     record.set_config(config.ToText());
-    archive.Write(record);
-    write(archive);
+    checkpoint.Write(record);
+    write(checkpoint);
     record.set_end(true);
-    archive.Write(record);
+    checkpoint.Write(record);
     records.Flush();
   });
 }
 
-ArchiveReader::ArchiveReader(const std::filesystem::path& path) : records_(path) {
+CheckpointReader::CheckpointReader(const std::filesystem::path& path) : records_(path) {
   header_ = Read(pb::Record::kHeader).header();
   Require(version() > 0, "the format version");
   if (version() > kFormatVersion) {
@@ -74,8 +74,9 @@ ArchiveReader::ArchiveReader(const std::filesystem::path& path) : records_(path)
   config_ = ParseConfigFrom(Read(pb::Record::kConfig).config(), path.string() + ": config line ");
 }
 
-ArchiveReader::ArchiveReader(const std::filesystem::path& path, pb::HeaderRecord::Content content)
-    : ArchiveReader(path) {
+CheckpointReader::CheckpointReader(const std::filesystem::path& path,
+                                   pb::HeaderRecord::Content content)
+    : CheckpointReader(path) {
   if (header_.content() != content)
     Refuse("{}: it holds {}, not {}", path.string(), Describe(header_.content()),
            Describe(content));
@@ -85,7 +86,7 @@ ArchiveReader::ArchiveReader(const std::filesystem::path& path, pb::HeaderRecord
       "its config");
 }
 
-const pb::Record& ArchiveReader::Peek() {
+const pb::Record& CheckpointReader::Peek() {
   if (ahead_.empty()) {
     const std::string_view bytes = records_.Read();
     Require(ahead_.emplace_back().ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
@@ -94,14 +95,14 @@ const pb::Record& ArchiveReader::Peek() {
   return ahead_.front();
 }
 
-const pb::Record& ArchiveReader::Read(pb::Record::KindCase kind) {
+const pb::Record& CheckpointReader::Read(pb::Record::KindCase kind) {
   Require(Peek().kind_case() == kind, "the order of its records");
   record_ = std::move(ahead_.front());
   ahead_.pop_front();
   return record_;
 }
 
-void ArchiveReader::PassOver(std::string name) {
+void CheckpointReader::PassOver(std::string name) {
   Section section{std::move(name)};
   while (!Peek().has_section() && !Peek().has_end()) {
     section.records.push_back(Read(Peek().kind_case()));
@@ -110,7 +111,7 @@ void ArchiveReader::PassOver(std::string name) {
   passed_.push_back(std::move(section));
 }
 
-bool ArchiveReader::FindSection(std::string_view name) {
+bool CheckpointReader::FindSection(std::string_view name) {
   if (version() == 1) return name != kNormalizerSection || Peek().has_moments();
   if (const auto passed = std::ranges::find(passed_, name, &Section::name);
       passed != passed_.end()) {
@@ -125,7 +126,7 @@ bool ArchiveReader::FindSection(std::string_view name) {
   return false;
 }
 
-void ArchiveReader::ReadBytes(std::span<std::byte> bytes) {
+void CheckpointReader::ReadBytes(std::span<std::byte> bytes) {
   while (!bytes.empty()) {
     const std::string& chunk = Read(pb::Record::kChunk).chunk();
     Require(chunk.size() <= bytes.size(), "the length of an array");
@@ -134,14 +135,14 @@ void ArchiveReader::ReadBytes(std::span<std::byte> bytes) {
   }
 }
 
-void ArchiveReader::ReadWithin(std::span<double> values, double limit) {
+void CheckpointReader::ReadWithin(std::span<double> values, double limit) {
   ReadArray(values);
   Require(std::all_of(values.begin(), values.end(),
                       [&](double value) { return std::abs(value) <= limit; }),
           "a number");
 }
 
-std::vector<Section> ArchiveReader::Finish() {
+std::vector<Section> CheckpointReader::Finish() {
   if (version() == 1 && Peek().has_moments()) PassOver(std::string(kNormalizerSection));
   while (Peek().has_section()) PassOver(Read(pb::Record::kSection).section());
   Read(pb::Record::kEnd);
@@ -149,12 +150,12 @@ std::vector<Section> ArchiveReader::Finish() {
   return std::move(passed_);
 }
 
-void ArchiveReader::RequireRoomFor(double bytes) const {
+void CheckpointReader::RequireRoomFor(double bytes) const {
   if (bytes > passed_bytes_ + static_cast<double>(records_.bytes_left()))
     records_.Reject("it is cut short or damaged: it promises more than it holds");
 }
 
-void ArchiveReader::Require(bool sound, std::string_view what) const {
+void CheckpointReader::Require(bool sound, std::string_view what) const {
   if (!sound) records_.Reject(fmt::format("it is damaged: {} is wrong", what));
 }
 

@@ -1,5 +1,5 @@
-#ifndef SALTUS_PROTO_SRC_ARCHIVE_H_
-#define SALTUS_PROTO_SRC_ARCHIVE_H_
+#ifndef SALTUS_PROTO_SRC_CHECKPOINT_H_
+#define SALTUS_PROTO_SRC_CHECKPOINT_H_
 
 #include <cstdint>
 #include <deque>
@@ -13,7 +13,7 @@
 #include "base/src/memory.h"
 #include "base/src/records.h"
 #include "saltus/config.h"
-#include "saltus_private/archive.pb.h"
+#include "saltus_private/checkpoint.pb.h"
 
 // Saved state, as Protobuf records in named sections. Each part writes and reads its own section.
 // Arrays stream in chunks, so no size needs a second copy.
@@ -33,9 +33,9 @@ struct Section {
 // Whether a stored counter leaves room to count on.
 constexpr bool IsCount(std::int64_t value) { return value >= 0 && value < std::int64_t{1} << 62; }
 
-class ArchiveWriter {
+class CheckpointWriter {
  public:
-  explicit ArchiveWriter(RecordWriter& records) : records_(records) {}
+  explicit CheckpointWriter(RecordWriter& records) : records_(records) {}
 
   void BeginSection(std::string_view name);
   void Write(const Section& section);
@@ -53,16 +53,16 @@ class ArchiveWriter {
 };
 
 // Writes the header, the config, what `write` adds and the end, atomically.
-void WriteArchive(const std::filesystem::path& path, pb::HeaderRecord::Content content,
-                  const Config& config, FunctionRef<void(ArchiveWriter&)> write);
+void WriteCheckpoint(const std::filesystem::path& path, pb::HeaderRecord::Content content,
+                     const Config& config, FunctionRef<void(CheckpointWriter&)> write);
 
 // Throws DamagedFile for what was not written so, and std::invalid_argument for a sound file of
 // another content or a newer format.
-class ArchiveReader {
+class CheckpointReader {
  public:
   // Reads the header and the config, whatever the content is.
-  explicit ArchiveReader(const std::filesystem::path& path);
-  ArchiveReader(const std::filesystem::path& path, pb::HeaderRecord::Content content);
+  explicit CheckpointReader(const std::filesystem::path& path);
+  CheckpointReader(const std::filesystem::path& path, pb::HeaderRecord::Content content);
 
   std::uint32_t version() const { return header_.format_version(); }
   const Config& config() const { return config_; }
@@ -112,4 +112,4 @@ class ArchiveReader {
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_PROTO_SRC_ARCHIVE_H_
+#endif  // SALTUS_PROTO_SRC_CHECKPOINT_H_
