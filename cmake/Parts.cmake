@@ -25,9 +25,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # Adds sources to a target. Most of a source's compile time goes into its headers, so with
-# SALTUS_UNITY_BUILD they are compiled as two files: the SIMD kernels, and all others. CMake's own
-# unity build cannot join kernels, which Highway includes again for each SIMD target.
-function(saltus_add_sources target)
+# SALTUS_UNITY_BUILD they are compiled as two files: STEM_kernels.cc has the SIMD kernels, and
+# STEM_others.cc the rest. CMake's own unity build cannot join kernels, which Highway includes again
+# for each SIMD target.
+function(saltus_add_sources target stem)
   if(NOT SALTUS_UNITY_BUILD)
     target_sources(${target} PRIVATE ${ARGN})
     return()
@@ -43,13 +44,13 @@ function(saltus_add_sources target)
   endforeach()
   if(kernels)
     # Each kernel names itself for Highway, so the name is set again after them.
-    set(again "#undef HWY_TARGET_INCLUDE\n#define HWY_TARGET_INCLUDE \"${target}_kernels.cc\"\n")
+    set(again "#undef HWY_TARGET_INCLUDE\n#define HWY_TARGET_INCLUDE \"${stem}_kernels.cc\"\n")
     set(kernels "${again}#include <hwy/foreach_target.h>\n${kernels}${again}")
   endif()
   foreach(kind IN ITEMS others kernels)
     if(${kind})
-      file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${target}_${kind}.cc CONTENT "${${kind}}")
-      target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_${kind}.cc)
+      file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${stem}_${kind}.cc CONTENT "${${kind}}")
+      target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${stem}_${kind}.cc)
     endif()
   endforeach()
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -64,7 +65,7 @@ function(saltus_add_part name)
     list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/${source})
   endforeach()
   add_library(saltus_${name} STATIC ${part_APART})
-  saltus_add_sources(saltus_${name} ${sources})
+  saltus_add_sources(saltus_${name} ${name} ${sources})
   target_link_libraries(saltus_${name} PUBLIC saltus_options ${part_UNPARSED_ARGUMENTS})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
     target_include_directories(saltus_${name} PUBLIC include)

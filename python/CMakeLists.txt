@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
 nanobind_add_module(saltus_python NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN saltus)
-saltus_add_sources(saltus_python ${sources})
+saltus_add_sources(saltus_python python ${sources})
 target_link_libraries(saltus_python PRIVATE saltus_cli)
 # Only the module's entry is exported. With no RUNPATH, it cannot make a later import load the
 # system's copy of a library in place of its own.

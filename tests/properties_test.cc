@@ -9,7 +9,7 @@
 #include "proto/src/settings.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::properties_test {
 namespace {
 
 const int kSeeded = setenv("RC_PARAMS", "seed=1 max_success=200", 1);
@@ -69,4 +69,4 @@ TEST(Property, RankedSearchIgnoresAnyIncreasingTransformOfFitness) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::properties_test

@@ -51,7 +51,7 @@ struct ExportArguments {
   std::string name = "saltus_policy";
 };
 
-// The complete config of a task.
+// The config in the file, with the assignments made.
 Config LoadConfigOf(const ConfigArguments& arguments);
 
 // These two return the exit status: 1 if the run ended as failed or diverged, or 128 plus a signal.

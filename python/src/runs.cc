@@ -1,15 +1,13 @@
 // Whole runs. Python is called only on the thread that started one, with the GIL taken again.
 
-#include "base/src/arithmetic.h"
 #include "base/src/errors.h"
-#include "base/src/threads.h"
-#include "core/src/ranking/statistics.h"
 #include "policies/src/networks/spaces.h"
 #include "policies/src/training/job_evaluator.h"
 #include "policies/src/training/policy_problem.h"
 #include "proto/src/complete.h"
 #include "python/src/binding.h"
 #include "python/src/interrupt.h"
+#include "python/src/python_evaluator.h"
 #include "run/src/loop/search_run.h"
 #include "run/src/problems/point_problem.h"
 #include "tasks/src/task.h"
@@ -48,65 +46,6 @@ TaskResult Launched(const Config& config, Use use, std::size_t dimension, const 
   return run(Launch(config, use, options, Team::Alone(), dimension));
 }
 
-// What Python is lent to score a generation.
-struct Generation {
-  void Sample(std::size_t first, const Array<>& rows) const {
-    constexpr double kValuesWorthAThread = 32768;
-    const std::size_t size = candidates.dimension();
-    const std::size_t count = rows.size() / size;
-    if (first + count > candidates.size()) Refuse("there are only {} members", candidates.size());
-    ParallelShares(
-        ThreadsWorthWaking(threads, static_cast<double>(rows.size()), kValuesWorthAThread), count,
-        2, [&](std::size_t begin, std::size_t end) {
-          for (std::size_t i = begin; i < end; i += 2) {
-            const std::array pair = {Part(rows, i * size, size),
-                                     Part(rows, std::min(i + 1, end - 1) * size, size)};
-            candidates.Sample(first + i, std::span(pair).first(std::min<std::size_t>(2, end - i)));
-          }
-        });
-  }
-
-  const Candidates& candidates;
-  int threads;
-};
-
-// Python spreads a generation over its own workers.
-class PythonEvaluator final : public Evaluator {
- public:
-  PythonEvaluator(const pb::Config& config, const nb::object& score, const nb::object& score_each)
-      : threads_(ThreadBudget(config.threads())), score_(score), score_each_(score_each) {}
-
-  // Any generation is one block.
-  std::size_t block_size() const override { return kMostValues; }
-
-  void Score(const Candidates& candidates, const Block& /*block*/, Outcomes& outcomes) override {
-    const nb::gil_scoped_acquire gil;
-    const auto values = nb::cast<Array<const double>>(score_(Generation{candidates, threads_}));
-    const std::size_t repeats = candidates.repeats();
-    if (values.size() != outcomes.size() * repeats)
-      throw std::logic_error("a generation was not scored whole");
-    for (std::size_t i = 0; i < outcomes.size(); ++i)
-      outcomes.fitness(i) = Mean(SpanOf(values).subspan(i * repeats, repeats));
-  }
-
-  void ScoreEach(const Candidates& candidates, int /*worker*/,
-                 std::span<const Evaluation> evaluations, Outcomes& outcomes, Done done) override {
-    std::vector<std::pair<std::size_t, std::size_t>> places;
-    for (const Evaluation& one : evaluations) places.emplace_back(one.member, one.repeat);
-    const auto record = [&](std::size_t index, double fitness, double seconds) {
-      outcomes.fitness(evaluations[index].row) = fitness;
-      done(evaluations[index], seconds);
-    };
-    const nb::gil_scoped_acquire gil;
-    score_each_(Generation{candidates, threads_}, places, nb::cpp_function(record, WithoutGil()));
-  }
-
- private:
-  int threads_;
-  const nb::object& score_;
-  const nb::object& score_each_;
-};
-
 TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maximize,
                             const Shapes& shapes, const Array<nb::ro>& start, const Bounds& bounds,
                             const nb::object& score, const nb::object& score_each,
@@ -115,7 +54,7 @@ TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maxim
   const Use use = maximize ? Use::kMaximize : Use::kMinimize;
   const auto search = [&](const Launch& launch) {
     PointProblem problem(launch.config(), {layout, [&] { return Point(Readable(start)); }},
-                         std::make_unique<PythonEvaluator>(launch.config(), score, score_each));
+                         MakePythonEvaluator(launch.config(), score, score_each));
     Run run(launch, problem);
     const RunSummary summary = run.ToEnd();
     run.search().CopyBest(Whole(best));
@@ -227,12 +166,7 @@ void BindRuns(nb::module_& module) {
       .def_ro("test_std", &TaskResult::test_std)
       .def_prop_ro("policy", [](const TaskResult& result) { return result.policy; })
       .def_prop_ro("best_policy", [](const TaskResult& result) { return result.best_policy; });
-  nb::class_<Generation>(module, "Generation")
-      .def_prop_ro("population", [](const Generation& self) { return self.candidates.size(); })
-      .def_prop_ro("repeats", [](const Generation& self) { return self.candidates.repeats(); })
-      .def("seed", [](const Generation& self, std::size_t member,
-                      std::size_t repeat) { return self.candidates.Seed(member, repeat); })
-      .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
+  BindGeneration(module);
   module.def("optimize", &OptimizeInPython);
   module.def("run_task", [](const Config& config, const Hooks& hooks) {
     return Launched(config, Use::kTask, 0, hooks, {},

@@ -11,7 +11,7 @@
 #include "base/src/vector_math.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::base_test {
 namespace {
 
 using internal::ParallelFor;
@@ -98,4 +98,4 @@ TEST(Files, AFailedAtomicWriteKeepsTheOldFileAndLeavesNoOther) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::base_test

@@ -7,7 +7,7 @@
 #include "tests/support/rules.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::checkpoint_test {
 namespace {
 
 const Layout kLayout = {{"a.weight", {2, 2}}, {"a.bias", {1}}};
@@ -52,20 +52,33 @@ Floats Finish(Engine engine) {
   return state;
 }
 
-// Rewrites a checkpoint's records, with checksums that fit.
-void Forge(const std::filesystem::path& from, const std::filesystem::path& to,
-           const std::function<void(pb::Record&)>& change) {
-  internal::RecordReader reader(from);
-  internal::WriteAtomically(to, [&](internal::File& file) {
+using Records = std::vector<pb::Record>;
+
+Records RecordsOf(const std::filesystem::path& path) {
+  Records records;
+  for (internal::RecordReader reader(path); reader.bytes_left() > 0;)
+    EXPECT_TRUE(records.emplace_back().ParseFromString(std::string(reader.Read())));
+  return records;
+}
+
+// With checksums that fit.
+void WriteRecords(const std::filesystem::path& path, const Records& records) {
+  internal::WriteAtomically(path, [&](internal::File& file) {
     internal::RecordWriter writer(file);
-    while (reader.bytes_left() > 0) {
-      pb::Record record;
-      ASSERT_TRUE(record.ParseFromString(std::string(reader.Read())));
-      change(record);
-      writer.Write(record.SerializeAsString());
-    }
+    for (const pb::Record& record : records) writer.Write(record.SerializeAsString());
     writer.Flush();
   });
+}
+
+void Forge(const std::filesystem::path& from, const std::filesystem::path& to,
+           const std::function<void(pb::Record&)>& change) {
+  Records records = RecordsOf(from);
+  std::ranges::for_each(records, change);
+  WriteRecords(to, records);
+}
+
+Records::iterator SectionIn(Records& records, const std::string& name) {
+  return std::ranges::find(records, name, &pb::Record::section);
 }
 
 class Checkpoint : public testing::Test {
@@ -83,6 +96,50 @@ TEST_F(Checkpoint, GoesOnFromTheMiddleOfAGeneration) {
   EXPECT_EQ(Finish(Engine::Load(good_)), Finish(MidGeneration()));
   Engine::Load(good_).Save(bad_);
   EXPECT_TRUE(ReadFile(bad_) == ReadFile(good_));
+}
+
+TEST_F(Checkpoint, EachPartHasASectionAndTheDistributionIsFirst) {
+  std::vector<std::string> names;
+  for (const pb::Record& record : RecordsOf(good_)) {
+    if (record.has_section()) names.push_back(record.section());
+  }
+  EXPECT_THAT(names,
+              testing::ElementsAre("distribution", "optimizer", "best", "best_tested", "results"));
+  EXPECT_EQ(RecordsOf(good_).front().header().format_version(), 2U);
+}
+
+TEST_F(Checkpoint, AnEngineCarriesASectionThatItDoesNotKnowWhereverItIs) {
+  Records newer(3);
+  newer[0].set_section("from the future");
+  newer[1].set_chunk("some bytes");
+  ASSERT_TRUE(newer[2].ParseFromString("\xf8\x06\x07"));  // Field 111, which the schema lacks.
+  Records expected = RecordsOf(good_);
+  expected.insert(expected.end() - 1, newer.begin(), newer.end());
+  WriteRecords(folder_ / "expected", expected);
+  for (const std::string before : {"distribution", "optimizer", "results", "the end"}) {
+    Records records = RecordsOf(good_);
+    records.insert(std::min(SectionIn(records, before), records.end() - 1), newer.begin(),
+                   newer.end());
+    WriteRecords(bad_, records);
+    EXPECT_EQ(Sampler::Load(bad_).fingerprint(), MidGeneration().fingerprint());
+    EXPECT_EQ(Finish(Engine::Load(bad_)), Finish(MidGeneration()));
+    Engine::Load(bad_).Save(bad_);
+    EXPECT_TRUE(ReadFile(bad_) == ReadFile(folder_ / "expected")) << before;
+  }
+}
+
+TEST_F(Checkpoint, SectionsMayComeInAnyOrderButNoneMayBeMissing) {
+  for (const std::string first : {"optimizer", "best", "best_tested", "results"}) {
+    Records records = RecordsOf(good_);
+    std::rotate(SectionIn(records, "distribution"), SectionIn(records, first), records.end() - 1);
+    WriteRecords(bad_, records);
+    Engine::Load(bad_).Save(bad_);
+    EXPECT_TRUE(ReadFile(bad_) == ReadFile(good_)) << first;
+
+    SectionIn(records, first)->set_section("another");
+    WriteRecords(bad_, records);
+    EXPECT_TRUE(Refuses(load_bad_, {"damaged", "list of sections"})) << first;
+  }
 }
 
 TEST_F(Checkpoint, EveryTruncationAndEveryFlippedBitIsRefused) {
@@ -173,6 +230,22 @@ TEST(OldFiles, ASearchInFormat1GoesOn) {
   EXPECT_EQ(Sampler::Load(path).generation(), 3);
 }
 
+TEST(OldFiles, ASearchInFormat2GoesOn) {
+  const char* path = SALTUS_SOURCE_DIR "/tests/fixtures/search-format-2.ckpt";
+  EXPECT_THAT(Finish(Engine::Load(path)),
+              testing::Pointwise(testing::FloatNear(1e-5), Finish(MidGeneration())));
+  EXPECT_EQ(Sampler::Load(path).generation(), 3);
+}
+
+TEST(OldFiles, AMinimisedResultInFormat1KeepsItsSign) {
+  // It minimises over two members, and was told 3 for the first.
+  Engine engine = Engine::Load(SALTUS_SOURCE_DIR "/tests/fixtures/minimize-format-1.ckpt");
+  engine.Tell({0, 1}, 5);
+  const Report report = engine.Update();
+  EXPECT_EQ(report.fitness_best, 3);
+  EXPECT_EQ(report.fitness_mean, 4);
+}
+
 TEST(OldFiles, APolicyInFormat1Loads) {
   const Policy policy =
       Policy::Load(SALTUS_SOURCE_DIR "/tests/fixtures/policy-format-1.safetensors");
@@ -200,4 +273,4 @@ TEST(OldFiles, AnAggregatorInFormat1GoesOn) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::checkpoint_test

@@ -7,7 +7,7 @@
 #include "tasks/src/functions/functions.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::cma_test {
 namespace {
 
 using Doubles = std::vector<double>;
@@ -294,4 +294,4 @@ TEST(CmaKernels, GiveThePlainProductsOnEveryTarget) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::cma_test

@@ -2,7 +2,7 @@
 
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::eigen_test {
 namespace {
 
 TEST(Eigen, VectorsAndExpressionsStartASearch) {
@@ -32,4 +32,4 @@ TEST(Eigen, MatricesAreSteppedInPlaceUnlessTheyHaveGaps) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::eigen_test

@@ -4,7 +4,7 @@
 
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::engine_test {
 namespace {
 
 using testing::ElementsAre;
@@ -141,5 +141,22 @@ TEST(Engine, StepsEachTensorUnderItsOwnName) {
   EXPECT_THAT(MeanOf(engine), ElementsAre(testing::FloatEq(1.9F), 2));
 }
 
+TEST(Engine, BoundsHoldEveryCandidateAndOutlastASave) {
+  const TemporaryFolder folder;
+  const Config config = ParseConfig("open_es { sigma: 5 } population: 20");
+  Engine(config, std::vector<double>{0, 3}, {.lower = {-1}, .upper = {1, INFINITY}})
+      .Save(folder / "e");
+  const Engine engine = Engine::Load(folder / "e");
+  std::vector<double> points(40);
+  engine.SampleBatch(engine.Ask(), points);
+  for (std::size_t i = 0; i < points.size(); i += 2) EXPECT_LE(points[i], 1);
+  EXPECT_GE(std::ranges::min(points), -1);
+  EXPECT_GT(std::ranges::max(points), 3);
+  points.pop_back();
+  EXPECT_TRUE(Refuses([&] { engine.SampleBatch(engine.Ask(), points); }, {"size 39", "have 40"}));
+  EXPECT_TRUE(Refuses([&] { Engine(config, std::vector<double>{2}, {.upper = {1}}); },
+                      {"within the bounds"}));
+}
+
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::engine_test

@@ -6,7 +6,7 @@
 #include "tests/support/strategies.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::every_strategy_test {
 namespace {
 
 using internal::Sphere;
@@ -93,4 +93,4 @@ TEST_P(EveryStrategy, AllBitsOfTheSeedCount) {
 INSTANTIATE_TEST_SUITE_P(, EveryStrategy, testing::ValuesIn(kEveryStrategy));
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::every_strategy_test

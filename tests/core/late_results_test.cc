@@ -9,7 +9,7 @@
 #include "tests/support/rules.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::late_results_test {
 namespace {
 
 using testing::DoubleNear;
@@ -205,4 +205,4 @@ TEST(EvoKit, ImportedSgdAndAdamTakeEvoKitsSteps) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::late_results_test

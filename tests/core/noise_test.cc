@@ -9,7 +9,7 @@
 
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::noise_test {
 namespace {
 
 using internal::Purpose;
@@ -182,4 +182,4 @@ TEST(Noise, ShowsNoCorrelationBetweenAddressesOrPositions) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::noise_test

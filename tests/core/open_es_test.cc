@@ -4,7 +4,7 @@
 #include "core/src/strategies/shaping.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::open_es_test {
 namespace {
 
 using testing::DoubleNear;
@@ -139,4 +139,4 @@ TEST(OpenEs, RefusesASigmaThatCannotChangeAFloat) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::open_es_test

@@ -5,7 +5,7 @@
 #include "tests/support/strategies.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::strategies_test {
 namespace {
 
 using Doubles = std::vector<double>;
@@ -210,4 +210,4 @@ TEST(Strategies, RefuseWhatDoesNotFit) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::strategies_test

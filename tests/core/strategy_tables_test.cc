@@ -5,7 +5,7 @@
 #include "proto/src/strategy_rules.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::strategy_tables_test {
 namespace {
 
 TEST(StrategyTables, EachStrategyOfTheSchemaHasARowOfItsOwnInBoth) {
@@ -36,4 +36,4 @@ TEST(StrategyTables, EachStrategyOfTheSchemaHasARowOfItsOwnInBoth) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::strategy_tables_test

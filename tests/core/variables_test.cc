@@ -12,7 +12,7 @@
 #include "tests/support/support.h"
 #include "tests/support/thread_ranks.h"
 
-namespace saltus::test {
+namespace saltus::test::variables_test {
 namespace {
 
 using Doubles = std::vector<double>;
@@ -261,4 +261,4 @@ TEST(Variables, WhatCannotBeCombinedIsRefused) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::variables_test

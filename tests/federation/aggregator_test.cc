@@ -3,7 +3,7 @@
 #include "core/src/noise/choice.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::aggregator_test {
 namespace {
 
 using Floats = std::vector<float>;
@@ -151,4 +151,4 @@ TEST(Choice, IsDistinctAndUniformAndTheSameForAFewAsForMany) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::aggregator_test

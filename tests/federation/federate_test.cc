@@ -4,7 +4,7 @@
 #include "tests/support/support.h"
 #include "tests/support/thread_ranks.h"
 
-namespace saltus::test {
+namespace saltus::test::federate_test {
 namespace {
 
 using Floats = std::vector<float>;
@@ -223,4 +223,4 @@ TEST(Federate, RefusesWhatCannotWork) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::federate_test

@@ -4,7 +4,7 @@
 #include "tests/support/rules.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::every_rule_test {
 namespace {
 
 using testing::FloatNear;
@@ -258,4 +258,4 @@ TEST(HalfVelocity, ItsScaleKeepsSmallValuesAndCanChange) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::every_rule_test

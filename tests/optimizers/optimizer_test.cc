@@ -3,7 +3,7 @@
 #include "tests/support/rules.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::optimizer_test {
 namespace {
 
 using testing::ElementsAre;
@@ -69,4 +69,4 @@ TEST(Optimizer, EntriesAreInheritedAndTheLaterWins) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::optimizer_test

@@ -8,7 +8,7 @@
 #include "tests/support/rules.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::oracle_test {
 namespace {
 
 using Doubles = std::vector<double>;
@@ -189,4 +189,4 @@ INSTANTIATE_TEST_SUITE_P(
         "custom { name: 'test_rule' }"));
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::oracle_test

@@ -5,7 +5,7 @@
 #include "tests/support/rules.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::values_test {
 namespace {
 
 using testing::ElementsAre;
@@ -202,4 +202,4 @@ TEST(CustomRule, ABadRegistrationIsRefused) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::values_test

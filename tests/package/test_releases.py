@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, saltus, sets
+from conftest import ROOT, outputs, saltus, sets
 from safetensors.numpy import load_file
 
 import saltus as package
@@ -58,6 +58,37 @@ def test_a_stored_run_opens_and_goes_on(config):
         for key, tensor in load_file(file).items():
             np.testing.assert_allclose(stored[key], tensor, rtol=1e-4, atol=1e-6)
     saltus("eval", name, "--weights", "best")
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_stored_run_needs_only_its_files_named_and_keeps_every_stored_value(config):
+    shutil.copytree(config.parent, ".", dirs_exist_ok=True)
+    name = config.stem
+    shutil.copytree(name, "with_config")
+    train(name, "with_config", 8)
+    stored = Path(name, "config.txtpb").read_text()
+    moved = {
+        "dataset": "task { dataset { path: 'table.csv' } }",
+        "mujoco": "task { mujoco { model: 'slider.xml' } }",
+        "command": "task { command {} }",
+    }
+    Path("bare.txtpb").write_text("".join(moved[key] for key in moved if key + " {" in stored))
+    train("bare", name, 8)
+    assert outputs(name) == outputs("with_config")
+    now = Path(name, "config.txtpb").read_text().splitlines()
+    kept = [line for line in stored.splitlines() if '"/' not in line and line != "  generations: 4"]
+    assert [line for line in kept if line not in now] == []
+
+
+def test_an_engine_carries_a_policys_normaliser_from_version_1_to_the_current_one():
+    shutil.copytree(ROOT / "tests/fixtures/release-1", ".", dirs_exist_ok=True)
+    shutil.copytree("policy", "resaved")
+    (checkpoint,) = Path("resaved").glob("*.ckpt")
+    package.Engine.load(checkpoint).save(checkpoint)
+    assert b"normalizer" in checkpoint.read_bytes()
+    for folder in ("policy", "resaved"):
+        train("policy", folder, 8)
+    assert outputs("resaved") == outputs("policy")
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("tests/fixtures/release-*/objects.pickle")))

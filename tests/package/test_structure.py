@@ -1,53 +1,106 @@
-"""Folders depend only on earlier ones, and what a release named stays named."""
+"""The parts keep to their places, and what a release named stays named."""
 
 import json
 import re
 from pathlib import Path
 
-from conftest import PROGRAM, ROOT, run
+from conftest import PROGRAM, ROOT, STRATEGY_NAMES, run
 from fixtures.record import public_names
 
 import saltus
 
-CORE = "products noise weights networks ranks space strategies ranking engine rollouts evaluators"
-ORDER = [
-    *("base", "proto", "optimizers"),
-    *(f"core/src/{part}" for part in [*CORE.split(), "journal", "run", "federation"]),
-    *("tasks", "cli", "python"),
-]
-SOURCES = [
-    path for top in ORDER for path in (ROOT / top).rglob("*") if path.suffix in (".h", ".cc")
-]
-
-
-def place(path):
-    return next(i for i, folder in enumerate(ORDER) if str(path).startswith(folder + "/"))
+FOLDERS = "base proto optimizers core run policies federation library tasks cli python".split(" ")
+PARTS = {
+    "core": "products noise weights ranks space strategies ranking engine",
+    "policies": "networks rollouts training",
+}
+SOURCES = {
+    path.relative_to(ROOT): path.read_text()
+    for folder in FOLDERS
+    for path in (ROOT / folder).rglob("*")
+    if path.suffix in (".h", ".cc")
+}
+PUBLIC = {f"saltus/{path.name}": path for path in SOURCES if "include" in path.parts}
 
 
 def includes(path):
-    return re.findall(r'^#include "([^"]+)"', path.read_text(), re.M)
+    """The project's own files that it includes, without the generated ones."""
+    names = re.findall(r'^#include "([^"]+)"', SOURCES[path], re.M)
+    return [PUBLIC.get(name, Path(name)) for name in names if not name.endswith(".pb.h")]
+
+
+def all_includes(path):
+    found = [path]
+    for known in found:
+        found.extend(set(includes(known)) - set(found))
+    return found
+
+
+def code(path):
+    """Without comments and strings."""
+    return re.sub(r'"(?:\\.|[^"\\\n])*"|//.*', "", SOURCES[path])
 
 
 def test_includes_point_only_to_earlier_folders():
-    assert {f"core/src/{part.name}" for part in (ROOT / "core/src").iterdir()} <= set(ORDER)
-    public = {f"saltus/{path.name}": path for path in ROOT.glob("*/include/saltus/*.h")}
-    tops = list(dict.fromkeys(folder.split("/")[0] for folder in ORDER))
+    listed = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text(), re.M)
+    assert listed == FOLDERS
     for path in SOURCES:
-        here = path.relative_to(ROOT)
-        for name in includes(path):
-            if name in public:
-                top = public[name].relative_to(ROOT).parts[0]
-                assert tops.index(top) <= tops.index(here.parts[0]), f"{here} includes {name}"
-            elif name.startswith("saltus_private/"):
-                assert here.parts[0] != "base", f"{here} includes {name}"
-            else:
-                assert place(name) <= place(here), f"{here} includes {name}"
+        assert path.parts[0] != "base" or ".pb.h" not in SOURCES[path], path
+        for other in includes(path):
+            problem = f"{path} includes {other}"
+            assert FOLDERS.index(other.parts[0]) <= FOLDERS.index(path.parts[0]), problem
+            if (
+                path.parts[:2] == other.parts[:2] == (path.parts[0], "src")
+                and path.parts[0] in PARTS
+            ):
+                order = PARTS[path.parts[0]].split()
+                assert order.index(other.parts[2]) <= order.index(path.parts[2]), problem
+
+
+def test_public_headers_include_only_each_other_and_saltus_h_has_them_all():
+    for path in PUBLIC.values():
+        assert set(includes(path)) <= set(PUBLIC.values()) and ".pb.h" not in SOURCES[path], path
+    assert set(PUBLIC.values()) - set(all_includes(PUBLIC["saltus/saltus.h"])) == {
+        PUBLIC["saltus/mpi.h"]
+    }
 
 
 def test_every_private_header_is_used():
-    used = {name for path in SOURCES for name in includes(path)}
-    headers = {str(p.relative_to(ROOT)) for p in SOURCES if p.suffix == ".h" and "src" in p.parts}
-    assert headers - used == set()
+    used = {other for path in SOURCES for other in includes(path)}
+    assert {path for path in SOURCES if path.suffix == ".h" and "src" in path.parts} <= used
+
+
+def test_no_evaluator_includes_or_names_the_search():
+    declares = re.compile(r"class \w*Evaluator\b|Evaluator::\w+\(")
+    evaluators = [path for path in SOURCES if declares.search(code(path))]
+    assert len(evaluators) >= 10
+    for path in evaluators:
+        assert not re.search(r"\bSearch\b", SOURCES[path]), path
+        assert Path("core/src/engine/search.h") not in all_includes(path), path
+
+
+def test_only_the_tables_and_a_strategys_own_files_ask_which_strategy_it_is():
+    tables = {path for path in SOURCES if path.stem in ("strategy_rules", "strategy_kinds")}
+    assert len(STRATEGY_NAMES) >= 5
+    for path in set(SOURCES) - tables:
+        assert not re.search(r'strategy_case|StrategyCase|"strategy"', SOURCES[path]), path
+        for name in STRATEGY_NAMES:
+            folders = (f"core/src/strategies/{name}.", f"core/src/strategies/{name.split('_')[0]}/")
+            if str(path).startswith(folders):
+                continue
+            camel = name.title().replace("_", "")
+            asks = rf"\b(has_|mutable_|clear_)?{name}\(|\bk?{camel}(Config)?\b(?!::Shaping)"
+            assert not re.search(asks, code(path)), f"{path} asks for {name}"
+            assert f'"{name}"' not in SOURCES[path], f"{path} names {name}"
+    for path in (ROOT / "python/saltus").glob("*.py"):
+        assert not re.search(rf"[\"']({'|'.join(STRATEGY_NAMES)})\b", path.read_text()), path
+
+
+def test_core_knows_nothing_of_networks_run_folders_or_federation():
+    words = r"network|layer|policy|normali[sz]er|environment|folder|journal|federat|aggregat"
+    for path in SOURCES:
+        if path.parts[0] == "core":
+            assert not re.search(words, code(path), re.I), path
 
 
 def test_no_released_field_flag_or_python_name_is_removed_or_renumbered():

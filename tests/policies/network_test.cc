@@ -6,7 +6,7 @@
 #include "policies/src/rollouts/policy_state.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::network_test {
 namespace {
 
 using internal::AlignedArray;
@@ -187,4 +187,4 @@ TEST(Weights, LoadByNameAndShapeOrChangeNothing) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::network_test

@@ -6,7 +6,7 @@
 #include "policies/src/rollouts/policy_state.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::normalizer_test {
 namespace {
 
 using Floats = std::vector<float>;
@@ -188,4 +188,4 @@ TEST(LowRank, TheSharedProductGivesTheActionsOfAFullCandidate) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::normalizer_test

@@ -5,7 +5,7 @@
 
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::train_test {
 namespace {
 
 // Pays for an action near a number that it shows. The seed picks the number and the length.
@@ -236,4 +236,4 @@ TEST(Train, RefusesABadEnvironment) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::train_test

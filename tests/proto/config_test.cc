@@ -6,7 +6,7 @@
 #include "proto/src/schema.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::config_test {
 namespace {
 
 using internal::Settings;
@@ -226,4 +226,4 @@ TEST(Config, NumbersIgnoreADecimalCommaLocale) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::config_test

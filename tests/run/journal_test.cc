@@ -8,7 +8,7 @@
 #include "tests/support/support.h"
 #include "tests/support/thread_ranks.h"
 
-namespace saltus::test {
+namespace saltus::test::journal_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -126,4 +126,4 @@ TEST_F(Journal, IsRefusedWhereItCannotWork) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::journal_test

@@ -6,7 +6,7 @@
 #include "tests/support/support.h"
 #include "tests/support/thread_ranks.h"
 
-namespace saltus::test {
+namespace saltus::test::ranks_test {
 namespace {
 
 using internal::Sphere;
@@ -170,4 +170,4 @@ TEST(Ranks, AllKeepRankZerosTime) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::ranks_test

@@ -11,7 +11,7 @@
 #include "tests/support/strategies.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::resume_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -245,4 +245,4 @@ TEST_F(Resume, ARunThatFailedOrDivergedGoesOnOnceItsCauseIsMended) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::resume_test

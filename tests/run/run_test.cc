@@ -6,7 +6,7 @@
 
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::run_test {
 namespace {
 
 double Square(std::span<const double> x) { return x[0] * x[0]; }
@@ -155,4 +155,4 @@ TEST(RunFolder, IsNotMadeForBadInput) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::run_test

@@ -5,7 +5,7 @@
 #include "tasks/src/command/pattern.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::command_test {
 namespace {
 
 using internal::Pattern;
@@ -50,4 +50,4 @@ TEST(Output, ALongLineIsNeverTakenForItsStart) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::command_test

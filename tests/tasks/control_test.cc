@@ -8,7 +8,7 @@
 #include "tasks/src/control/environments.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::control_test {
 namespace {
 
 using Json = nlohmann::json;
@@ -138,4 +138,4 @@ TEST(Control, StartStatesAreUniformInGymnasiumsRanges) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::control_test

@@ -5,7 +5,7 @@
 
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::functions_test {
 namespace {
 
 TEST(Functions, MatchHandCalculations) {
@@ -45,4 +45,4 @@ TEST(Functions, MatchPlainLoopsAtAwkwardLengths) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::functions_test

@@ -10,7 +10,7 @@
 #include "tasks/src/table/scorer.h"
 #include "tests/support/support.h"
 
-namespace saltus::test {
+namespace saltus::test::table_test {
 namespace {
 
 using internal::DecimalMark;
@@ -186,4 +186,4 @@ TEST(Batches, AreDistinctRowsThatChangeWithTheStep) {
 }
 
 }  // namespace
-}  // namespace saltus::test
+}  // namespace saltus::test::table_test
