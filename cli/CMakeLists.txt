@@ -3,6 +3,7 @@ find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 saltus_add_part(cli saltus_tasks nlohmann_json::nlohmann_json APART src/export/onnx_model.cc)
 target_link_libraries(saltus_cli PRIVATE CLI11::CLI11)
+target_compile_options(saltus_cli PRIVATE ${SALTUS_COLD_CODE})
 
 find_path(ONNX_INCLUDE_DIR onnx/onnx_pb.h)
 find_library(ONNX_LIBRARY onnx_proto)

@@ -17,6 +17,9 @@ target_compile_definitions(saltus_options INTERFACE
   HWY_BROKEN_EMU128=0
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
+# For folders whose code takes no time to speak of, where a quick build matters more.
+set(SALTUS_COLD_CODE $<$<CONFIG:,Release>:-O1>)
+
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)

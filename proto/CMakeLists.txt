@@ -1,4 +1,5 @@
 saltus_add_part(proto saltus_base protobuf::libprotobuf)
+target_compile_options(saltus_proto PRIVATE ${SALTUS_COLD_CODE})
 
 # The library compiles a copy of the schema under another package, file name and option number.
 # The message saltus.Config would clash with the class saltus::Config, and Protobuf aborts a

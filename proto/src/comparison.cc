@@ -56,21 +56,13 @@ struct Comparison {
   }
 };
 
-void CompareForResume(const pb::Config& saved, const Settings& settings, std::string_view source,
+}  // namespace
+
+void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source,
                       bool only_where_both) {
   Comparison{settings, fmt::format("in {}; it cannot change when a run resumes", source),
              [](const Field& field) { return SpecOf(field).resumable(); }, only_where_both}
       .Compare(saved, settings.message, "");
-}
-
-}  // namespace
-
-void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source) {
-  CompareForResume(saved, settings, source, false);
-}
-
-void RequireNoConflict(const pb::Config& saved, const Settings& settings, std::string_view source) {
-  CompareForResume(saved, settings, source, true);
 }
 
 void RequireSameOnRanks(const pb::Config& leaders, const Settings& settings) {

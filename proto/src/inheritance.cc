@@ -49,7 +49,7 @@ void ForgetDefaultSpeed(pb::OptimizerConfig& optimizer) {
 }  // namespace
 
 Settings Inherit(pb::Config stored, std::string_view source, Settings given) {
-  RequireNoConflict(stored, given, source);
+  RequireResumable(stored, given, source, /*only_where_both=*/true);
   Overlay(given.message, stored);
   given.message = std::move(stored);
   return given;

@@ -113,8 +113,6 @@ constexpr StrategyRules kStrategyRules[] = {
 
 }  // namespace
 
-std::span<const StrategyRules> AllStrategyRules() { return kStrategyRules; }
-
 const StrategyRules& RulesOf(const pb::Config& config) {
   static constexpr StrategyRules kNone;
   for (const StrategyRules& rules : kStrategyRules) {

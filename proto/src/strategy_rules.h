@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -41,7 +40,6 @@ struct StrategyRules {
   void (*complete)(pb::Config&) = [](pb::Config&) {};
 };
 
-std::span<const StrategyRules> AllStrategyRules();
 // A config that names no strategy has the struct's defaults.
 const StrategyRules& RulesOf(const pb::Config& config);
 inline Sampling SamplingOf(const pb::Config& config) { return RulesOf(config).sampling(config); }

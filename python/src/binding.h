@@ -14,7 +14,6 @@
 #include <span>
 
 #include "base/src/values.h"
-#include "saltus/bounds.h"
 #include "saltus/config.h"
 #include "saltus/layout.h"
 

@@ -54,7 +54,7 @@ TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maxim
   const Use use = maximize ? Use::kMaximize : Use::kMinimize;
   const auto search = [&](const Launch& launch) {
     PointProblem problem(launch.config(), {layout, [&] { return Point(Readable(start)); }},
-                         MakePythonEvaluator(launch.config(), score, score_each));
+                         std::make_unique<PythonEvaluator>(launch.config(), score, score_each));
     Run run(launch, problem);
     const RunSummary summary = run.ToEnd();
     run.search().CopyBest(Whole(best));
@@ -166,7 +166,12 @@ void BindRuns(nb::module_& module) {
       .def_ro("test_std", &TaskResult::test_std)
       .def_prop_ro("policy", [](const TaskResult& result) { return result.policy; })
       .def_prop_ro("best_policy", [](const TaskResult& result) { return result.best_policy; });
-  BindGeneration(module);
+  nb::class_<Generation>(module, "Generation")
+      .def_prop_ro("population", [](const Generation& self) { return self.candidates.size(); })
+      .def_prop_ro("repeats", [](const Generation& self) { return self.candidates.repeats(); })
+      .def("seed", [](const Generation& self, std::size_t member,
+                      std::size_t repeat) { return self.candidates.Seed(member, repeat); })
+      .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
   module.def("optimize", &OptimizeInPython);
   module.def("run_task", [](const Config& config, const Hooks& hooks) {
     return Launched(config, Use::kTask, 0, hooks, {},

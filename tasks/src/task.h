@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "run/src/loop/launch.h"
+#include "run/src/loop/search_run.h"
 #include "saltus/train.h"
 
 namespace saltus::internal {
@@ -37,7 +37,9 @@ class Task {
 
   // Makes every check that Train would, and returns the memory that it needs. For both, the task
   // was made from the launch's settings.
-  virtual double Check(const Launch& launch) const = 0;
+  virtual double Check(const Launch& launch) const {
+    return Run(launch, *MakeProblem(launch)).bytes();
+  }
   virtual TaskResult Train(const Launch& launch) const = 0;
   // What is allowed, but probably a mistake. Train passes these on as notices.
   virtual std::vector<std::string> Doubts() const { return {}; }
@@ -46,6 +48,9 @@ class Task {
   virtual TestScore Test(const std::filesystem::path& weights, const TaskTest& options) const = 0;
   // The episodes of a test, unless the user says how many.
   virtual std::int64_t usual_episodes() const { return TestOptions().episodes; }
+
+ protected:
+  virtual std::unique_ptr<Problem> MakeProblem(const Launch& launch) const = 0;
 };
 
 // `settings` is complete, and outlives the task.

@@ -32,7 +32,6 @@ TEST(StrategyTables, EachStrategyOfTheSchemaHasARowOfItsOwnInBoth) {
         << name;
   }
   EXPECT_EQ(kinds.size(), strategies.field_count());
-  EXPECT_EQ(internal::AllStrategyRules().size(), strategies.field_count());
 }
 
 }  // namespace

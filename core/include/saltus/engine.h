@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "saltus/api.h"
-#include "saltus/bounds.h"
 #include "saltus/config.h"
 #include "saltus/layout.h"
 #include "saltus/report.h"

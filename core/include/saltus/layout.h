@@ -59,6 +59,15 @@ class SALTUS_API Layout {
   std::size_t size_ = 0;
 };
 
+// Each side has a bound for each value of the start, one for all, or none. Infinity is no bound.
+struct Bounds {
+  std::vector<double> lower{};
+  std::vector<double> upper{};
+
+  bool empty() const { return lower.empty() && upper.empty(); }
+  friend bool operator==(const Bounds&, const Bounds&) = default;
+};
+
 // Writes a safetensors file, atomically.
 SALTUS_API void SaveWeights(const std::filesystem::path& path, const Layout& layout,
                             View<const float> weights);

@@ -106,7 +106,6 @@ void Search::Save(const std::filesystem::path& path,
   counters.set_identity(identity_);
   if (started_in_double_) counters.set_started_in_double(true);
   if (data_checksum_ != 0) counters.set_data_checksum(data_checksum_);
-  if (start_pending_) counters.set_start_pending(true);
   const Bounds& bounds = space_.bounds();
   if (!bounds.lower.empty()) counters.set_lower_bounds(bounds.lower.size());
   if (!bounds.upper.empty()) counters.set_upper_bounds(bounds.upper.size());
@@ -142,7 +141,7 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
   unknown_sections_ = checkpoint.Finish();
   identity_ = saved.record.identity();
   started_in_double_ = saved.record.started_in_double();
-  start_pending_ = scores_start_ && saved.record.start_pending();
+  start_pending_ = false;
   fingerprints_.clear();
   ledger_.report().restarts = strategy_->restarts();
 }

@@ -31,11 +31,10 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
     : settings_(std::move(settings)),
       space_(settings_, Fitting(settings_, std::move(layout), options.bounds), options.bounds),
       data_checksum_(options.data_checksum),
-      scores_start_(options.scores_start && KeepsDoubles(config(), space_)),
       max_staleness_(SamplingOf(config()).max_staleness),
       ranking_(config()),
       started_in_double_(InDouble(start)),
-      start_pending_(scores_start_),
+      start_pending_(options.scores_start && KeepsDoubles(config(), space_)),
       results_(config().population(), max_staleness_, columns()),
       told_(columns()),
       best_(space_.layout().size(), KeepsDoubles(config(), space_)),
@@ -43,7 +42,7 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
   std::optional<Start> first;
   if (!options.will_load) {
     RequireOneGenerationFits(settings_, config().population() * config().repeats(),
-                             scores_start_ ? config().repeats() : 0);
+                             start_pending_ ? config().repeats() : 0);
     first.emplace(settings_, space_, start, options.start_is_final);
   }
   strategy_ = KindOf(config()).make(settings_, space_, first ? first->coordinates() : ConstValues(),

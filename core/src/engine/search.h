@@ -89,7 +89,6 @@ class Search {
   Settings settings_;
   Space space_;
   std::uint32_t data_checksum_;
-  bool scores_start_;
   std::int64_t max_staleness_;
   Ranking ranking_;
   std::unique_ptr<Strategy> strategy_;

@@ -1,6 +1,7 @@
 #include "core/src/engine/stop_rules.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "proto/src/validate.h"
@@ -8,37 +9,13 @@
 namespace saltus {
 
 std::string_view ToString(StopReason reason) {
-  switch (reason) {
-    case StopReason::kNone:
-      return "none";
-    case StopReason::kGenerations:
-      return "generations";
-    case StopReason::kEvaluations:
-      return "evaluations";
-    case StopReason::kSteps:
-      return "steps";
-    case StopReason::kSeconds:
-      return "seconds";
-    case StopReason::kTarget:
-      return "target";
-    case StopReason::kConverged:
-      return "converged";
-    case StopReason::kDiverged:
-      return "diverged";
-    case StopReason::kFlat:
-      return "flat";
-    case StopReason::kFailed:
-      return "failed";
-    case StopReason::kInterrupted:
-      return "interrupted";
-    case StopReason::kObserver:
-      return "observer";
-    case StopReason::kStagnated:
-      return "stagnated";
-    case StopReason::kIllConditioned:
-      return "ill_conditioned";
-  }
-  return "unknown";
+  // In the order of the enum.
+  constexpr std::array kNames = {"none",      "generations",    "evaluations", "steps",
+                                 "seconds",   "target",         "converged",   "diverged",
+                                 "flat",      "failed",         "observer",    "interrupted",
+                                 "stagnated", "ill_conditioned"};
+  const auto index = static_cast<std::size_t>(reason);
+  return index < kNames.size() ? kNames[index] : "unknown";
 }
 
 namespace internal {

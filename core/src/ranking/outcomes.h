@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "base/src/bytes.h"
+#include "core/src/ranking/statistics.h"
+#include "saltus/report.h"
 
 namespace saltus::internal {
 
@@ -28,10 +30,20 @@ struct OutcomeColumns {
 // member. Threads may write different rows at once, and doing so allocates nothing.
 class Outcomes {
  public:
-  explicit Outcomes(const OutcomeColumns& columns, std::size_t rows = 0);
+  explicit Outcomes(const OutcomeColumns& columns, std::size_t rows = 0)
+      : columns_(columns), width_(columns.outputs() + 1) {
+    Resize(rows);
+  }
 
   // New rows have failed, and took no steps. The others keep what they hold.
-  void Resize(std::size_t rows);
+  void Resize(std::size_t rows) {
+    table_.resize(rows * width_, kNoValue);
+    for (std::size_t row = rows_; row < rows; ++row) steps(row) = 0;
+    rows_ = rows;
+    if (columns_.causes) causes_.resize(rows);
+    if (columns_.bytes) bytes_.resize(rows);
+  }
+
   std::size_t size() const { return rows_; }
   const OutcomeColumns& columns() const { return columns_; }
 
@@ -58,11 +70,26 @@ class Outcomes {
   const std::string& bytes(std::size_t row) const { return bytes_[row]; }
 
   // Sets a row's outputs to their means over `count` rows of another table.
-  void SetToMean(std::size_t row, const Outcomes& repeats, std::size_t first, std::size_t count);
+  void SetToMean(std::size_t row, const Outcomes& repeats, std::size_t first, std::size_t count) {
+    std::vector<double> values(count);
+    for (std::size_t column = 0; column < columns_.outputs(); ++column) {
+      for (std::size_t i = 0; i < count; ++i) values[i] = repeats.outputs(first + i)[column];
+      outputs(row)[column] = count == 1 ? values[0] : Mean(values);
+    }
+  }
 
   // One whole row, on its way to a table with the same columns in another process.
-  void Pack(std::size_t row, std::string& message) const;
-  void Unpack(std::size_t row, ByteReader& message);
+  void Pack(std::size_t row, std::string& message) const {
+    for (std::size_t i = 0; i < width_; ++i) Append(message, table_[row * width_ + i]);
+    if (columns_.causes) AppendArray(message, causes_[row]);
+    if (columns_.bytes) AppendArray(message, bytes_[row]);
+  }
+
+  void Unpack(std::size_t row, ByteReader& message) {
+    for (std::size_t i = 0; i < width_; ++i) table_[row * width_ + i] = message.Take<double>();
+    if (columns_.causes) causes_[row] = message.TakeArray<std::string>();
+    if (columns_.bytes) bytes_[row] = message.TakeArray<std::string>();
+  }
 
  private:
   OutcomeColumns columns_;

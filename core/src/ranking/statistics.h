@@ -1,13 +1,34 @@
 #ifndef SALTUS_CORE_SRC_RANKING_STATISTICS_H_
 #define SALTUS_CORE_SRC_RANKING_STATISTICS_H_
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <span>
+#include "saltus/report.h"
 
 namespace saltus::internal {
 
 // These overflow for no finite values, and give NaN if there are none or one is not finite.
-double Mean(std::span<const double> values);
-double StandardDeviation(std::span<const double> values);
+inline double Mean(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  if (std::isfinite(sum)) return values.empty() ? kNoValue : sum / count;
+  double half = 0;
+  for (const double value : values) half += value / (2 * count);
+  if (!std::isfinite(half)) return kNoValue;
+  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+  return std::clamp(2 * half, *lowest, *highest);
+}
+
+inline double StandardDeviation(std::span<const double> values) {
+  const double mean = Mean(values);
+  if (std::isnan(mean)) return kNoValue;
+  const double scale = 0.5 / std::sqrt(static_cast<double>(values.size()));
+  double half = 0;
+  for (const double value : values) half = std::hypot(half, value * scale - mean * scale);
+  return 2 * half;
+}
 
 }  // namespace saltus::internal
 

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "proto/src/variable_values.h"
-#include "saltus/bounds.h"
 #include "saltus/layout.h"
 
 // Which of a layout's values a config's variables, or a caller's bounds, apply to.

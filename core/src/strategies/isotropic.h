@@ -3,6 +3,8 @@
 
 #include "core/src/strategies/descent.h"
 #include "core/src/strategies/perturbation.h"
+#include "core/src/strategies/saved_gaussian.h"
+#include "core/src/strategies/shaping.h"
 #include "core/src/strategies/strategy.h"
 
 namespace saltus::internal {
@@ -10,11 +12,22 @@ namespace saltus::internal {
 // A gradient strategy with one sigma for all parameters, which only a schedule changes.
 class Isotropic : public Strategy {
  public:
-  Isotropic(const Settings& settings, const Space& space, ConstValues start, Team& team);
-  static double Bytes(const Settings& settings, const Layout& layout, std::size_t population);
+  Isotropic(const Settings& settings, const Space& space, ConstValues start, Team& team)
+      : perturbation_(settings.message, space),
+        descent_(settings, space.searched(), start, SamplingOf(settings.message).max_staleness,
+                 team) {}
+
+  static double Bytes(const Settings& settings, const Layout& layout, std::size_t population) {
+    const std::int64_t history = SamplingOf(settings.message).max_staleness;
+    return Descent::Bytes(settings, layout, history) +
+           kShapingBytes * static_cast<double>(population * (1 + history));
+  }
+
   static std::unique_ptr<Distribution> LoadDistribution(const pb::Config& config,
                                                         const Space& space,
-                                                        CheckpointReader& checkpoint);
+                                                        CheckpointReader& checkpoint) {
+    return std::make_unique<SavedGaussian>(config, space, AlignedArray<float>(), checkpoint);
+  }
 
   void Sample(Ticket first, std::span<const Values> candidates) const final {
     perturbation_.Sample(descent_.MeanAt(first.generation), {}, first, candidates);
@@ -32,14 +45,25 @@ class Isotropic : public Strategy {
 
  protected:
   // Both end the generation: along the gradient of so many draws, or where it was.
-  Ending Move(std::int64_t generation, std::size_t draws, Descent::FormGradient form);
-  Ending Stay(std::int64_t generation);
+  Ending Move(std::int64_t generation, std::size_t draws, Descent::FormGradient form) {
+    const double work = static_cast<double>(draws) * static_cast<double>(descent_.mean().size());
+    const bool moved = descent_.TryStep(work, perturbation_.unscheduled_sigma(), form);
+    descent_.EndGeneration(moved);
+    return moved ? JudgeSigma(generation) : Ending{StopReason::kDiverged};
+  }
+
+  Ending Stay(std::int64_t generation) {
+    descent_.EndGeneration(false);
+    return JudgeSigma(generation);
+  }
 
   const Perturbation& perturbation() const { return perturbation_; }
   const Descent& descent() const { return descent_; }
 
  private:
-  Ending JudgeSigma(std::int64_t generation) const;
+  Ending JudgeSigma(std::int64_t generation) const {
+    return {SigmaAt(generation + 1) < kSmallestSigma ? StopReason::kConverged : StopReason::kNone};
+  }
 
   Perturbation perturbation_;
   Descent descent_;

@@ -10,6 +10,12 @@
 namespace saltus::internal {
 namespace {
 
+bool Narrow(double value, float& narrow) {
+  if (!(std::abs(value) <= std::numeric_limits<float>::max())) return false;
+  narrow = static_cast<float>(value);
+  return true;
+}
+
 // Salimans et al. (2017). Candidates are mean + sigma z, and the optimizer gets
 // -sum(f z) / (N sigma) for shaped fitness f. For a late result, z is what would give its candidate
 // from today's mean and sigma.
@@ -18,7 +24,17 @@ class OpenEs final : public Isotropic {
   OpenEs(const Settings& settings, const Space& space, ConstValues start, Team& team)
       : Isotropic(settings, space, start, team), shaping_(settings.message.open_es().shaping()) {}
 
-  Ending Update(std::int64_t generation, std::span<const Scored> results) override;
+  Ending Update(std::int64_t generation, std::span<const Scored> results) override {
+    if (results.empty()) return Stay(generation);
+    if (!Weigh(generation, results)) {
+      Stay(generation);
+      return {StopReason::kDiverged};
+    }
+    return Move(generation, perturbation().DrawOf(std::ssize(results)),
+                [&](std::size_t begin, std::span<float> gradient) {
+                  FormGradient(generation, begin, gradient);
+                });
+  }
 
  private:
   // What the results of one generation's tickets add to the gradient.
@@ -29,8 +45,49 @@ class OpenEs final : public Isotropic {
   };
 
   // Fills terms_. False if a weight is too large for a float.
-  bool Weigh(std::int64_t generation, std::span<const Scored> results);
-  void FormGradient(std::int64_t generation, std::size_t begin, std::span<float> gradient) const;
+  bool Weigh(std::int64_t generation, std::span<const Scored> results) {
+    fitness_.clear();
+    for (const Scored& result : results) fitness_.push_back(result.fitness);
+    shaped_.resize(results.size());
+    Shape(shaping_, fitness_, shaped_);
+
+    const double sigma = SigmaAt(generation);
+    const double scale = -1 / (static_cast<double>(results.size()) * sigma);
+    terms_.resize(generation - results.front().ticket.generation + 1);
+    std::size_t next = 0;
+    for (std::size_t age = terms_.size(); age-- > 0;) {
+      Term& term = terms_[terms_.size() - 1 - age];
+      term.generation = generation - static_cast<std::int64_t>(age);
+      term.draws.clear();
+      const double noise_scale = scale * (SigmaAt(term.generation) / sigma);
+      double total = 0;
+      double of_draw = 0;
+      for (; next < results.size() && results[next].ticket.generation == term.generation; ++next) {
+        const std::int64_t member = results[next].ticket.member;
+        if (perturbation().DrawOf(member) >= std::ssize(term.draws)) {
+          term.draws.resize(perturbation().DrawOf(member) + 1);
+          of_draw = 0;
+        }
+        of_draw += perturbation().SignOf(member) * shaped_[next];
+        total += shaped_[next];
+        if (!Narrow(noise_scale * of_draw, term.draws.back())) return false;
+      }
+      if (!Narrow(age == 0 ? 0 : scale * total / sigma, term.drift)) return false;
+    }
+    return true;
+  }
+
+  void FormGradient(std::int64_t generation, std::size_t begin, std::span<float> gradient) const {
+    std::fill(gradient.begin(), gradient.end(), 0.0F);
+    const float* const now = &descent().MeanAt(generation)[begin];
+    for (const Term& term : terms_) {
+      if (const float drift = term.drift; drift != 0) {
+        const float* const then = &descent().MeanAt(term.generation)[begin];
+        for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] += drift * (then[i] - now[i]);
+      }
+      perturbation().AddWeighted(term.generation, begin, term.draws, gradient);
+    }
+  }
 
   pb::OpenEsConfig::Shaping shaping_;
 
@@ -39,69 +96,6 @@ class OpenEs final : public Isotropic {
   std::vector<double> shaped_;
   std::vector<Term> terms_;
 };
-
-bool Narrow(double value, float& narrow) {
-  if (!(std::abs(value) <= std::numeric_limits<float>::max())) return false;
-  narrow = static_cast<float>(value);
-  return true;
-}
-
-bool OpenEs::Weigh(std::int64_t generation, std::span<const Scored> results) {
-  fitness_.clear();
-  for (const Scored& result : results) fitness_.push_back(result.fitness);
-  shaped_.resize(results.size());
-  Shape(shaping_, fitness_, shaped_);
-
-  const double sigma = SigmaAt(generation);
-  const double scale = -1 / (static_cast<double>(results.size()) * sigma);
-  terms_.resize(generation - results.front().ticket.generation + 1);
-  std::size_t next = 0;
-  for (std::size_t age = terms_.size(); age-- > 0;) {
-    Term& term = terms_[terms_.size() - 1 - age];
-    term.generation = generation - static_cast<std::int64_t>(age);
-    term.draws.clear();
-    const double noise_scale = scale * (SigmaAt(term.generation) / sigma);
-    double total = 0;
-    double of_draw = 0;
-    for (; next < results.size() && results[next].ticket.generation == term.generation; ++next) {
-      const std::int64_t member = results[next].ticket.member;
-      if (perturbation().DrawOf(member) >= std::ssize(term.draws)) {
-        term.draws.resize(perturbation().DrawOf(member) + 1);
-        of_draw = 0;
-      }
-      of_draw += perturbation().SignOf(member) * shaped_[next];
-      total += shaped_[next];
-      if (!Narrow(noise_scale * of_draw, term.draws.back())) return false;
-    }
-    if (!Narrow(age == 0 ? 0 : scale * total / sigma, term.drift)) return false;
-  }
-  return true;
-}
-
-void OpenEs::FormGradient(std::int64_t generation, std::size_t begin,
-                          std::span<float> gradient) const {
-  std::fill(gradient.begin(), gradient.end(), 0.0F);
-  const float* const now = &descent().MeanAt(generation)[begin];
-  for (const Term& term : terms_) {
-    if (const float drift = term.drift; drift != 0) {
-      const float* const then = &descent().MeanAt(term.generation)[begin];
-      for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] += drift * (then[i] - now[i]);
-    }
-    perturbation().AddWeighted(term.generation, begin, term.draws, gradient);
-  }
-}
-
-Ending OpenEs::Update(std::int64_t generation, std::span<const Scored> results) {
-  if (results.empty()) return Stay(generation);
-  if (!Weigh(generation, results)) {
-    Stay(generation);
-    return {StopReason::kDiverged};
-  }
-  return Move(generation, perturbation().DrawOf(std::ssize(results)),
-              [&](std::size_t begin, std::span<float> gradient) {
-                FormGradient(generation, begin, gradient);
-              });
-}
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string_view>
 
 #include "base/src/values.h"
@@ -41,7 +42,10 @@ class Distribution {
   // Writes the points of consecutive members, starting at `first`. Thread-safe.
   virtual void Sample(Ticket first, std::span<const Values> candidates) const = 0;
   // With low-rank noise, a candidate as LowRankNoise::Factor gives it.
-  virtual void Factor(Ticket ticket, std::span<float> factors) const;
+  virtual void Factor(Ticket /*ticket*/, std::span<float> /*factors*/) const {
+    throw std::logic_error("this strategy has no low-rank noise");
+  }
+
   // In coordinates, for this generation or an earlier one whose tickets are still accepted.
   virtual ConstValues MeanAt(std::int64_t generation) const = 0;
 
@@ -66,8 +70,13 @@ class Strategy : public Distribution {
 };
 
 // Writes the mean as a point.
-void DecodeMean(const Distribution& distribution, const Space& space, std::int64_t generation,
-                Values point);
+inline void DecodeMean(const Distribution& distribution, const Space& space,
+                       std::int64_t generation, Values point) {
+  space.layout().RequireSize(SizeOf(point));
+  std::visit(
+      [&](auto mean) { space.Decode([=](std::size_t i) -> double { return mean[i]; }, point); },
+      distribution.MeanAt(generation));
+}
 
 }  // namespace saltus::internal
 

@@ -6,20 +6,14 @@ namespace saltus::internal {
 
 extern const StrategyKind kOpenEs, kArs, kPgpe, kSnes, kCmaEs;
 
+constexpr std::pair<pb::Config::StrategyCase, const StrategyKind*> kStrategyKinds[] = {
+    {pb::Config::kOpenEs, &kOpenEs}, {pb::Config::kArs, &kArs},     {pb::Config::kPgpe, &kPgpe},
+    {pb::Config::kSnes, &kSnes},     {pb::Config::kCmaEs, &kCmaEs},
+};
+
 const StrategyKind& KindOf(const pb::Config& config) {
-  switch (config.strategy_case()) {
-    case pb::Config::kOpenEs:
-      return kOpenEs;
-    case pb::Config::kArs:
-      return kArs;
-    case pb::Config::kPgpe:
-      return kPgpe;
-    case pb::Config::kSnes:
-      return kSnes;
-    case pb::Config::kCmaEs:
-      return kCmaEs;
-    case pb::Config::STRATEGY_NOT_SET:
-      break;
+  for (const auto& [strategy, kind] : kStrategyKinds) {
+    if (strategy == config.strategy_case()) return *kind;
   }
   throw std::logic_error("a strategy was made from an incomplete config");
 }

@@ -4,7 +4,6 @@
 // The whole public API, but for <saltus/mpi.h>.
 
 #include "saltus/aggregator.h"
-#include "saltus/bounds.h"
 #include "saltus/config.h"
 #include "saltus/custom_rule.h"
 #include "saltus/engine.h"

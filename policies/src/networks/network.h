@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/src/products/activation.h"
+#include "core/src/products/product.h"
 #include "saltus/environment.h"
 #include "saltus/layout.h"
 #include "saltus_private/config.pb.h"
@@ -20,6 +20,13 @@ class Network {
     std::size_t outputs;
     std::size_t offset;  // Of its weights, which its biases follow.
     Activation activation;
+
+    // Its weights times `columns` columns of inputs, without the biases.
+    Product ProductWith(std::span<const float> weights, const float* in, float* out,
+                        std::size_t stride, std::size_t columns) const {
+      return {&weights[offset], inputs, 1,       in,      out,   stride,
+              outputs,          inputs, columns, nullptr, false, activation};
+    }
   };
 
   Network(std::int64_t observations, const pb::NetworkConfig& config, ActionSpace actions);

@@ -61,18 +61,10 @@ void LowRankForwardKernel(const Network& network, const FactoredWeights& weights
   for (std::size_t index = 0; index < network.layers().size(); ++index) {
     const Network::Layer& layer = network.layers()[index];
     StartLayer(weights, index, in, out, pass);
-    Multiply({.left = &weights.mean[layer.offset],
-              .left_row = layer.inputs,
-              .left_depth = 1,
-              .right = in,
-              .out = out,
-              .stride = pass.stride,
-              .rows = layer.outputs,
-              .depth = layer.inputs,
-              .columns = pass.vectors * kLanes,
-              .accumulate = true,
-              .activation = layer.activation,
-              .lanes = kLanes});
+    Product product = layer.ProductWith(weights.mean, in, out, pass.stride, pass.vectors * kLanes);
+    product.accumulate = true;
+    product.lanes = kLanes;
+    Multiply(product);
     in = out;
     std::swap(out, spare);
   }

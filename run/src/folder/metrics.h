@@ -1,11 +1,15 @@
 #ifndef SALTUS_RUN_SRC_FOLDER_METRICS_H_
 #define SALTUS_RUN_SRC_FOLDER_METRICS_H_
 
+#include <fmt/compile.h>
+#include <array>
+#include <cmath>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/src/cells.h"
 #include "run/src/folder/generation_file.h"
 #include "run/src/loop/stepper.h"
 #include "saltus_private/config.pb.h"
@@ -20,10 +24,47 @@ inline constexpr std::string_view kVariablesFile = "variables.csv";
 class Metrics {
  public:
   // Rows from the stepper's generation on are dropped.
-  Metrics(const std::filesystem::path& folder, const pb::Config& config, const Stepper& stepper);
+  Metrics(const std::filesystem::path& folder, const pb::Config& config, const Stepper& stepper)
+      : stepper_(stepper),
+        reports_(
+            folder / kMetricsFile,
+            "generation,evaluations,steps,seconds,fitness_mean,fitness_best,test_mean,test_std,"
+            "sigma,failures\n",
+            stepper.report().generation) {
+    if (stepper.Variables().empty()) return;
+    std::string header = "generation";
+    for (const char* kind : {"best.", "mean."}) {
+      for (const pb::VariableConfig& variable : config.variable())
+        header.append(",").append(InertCell(kind + variable.name()));
+    }
+    variables_.emplace(folder / kVariablesFile, header + "\n", stepper.report().generation);
+  }
 
-  void Add();
-  void Sync();
+  void Add() {
+    const Report& report = stepper_.report();
+    std::array<char, 320> row;  // No number takes more than 25 characters.
+    const std::int64_t microseconds = std::llround(report.seconds * 1e6);
+    char* end = fmt::format_to(row.data(), FMT_COMPILE("{},{},{},{}.{:06},"), report.generation,
+                               report.evaluations, report.steps, microseconds / 1000000,
+                               microseconds % 1000000);
+    for (const double value : {report.fitness_mean, report.fitness_best, report.test_mean,
+                               report.test_std, report.sigma}) {
+      if (!std::isnan(value)) end = fmt::format_to(end, FMT_COMPILE("{}"), value);
+      *end++ = ',';
+    }
+    end = fmt::format_to(end, FMT_COMPILE("{}\n"), report.failures);
+    reports_.Add({row.data(), end}, report.seconds);
+    if (variables_)
+      variables_->Add(
+          fmt::format("{},{}\n", report.generation, fmt::join(stepper_.Variables(), ",")),
+          report.seconds);
+  }
+
+  void Sync() {
+    reports_.Sync();
+    if (variables_) variables_->Sync();
+  }
+
   std::int64_t last_kept() const { return reports_.last_kept(); }
 
  private:

@@ -1,11 +1,17 @@
 #ifndef SALTUS_RUN_SRC_FOLDER_STORED_CONFIG_H_
 #define SALTUS_RUN_SRC_FOLDER_STORED_CONFIG_H_
 
+#include <glog/logging.h>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/src/errors.h"
+#include "proto/src/checkpoint.h"
+#include "proto/src/complete.h"
+#include "run/src/folder/checkpoint_files.h"
+#include "run/src/journal/journal_file.h"
 #include "saltus/config.h"
 
 namespace saltus::internal {
@@ -13,7 +19,11 @@ namespace saltus::internal {
 inline constexpr std::string_view kConfigFile = "config.txtpb";
 
 // The config in a run folder. Refuses a folder that has none.
-Config LoadRunConfig(const std::filesystem::path& folder);
+inline Config LoadRunConfig(const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder / kConfigFile))
+    Refuse("{} is not a run folder: it has no {}", folder.string(), kConfigFile);
+  return LoadConfig(folder / kConfigFile);
+}
 
 struct StoredConfig {
   Config config;
@@ -22,7 +32,23 @@ struct StoredConfig {
 
 // The config that a resume in this folder inherits from: that of the newest checkpoint that can be
 // read, or before the first checkpoint kConfigFile. There is none if the run may start afresh.
-std::optional<StoredConfig> FindStoredConfig(const std::filesystem::path& folder);
+inline std::optional<StoredConfig> FindStoredConfig(const std::filesystem::path& folder) {
+  const std::vector<std::filesystem::path> checkpoints = ListCheckpoints(folder);
+  for (const std::filesystem::path& checkpoint : checkpoints) {
+    try {
+      const Settings saved =
+          Complete(Settings::Of(CheckpointReader(checkpoint).config()), Use::kAsSaved);
+      return StoredConfig{saved.ToConfig(), checkpoint.string()};
+    } catch (const DamagedFile& error) {
+      VLOG(1) << error.what();  // The user hears of it when the run is loaded.
+    }
+  }
+  if (!checkpoints.empty() || !std::filesystem::exists(folder / kConfigFile) ||
+      JournalIsEmpty(folder))
+    return std::nullopt;
+  // A person may have typed it, so it is not completed: some defaults depend on the caller.
+  return StoredConfig{LoadRunConfig(folder), (folder / kConfigFile).string()};
+}
 
 }  // namespace saltus::internal
 

@@ -1,11 +1,14 @@
 #ifndef SALTUS_RUN_SRC_JOURNAL_EQUAL_POINTS_H_
 #define SALTUS_RUN_SRC_JOURNAL_EQUAL_POINTS_H_
 
+#include <cmath>
 #include <condition_variable>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "base/src/function_ref.h"
@@ -16,11 +19,30 @@ namespace saltus::internal {
 class EqualPoints {
  public:
   // Passes over a failure, which may not happen again.
-  void Remember(std::vector<double> point, double fitness);
+  void Remember(std::vector<double> point, double fitness) {
+    const std::lock_guard lock(mutex_);
+    if (std::isfinite(fitness)) succeeded_.try_emplace(std::move(point), fitness);
+  }
 
   // Waits while another thread is at the same point. Then returns its fitness, or if it has none
   // calls `evaluate` and returns nothing.
-  std::optional<double> FindOr(const std::vector<double>& point, FunctionRef<void()> evaluate);
+  std::optional<double> FindOr(const std::vector<double>& point, FunctionRef<void()> evaluate) {
+    {
+      std::unique_lock lock(mutex_);
+      landed_.wait(lock, [&] { return !in_flight_.contains(point); });
+      if (const auto found = succeeded_.find(point); found != succeeded_.end())
+        return found->second;
+      in_flight_.insert(point);
+    }
+    const auto land = [&](EqualPoints* /*self*/) {
+      const std::lock_guard lock(mutex_);
+      in_flight_.erase(point);
+      landed_.notify_all();
+    };
+    const std::unique_ptr<EqualPoints, decltype(land)> even_after_a_throw(this, land);
+    evaluate();
+    return std::nullopt;
+  }
 
  private:
   std::mutex mutex_;

@@ -1,5 +1,7 @@
 #include "run/src/loop/search_run.h"
 
+#include "run/src/executors/rank_executor.h"
+#include "run/src/executors/thread_executor.h"
 #include "run/src/loop/run_loop.h"
 
 namespace saltus::internal {
@@ -18,13 +20,12 @@ Search StartSearch(const Launch& launch, const Problem::Facts& facts) {
   return {launch.settings,
           facts.layout,
           start.values(),
-          {launch.will_load, &launch.team, facts.checksum, launch.bounds(), facts.scores_start,
+          {launch.will_load, &launch.team, facts.checksum, launch.bounds(), facts.test_every == 0,
            facts.start_is_final}};
 }
 
-OutcomeColumns ColumnsOf(const Search& search, const Problem& problem) {
-  OutcomeColumns columns = search.columns();
-  columns.bytes = problem.facts().passes_bytes;
+OutcomeColumns WithBytes(OutcomeColumns columns, bool bytes) {
+  columns.bytes = bytes;
   return columns;
 }
 
@@ -35,7 +36,7 @@ Run::Run(const Launch& launch, Problem& problem)
       problem_(problem),
       bytes_(CheckFirst(launch, problem)),
       search_(StartSearch(launch, problem.facts())),
-      outcomes_(ColumnsOf(search_, problem)) {
+      outcomes_(WithBytes(search_.columns(), problem.facts().passes_bytes)) {
   if (InDouble(search_.best()))
     mean_ = Point(problem.facts().layout.size(), problem.facts().test_every == 0);
 }
@@ -43,9 +44,12 @@ Run::Run(const Launch& launch, Problem& problem)
 RunSummary Run::ToEnd() {
   if (launch_.config().journal()) MakeJournal();
   Journal* const journal = journal_ ? &*journal_ : nullptr;
-  executor_ = launch_.team.alone()
-                  ? MakeThreadExecutor(launch_.config(), problem_.evaluator(), journal)
-                  : MakeRankExecutor(launch_.config(), launch_.team, problem_.evaluator(), journal);
+  if (launch_.team.alone()) {
+    executor_ = std::make_unique<ThreadExecutor>(launch_.config(), problem_.evaluator(), journal);
+  } else {
+    executor_ = std::make_unique<RankExecutor>(launch_.config(), launch_.team, problem_.evaluator(),
+                                               journal);
+  }
   return RunLoop(*this, launch_,
                  [&](const std::filesystem::path& folder) { problem_.Write(folder, standing()); });
 }

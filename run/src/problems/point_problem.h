@@ -15,9 +15,7 @@ class PointProblem final : public Problem {
  public:
   // The config outlives it.
   PointProblem(const pb::Config& config, Facts facts, std::unique_ptr<Evaluator> evaluator)
-      : Problem(ScoringStart(std::move(facts))),
-        config_(config),
-        evaluator_(std::move(evaluator)) {}
+      : Problem(std::move(facts)), config_(config), evaluator_(std::move(evaluator)) {}
 
   Evaluator& evaluator() override { return *evaluator_; }
 
@@ -29,11 +27,6 @@ class PointProblem final : public Problem {
   }
 
  private:
-  static Facts ScoringStart(Facts facts) {
-    facts.scores_start = true;
-    return facts;
-  }
-
   const pb::Config& config_;
   std::unique_ptr<Evaluator> evaluator_;
 };

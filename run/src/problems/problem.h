@@ -33,13 +33,11 @@ class Problem {
     // Of the data that defines it. A resume is refused if it has changed.
     std::uint32_t checksum = 0;
     // Generations between tests of the mean, on which the run is then judged. With 0 it is judged
-    // on its best candidate.
+    // on its best candidate, which may be the start.
     std::int64_t test_every = 0;
-    // As in SearchOptions.
-    bool scores_start = false;
-    bool start_is_final = false;
-    bool noise_free = false;    // Equal points are known to give equal outcomes.
-    bool passes_bytes = false;  // Its evaluator fills Outcomes::bytes, for Learn.
+    bool start_is_final = false;  // The config's start_weights do not replace it.
+    bool noise_free = false;      // Equal points are known to give equal outcomes.
+    bool passes_bytes = false;    // Its evaluator fills Outcomes::bytes, for Learn.
   };
 
   explicit Problem(Facts facts) : facts_(std::move(facts)) {}

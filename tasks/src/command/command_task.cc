@@ -7,7 +7,6 @@
 #include "base/src/path_parts.h"
 #include "core/src/noise/stream.h"
 #include "core/src/weights/safetensors.h"
-#include "run/src/loop/search_run.h"
 #include "run/src/problems/function_evaluator.h"
 #include "run/src/problems/point_problem.h"
 #include "tasks/src/command/command.h"
@@ -87,17 +86,12 @@ class CommandTask final : public Task {
   explicit CommandTask(const Settings& settings)
       : settings_(settings), command_(settings), layout_(LayoutOfVariables(settings.message)) {}
 
-  double Check(const Launch& launch) const override {
-    PointProblem problem = MakeProblem(launch);
-    return Run(launch, problem).bytes();
-  }
-
   std::vector<std::string> Doubts() const override { return command_.Doubts(); }
 
   TaskResult Train(const Launch& launch) const override {
     RefuseCopiesOf(launch.options.folder);
-    PointProblem problem = MakeProblem(launch);
-    Run run(launch, problem);
+    const std::unique_ptr<Problem> problem = MakeProblem(launch);
+    Run run(launch, *problem);
     for (const std::string& doubt : command_.Doubts()) launch.Notify(doubt);
     TaskResult result{run.ToEnd()};
     result.best.resize(layout_.size());
@@ -127,19 +121,17 @@ class CommandTask final : public Task {
   std::int64_t usual_episodes() const override { return settings_.message.repeats(); }
 
  private:
-  PointProblem MakeProblem(const Launch& launch) const {
+  std::unique_ptr<Problem> MakeProblem(const Launch& launch) const override {
     const auto attempt =
         std::bind_front(&Runner::Evaluate, std::make_shared<Runner>(command_, launch));
     const auto objective = [attempt](std::span<const double> point, const Context& context) {
       return attempt(point, context).value_or(Trial()).fitness;
     };
-    return {launch.config(),
-            {.layout = layout_,
-             .start = [] { return Point(0, true); },
-             .checksum = command_.checksum(),
-             .noise_free = launch.config().repeats() == 1 && !command_.TakesSeed()},
-            std::make_unique<FunctionEvaluator<double>>(launch.config(), layout_.size(), objective,
-                                                        attempt)};
+    Problem::Facts facts{layout_, [] { return Point(0, true); }, command_.checksum()};
+    facts.noise_free = launch.config().repeats() == 1 && !command_.TakesSeed();
+    return std::make_unique<PointProblem>(launch.config(), std::move(facts),
+                                          std::make_unique<FunctionEvaluator<double>>(
+                                              launch.config(), layout_.size(), objective, attempt));
   }
 
   // A folder that holds the scratch folders would be copied into itself without end.

@@ -2,7 +2,6 @@
 #define SALTUS_TASKS_SRC_CONTROL_ENVIRONMENT_TASK_H_
 
 #include "policies/src/training/policy_problem.h"
-#include "run/src/loop/search_run.h"
 #include "tasks/src/task.h"
 
 namespace saltus::internal {
@@ -13,17 +12,10 @@ class EnvironmentTask final : public Task {
  public:
   // `checksum` stands for any file that defines the environment.
   explicit EnvironmentTask(Factory factory, std::uint32_t checksum = 0)
-      : factory_(std::move(factory)), checksum_(checksum) {}
-
-  double Check(const Launch& launch) const override {
-    EnvironmentSource source(factory_);
-    PolicyProblem problem(launch, source, checksum_);
-    return Run(launch, problem).bytes();
-  }
+      : factory_(std::move(factory)), source_(factory_), checksum_(checksum) {}
 
   TaskResult Train(const Launch& launch) const override {
-    EnvironmentSource source(factory_);
-    return ResultOf(PolicyProblem(launch, source, checksum_).Train());
+    return ResultOf(PolicyProblem(launch, source_, checksum_).Train());
   }
 
   TestScore Test(const std::filesystem::path& weights, const TaskTest& options) const override {
@@ -31,7 +23,12 @@ class EnvironmentTask final : public Task {
   }
 
  private:
+  std::unique_ptr<Problem> MakeProblem(const Launch& launch) const override {
+    return std::make_unique<PolicyProblem>(launch, source_, checksum_);
+  }
+
   Factory factory_;
+  mutable EnvironmentSource source_;
   std::uint32_t checksum_;
 };
 

@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "core/src/weights/safetensors.h"
-#include "run/src/loop/search_run.h"
 #include "run/src/problems/function_evaluator.h"
 #include "run/src/problems/point_problem.h"
 #include "tasks/src/functions/functions.h"
@@ -26,14 +25,9 @@ class FunctionTask final : public Task {
              {"rosenbrock", [](std::size_t) { return Adapt(Rosenbrock); }},
              {"rastrigin", [](std::size_t) { return Adapt(Rastrigin); }}})) {}
 
-  double Check(const Launch& launch) const override {
-    PointProblem problem = MakeProblem();
-    return Run(launch, problem).bytes();
-  }
-
   TaskResult Train(const Launch& launch) const override {
-    PointProblem problem = MakeProblem();
-    Run run(launch, problem);
+    const std::unique_ptr<Problem> problem = MakeProblem(launch);
+    Run run(launch, *problem);
     TaskResult result{run.ToEnd()};
     const Standing end = run.standing();
     result.test_fitness =
@@ -62,8 +56,8 @@ class FunctionTask final : public Task {
 
   bool has_variables() const { return !settings_.message.variable().empty(); }
 
-  PointProblem MakeProblem() const {
-    const pb::Config& config = settings_.message;
+  std::unique_ptr<Problem> MakeProblem(const Launch& launch) const override {
+    const pb::Config& config = launch.config();
     // A function may have a table as long as its point.
     Search::RequireFits(settings_, layout_,
                         FunctionEvaluator<Real>::BytesFor(config, layout_.size()));
@@ -73,10 +67,10 @@ class FunctionTask final : public Task {
                         static_cast<Real>(config_.start()));
       return point;
     };
-    return {config,
-            {layout_, start},
-            std::make_unique<FunctionEvaluator<Real>>(config, layout_.size(),
-                                                      make_function_(layout_.size()))};
+    return std::make_unique<PointProblem>(
+        config, Problem::Facts{layout_, start},
+        std::make_unique<FunctionEvaluator<Real>>(config, layout_.size(),
+                                                  make_function_(layout_.size())));
   }
 
   const Settings& settings_;

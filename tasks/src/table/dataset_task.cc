@@ -3,7 +3,6 @@
 #include "base/src/errors.h"
 #include "base/src/threads.h"
 #include "federation/src/federated_run.h"
-#include "run/src/loop/search_run.h"
 #include "tasks/src/table/table_client.h"
 #include "tasks/src/table/table_problem.h"
 #include "tasks/src/table/trained_model.h"
@@ -32,10 +31,7 @@ class DatasetTask final : public Task {
   }
 
   double Check(const Launch& launch) const override {
-    if (!config().has_federation()) {
-      TableProblem problem = MakeProblem(launch);
-      return Run(launch, problem).bytes() + dataset_.Bytes();
-    }
+    if (!config().has_federation()) return Task::Check(launch) + dataset_.Bytes();
     const double bytes = RequireFederationFits() + dataset_.Bytes();
     const Launch own = WithoutStartWeights(launch);
     const Federation federation(own, MakeClients(), layout(), Start(own), 0);
@@ -81,9 +77,9 @@ class DatasetTask final : public Task {
     return start;
   }
 
-  TableProblem MakeProblem(const Launch& launch) const {
-    return {config(), config().task().dataset(), dataset_, 0,
-            [this, &launch] { return Point(Start(launch)); }};
+  std::unique_ptr<Problem> MakeProblem(const Launch& launch) const override {
+    return std::make_unique<TableProblem>(config(), config().task().dataset(), dataset_, 0,
+                                          [this, &launch] { return Point(Start(launch)); });
   }
 
   double RequireFederationFits() const {
@@ -104,10 +100,10 @@ class DatasetTask final : public Task {
   }
 
   TaskResult Evolve(const Launch& launch) const {
-    TableProblem problem = MakeProblem(launch);
-    Run run(launch, problem);
+    const std::unique_ptr<Problem> problem = MakeProblem(launch);
+    Run run(launch, *problem);
     const RunSummary summary = run.ToEnd();
-    return {summary, problem.Test(std::get<std::span<const float>>(run.standing().mean)).mean};
+    return {summary, problem->Test(std::get<std::span<const float>>(run.standing().mean)).mean};
   }
 
   TaskResult Federate(const Launch& launch) const {

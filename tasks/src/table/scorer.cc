@@ -17,16 +17,7 @@ std::size_t PaddedInputs(const Network::Layer& layer) {
 
 Product LayerProduct(const Network::Layer& layer, std::span<const float> weights,
                      const float* inputs, float* outputs, const Rows::Block& block) {
-  return {.left = &weights[layer.offset],
-          .left_row = layer.inputs,
-          .left_depth = 1,
-          .right = inputs,
-          .out = outputs,
-          .stride = block.stride,
-          .rows = layer.outputs,
-          .depth = layer.inputs,
-          .columns = RoundUp(block.size, kMaxLanes),
-          .activation = layer.activation};
+  return layer.ProductWith(weights, inputs, outputs, block.stride, RoundUp(block.size, kMaxLanes));
 }
 
 void Reserve(AlignedArray<float>& array, std::size_t size) {

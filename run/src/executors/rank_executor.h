@@ -1,3 +1,6 @@
+#ifndef SALTUS_RUN_SRC_EXECUTORS_RANK_EXECUTOR_H_
+#define SALTUS_RUN_SRC_EXECUTORS_RANK_EXECUTOR_H_
+
 #include <algorithm>
 
 #include "base/src/arithmetic.h"
@@ -6,8 +9,8 @@
 #include "run/src/executors/executor.h"
 
 namespace saltus::internal {
-namespace {
 
+// On the threads of all the team's ranks, which all make the same calls.
 class RankExecutor final : public Executor {
  public:
   RankExecutor(const pb::Config& config, Team& team, Evaluator& evaluator, Journal* journal)
@@ -50,11 +53,6 @@ class RankExecutor final : public Executor {
   std::size_t largest_block_;  // Of any rank.
 };
 
-}  // namespace
-
-std::unique_ptr<Executor> MakeRankExecutor(const pb::Config& config, Team& team,
-                                           Evaluator& evaluator, Journal* journal) {
-  return std::make_unique<RankExecutor>(config, team, evaluator, journal);
-}
-
 }  // namespace saltus::internal
+
+#endif  // SALTUS_RUN_SRC_EXECUTORS_RANK_EXECUTOR_H_

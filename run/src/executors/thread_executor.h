@@ -1,3 +1,6 @@
+#ifndef SALTUS_RUN_SRC_EXECUTORS_THREAD_EXECUTOR_H_
+#define SALTUS_RUN_SRC_EXECUTORS_THREAD_EXECUTOR_H_
+
 #include <algorithm>
 #include <chrono>
 #include <limits>
@@ -8,8 +11,8 @@
 #include "run/src/executors/executor.h"
 
 namespace saltus::internal {
-namespace {
 
+// On the config's threads, as many as the work is worth.
 class ThreadExecutor final : public Executor {
  public:
   ThreadExecutor(const pb::Config& config, Evaluator& evaluator, Journal* journal)
@@ -63,11 +66,6 @@ class ThreadExecutor final : public Executor {
   bool last_was_start_ = false;
 };
 
-}  // namespace
-
-std::unique_ptr<Executor> MakeThreadExecutor(const pb::Config& config, Evaluator& evaluator,
-                                             Journal* journal) {
-  return std::make_unique<ThreadExecutor>(config, evaluator, journal);
-}
-
 }  // namespace saltus::internal
+
+#endif  // SALTUS_RUN_SRC_EXECUTORS_THREAD_EXECUTOR_H_
