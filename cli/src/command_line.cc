@@ -32,7 +32,7 @@ void AddRunOptions(CLI::App& command, RunArguments& arguments) {
       ->transform(CLI::IsMember({"last", "best"}, CLI::ignore_case));
 }
 
-int Run(const std::vector<std::string>& arguments, StartMpi start_mpi) {
+int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi) {
   CLI::App app("Saltus trains agents and optimizes functions by evolution strategies.", "saltus");
   app.set_version_flag(
       "--version", [&] { return VersionText(start_mpi != nullptr); },
@@ -128,7 +128,7 @@ int Run(const std::vector<std::string>& arguments, StartMpi start_mpi) {
 }  // namespace
 
 int RunCommandLine(const std::vector<std::string>& arguments, StartMpi start_mpi) {
-  return ExitStatus([&] { return Run(arguments, start_mpi); });
+  return ExitStatus([&] { return ParseAndRun(arguments, start_mpi); });
 }
 
 }  // namespace saltus::internal
