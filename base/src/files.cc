@@ -64,7 +64,13 @@ void File::Truncate(std::uint64_t size) {
   Check(ftruncate(descriptor_, static_cast<off_t>(size)), "cut");
 }
 
-void File::Sync() { Check(fsync(descriptor_), "sync"); }
+void File::Sync() {
+  // Some network file systems cannot sync a folder, and say so with EINVAL.
+  if (fsync(descriptor_) == 0) return;
+  const int error = errno;
+  if (error != EINVAL || !std::filesystem::is_directory(path_))
+    ThrowFileError(error, "sync", path_);
+}
 
 bool File::TryLock() {
   // A file system without locks, as on some clusters, must not prevent a run.

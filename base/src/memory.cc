@@ -12,16 +12,14 @@
 
 #include "base/src/arithmetic.h"
 #include "base/src/errors.h"
+#include "base/src/machine.h"
 
 namespace saltus::internal {
 namespace {
 
 double MemoryLimit(double held) {
   const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
-  double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page;
-  if (double container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container) {
-    limit = std::min(limit, container);
-  }
+  double limit = std::min(static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page, GroupMemoryLimit());
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) {
     double mapped_pages = 0;
     std::ifstream("/proc/self/statm") >> mapped_pages;

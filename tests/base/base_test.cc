@@ -1,12 +1,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cmath>
+#include <fstream>
 #include <limits>
 #include <stdexcept>
+#include <thread>
 
 #include "base/src/files.h"
+#include "base/src/machine.h"
 #include "base/src/threads.h"
 #include "base/src/vector_math.h"
 #include "tests/support/support.h"
@@ -40,22 +44,76 @@ TEST(Threads, TheLowestExceptionWinsEvenIfItComesLast) {
               testing::ThrowsMessage<std::runtime_error>(testing::StrEq("3")));
 }
 
-TEST(Threads, AChildForkedAfterThreadedWorkDoesNotHang) {
-  const auto sum = [] {
-    std::atomic<int> total = 0;
-    ParallelFor(2, 10,
-                [&](int /*worker*/, std::size_t index) { total += static_cast<int>(index); });
-    return total.load();
-  };
-  ASSERT_EQ(sum(), 45);
+// Two tasks that each wait for the other to begin.
+int Rendezvous() {
+  std::atomic<int> begun = 0;
+  ParallelFor(2, 2, [&](int /*worker*/, std::size_t /*index*/) {
+    for (++begun; begun < 2;) sched_yield();
+  });
+  return begun;
+}
+
+TEST(Threads, TasksRunAtOnceAlsoForSeveralCallers) {
+  std::array<int, 3> counts{};
+  {
+    std::vector<std::jthread> callers;
+    callers.reserve(counts.size());
+    for (int& count : counts) {
+      callers.emplace_back([&count] {
+        for (int i = 0; i < 50; ++i) count += Rendezvous();
+      });
+    }
+  }
+  EXPECT_THAT(counts, testing::Each(100));
+}
+
+TEST(Threads, ManyShortCallsLoseNoTaskAndMayNest) {
+  std::atomic<std::size_t> total = 0;
+  for (int call = 0; call < 20000; ++call) {
+    ParallelFor(2 + call % 4, 5, [&](int /*worker*/, std::size_t outer) {
+      ParallelFor(2, 2, [&](int /*worker*/, std::size_t inner) { total += outer + inner; });
+    });
+  }
+  EXPECT_EQ(total, 20000U * 25);
+}
+
+TEST(Threads, AChildForkedAfterThreadedWorkHasThreadsOfItsOwn) {
+  ASSERT_EQ(Rendezvous(), 2);
   const pid_t child = fork();
   if (child == 0) {
     alarm(60);
-    _exit(sum());
+    _exit(Rendezvous());
   }
   int status = 0;
   waitpid(child, &status, 0);
-  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 45);
+  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 2);
+}
+
+TEST(Machine, TheTightestLimitOfAGroupAndItsParentsHolds) {
+  const TemporaryFolder temporary;
+  const auto put = [&](const std::string& name, std::string_view text) {
+    std::filesystem::create_directories((temporary / name).parent_path());
+    std::ofstream(temporary / name) << text;
+  };
+  put("v2/proc/self/cgroup", "0::/jobs/42/step\n");
+  put("v2/sys/fs/cgroup/jobs/cpu.max", "800000 100000\n");
+  put("v2/sys/fs/cgroup/jobs/42/cpu.max", "250000 100000\n");
+  put("v2/sys/fs/cgroup/jobs/42/step/cpu.max", "max 100000\n");
+  put("v2/sys/fs/cgroup/jobs/43/cpu.max", "100000 100000\n");
+  put("v2/sys/fs/cgroup/jobs/memory.max", "4096\n");
+  put("v2/sys/fs/cgroup/jobs/42/memory.max", "max\n");
+  EXPECT_EQ(internal::GroupCoreLimit(temporary / "v2"), 2.5);
+  EXPECT_EQ(internal::GroupMemoryLimit(temporary / "v2"), 4096);
+
+  put("v1/proc/self/cgroup", "5:cpuset:/other\n4:memory:/docker/a\n3:cpu,cpuacct:/job\n");
+  put("v1/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  put("v1/sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  put("v1/sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "150000\n");
+  put("v1/sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "50000\n");
+  put("v1/sys/fs/cgroup/memory/memory.limit_in_bytes", "8192\n");
+  EXPECT_EQ(internal::GroupCoreLimit(temporary / "v1"), 3);
+  EXPECT_EQ(internal::GroupMemoryLimit(temporary / "v1"), 8192);
+  EXPECT_EQ(internal::GroupCoreLimit(temporary / "none"), INFINITY);
 }
 
 TEST(VectorMath, FindsABadValueAnywhereAtAnyLength) {

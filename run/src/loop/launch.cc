@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/src/errors.h"
+#include "base/src/machine.h"
 #include "base/src/simd.h"
 #include "base/src/threads.h"
 #include "proto/src/comparison.h"

@@ -93,6 +93,7 @@ bool KillOrphans() {
 [[noreturn]] void BecomeGuard(const GuardOrders& orders) {
   // Out of reach of signals for Saltus's group or name.
   setsid();
+  UseCores(orders.cores);
   prctl(PR_SET_NAME, "command-guard");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);

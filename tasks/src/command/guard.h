@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include "base/src/machine.h"
+
 // A guard is a process between Saltus and a command. It starts the command in a process group of
 // its own, and kills all that the command started once the command ends or its line to Saltus
 // closes. The kernel closes that line when Saltus dies, so this also works after a SIGKILL.
@@ -23,6 +25,7 @@ struct GuardOrders {
   int output;
   int errors;
   int line;
+  std::optional<cpu_set_t> cores = CoresOfAllPlaces();
 };
 
 // Returns the guard's id, or -1 and sets errno.
