@@ -17,6 +17,18 @@ TEST(Eigen, VectorsAndExpressionsStartASearch) {
   EXPECT_THAT(CandidateOf(engine, {0, 0}), testing::ElementsAreArray(weights.data(), 3));
 }
 
+TEST(Eigen, AnObjectiveMayTakeAVectorLikeTheStart) {
+  const auto distance = [](const Eigen::VectorXd& x) {
+    return (x.array() - 2).matrix().squaredNorm();
+  };
+  EXPECT_THAT(Minimize(distance, Eigen::VectorXd::Ones(3)).best,
+              testing::Each(testing::DoubleNear(2, 1e-5)));
+  const auto last = [](const std::vector<double>& x, const Context& /*context*/) {
+    return std::abs(x.at(1) - 5);
+  };
+  EXPECT_NEAR(Minimize(last, std::vector<double>(2, 1)).best[1], 5, 1e-5);
+}
+
 TEST(Eigen, MatricesAreSteppedInPlaceUnlessTheyHaveGaps) {
   const auto optimizer = MakeOptimizer(ParseConfig("optimizer { learning_rate: 0.5 sgd {} }"));
   Eigen::MatrixXf weights = Eigen::MatrixXf::Zero(3, 2);

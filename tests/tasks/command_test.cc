@@ -42,6 +42,17 @@ TEST(Output, FindsTheLastLineHoweverItArrives) {
   }
 }
 
+TEST(Output, ANumberIsReadAsEachLanguagePrintsIt) {
+  for (const char* text : {"150", "+150.", "1.5d+02", "1.5D2", "1.5Q+02", "0.15E+03", "1.5000e+002",
+                           "0.15+003", "0x1.2cp+7", "[1] 150", "np.float64(150.0)"})
+    EXPECT_EQ(internal::ParsePrintedNumber(text), 150) << text;
+  EXPECT_EQ(internal::ParsePrintedNumber("1e-400"), 0);
+  EXPECT_EQ(internal::ParsePrintedNumber("-0.25-100"), -0.25e-100);
+  EXPECT_EQ(internal::ParsePrintedNumber("-Inf"), -INFINITY);
+  for (const char* text : {"", "1 2", "[1] 1 2", "1,5", "2026-100", "1.5-2", "3d", "done"})
+    EXPECT_EQ(internal::ParsePrintedNumber(text), std::nullopt) << text;
+}
+
 TEST(Output, ALongLineIsNeverTakenForItsStart) {
   internal::Output output;
   for (int i = 0; i < 1000; ++i) output.Add(std::string(1000, '1'));

@@ -1,6 +1,7 @@
 #ifndef SALTUS_MINIMIZE_H_
 #define SALTUS_MINIMIZE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -43,6 +44,29 @@ SALTUS_API Result<Real> Optimize(bool maximize, const Objective<Real>& objective
                                  std::vector<Real> start, const Config& config,
                                  const RunOptions& options);
 
+// For an objective that takes a vector like the start.
+template <class Function, class Start, class Real>
+double CallWithCopy(Function& function, const Start& start, std::span<const Real> x,
+                    [[maybe_unused]] const Context& context) {
+  auto point = [&] {
+    if constexpr (requires { start.eval(); }) {
+      return start.eval();  // An Eigen expression cannot be written to.
+    } else {
+      return start;
+    }
+  }();
+  point.resize(static_cast<decltype(point.size())>(x.size()));
+  std::copy(x.begin(), x.end(), point.data());
+  if constexpr (std::is_invocable_v<Function&, decltype(point)&, const Context&>) {
+    return function(point, context);
+  } else {
+    static_assert(
+        std::is_invocable_v<Function&, decltype(point)&>,
+        "the objective must take a vector like the start, or a std::span of const values");
+    return function(point);
+  }
+}
+
 template <class Function, class Start>
 auto AdaptAndOptimize(bool maximize, Function& function, const Start& start, const Config& config,
                       const RunOptions& options) {
@@ -53,14 +77,14 @@ auto AdaptAndOptimize(bool maximize, Function& function, const Start& start, con
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = start[static_cast<decltype(start.size())>(i)];
   }
-  const auto objective = [&function](std::span<const Real> x,
-                                     [[maybe_unused]] const Context& context) -> double {
+  const auto objective = [&](std::span<const Real> x,
+                             [[maybe_unused]] const Context& context) -> double {
     if constexpr (std::is_invocable_v<Function&, std::span<const Real>, const Context&>) {
       return function(x, context);
-    } else {
-      static_assert(std::is_invocable_v<Function&, std::span<const Real>>,
-                    "the objective must take a std::span of the start's type, as const");
+    } else if constexpr (std::is_invocable_v<Function&, std::span<const Real>>) {
       return function(x);
+    } else {
+      return CallWithCopy(function, start, x, context);
     }
   };
   return Optimize<Real>(maximize, objective, std::move(values), config, options);
@@ -69,10 +93,10 @@ auto AdaptAndOptimize(bool maximize, Function& function, const Start& start, con
 }  // namespace internal
 
 // Searches from `start`, a std::vector or an Eigen vector of float or double, and returns a Result
-// of that type. The objective takes a std::span of it, and perhaps a Context. It runs on several
-// threads at once. NaN or an infinity counts as a failed evaluation. An exception ends the run and
-// reaches the caller; of several in one generation, the lowest member's does.
-// An empty start stands for that of the config's variables.
+// of that type. The objective takes a std::span of it, or a vector like the start, and perhaps a
+// Context. It runs on several threads at once. NaN or an infinity counts as a failed evaluation. An
+// exception ends the run and reaches the caller; of several in one generation, the lowest member's
+// does. An empty start stands for that of the config's variables.
 template <class Function, class Start>
 auto Minimize(Function&& objective, const Start& start, const Config& config = {},
               const RunOptions& options = {}) {

@@ -229,9 +229,7 @@ Trial Command::ReadFitness(const fs::path& folder, const Output& output) const {
   }
   const std::string_view line = (config_.has_result_file() ? result : output).last_line();
   if (line.empty()) return {.cause = fmt::format("no number: {} is empty", source)};
-  std::string number(line);
-  std::replace(number.begin(), number.end(), 'D', 'e');  // Fortran's exponent.
-  const std::optional<double> fitness = ParseBareNumber(number);
+  const std::optional<double> fitness = ParsePrintedNumber(line);
   if (fitness && std::isfinite(*fitness)) return {*fitness};
   return {.cause = fmt::format("the last line of {} is not {} number: {}", source,
                                fitness ? "a finite" : "just one", Quoted(line))};

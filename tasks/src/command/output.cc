@@ -1,6 +1,9 @@
 #include "tasks/src/command/output.h"
 
 #include <algorithm>
+#include <cctype>
+#include <clocale>
+#include <cstdlib>
 
 #include "base/src/cells.h"
 
@@ -46,6 +49,28 @@ std::string_view Output::last_line() const {
   std::string_view line = line_;
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   return line.substr(0, line.find_last_not_of(kSpace) + 1);
+}
+
+std::optional<double> ParsePrintedNumber(std::string_view line) {
+  if (line.starts_with("[1] ")) line.remove_prefix(4);      // R's print.
+  if (line.starts_with("np.float") && line.ends_with(')'))  // NumPy's repr.
+    line = line.substr(0, line.size() - 1).substr(line.find('(') + 1);
+  std::string number(line);
+  if (number.find_first_of("xX") == std::string::npos) {
+    // Fortran's exponent starts with d or q, and one of three digits may have no letter at all.
+    std::ranges::replace_if(
+        number, [](char c) { return c == 'd' || c == 'D' || c == 'q' || c == 'Q'; }, 'e');
+    const std::size_t sign = number.find_last_of("+-");
+    if (sign != std::string::npos && sign + 4 == number.size() && number.find('.') < sign &&
+        std::isdigit(static_cast<unsigned char>(number[sign - 1])) != 0)
+      number.insert(sign, 1, 'e');
+  }
+  // Unlike from_chars, it takes C's %a, and rounds what is too small to zero.
+  static const auto kPlain = newlocale(LC_ALL_MASK, "C", nullptr);
+  char* rest = nullptr;
+  const double value = strtod_l(number.c_str(), &rest, kPlain);
+  if (number.empty() || rest != number.data() + number.size()) return std::nullopt;
+  return value;
 }
 
 }  // namespace saltus::internal

@@ -1,6 +1,7 @@
 #ifndef SALTUS_TASKS_SRC_COMMAND_OUTPUT_H_
 #define SALTUS_TASKS_SRC_COMMAND_OUTPUT_H_
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,9 @@ class Output {
   std::string line_;
   bool line_ended_ = false;
 };
+
+// One real number, as C, Fortran, Python, R or MATLAB prints it.
+std::optional<double> ParsePrintedNumber(std::string_view line);
 
 }  // namespace saltus::internal
 
