@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/src/errors.h"
 #include "proto/src/schedule.h"
@@ -18,7 +19,8 @@ std::string EntryPath(int index) { return fmt::format("optimizer.parameter[{}]",
 pb::OptimizerConfig WithoutEntries(pb::OptimizerConfig optimizer) {
   optimizer.clear_parameter();
   optimizer.clear_clip();
-  return optimizer;
+  // A message keeps the memory of the entries that it has cleared, and a copy does not.
+  return {std::as_const(optimizer)};
 }
 
 // `values` is what holds for some tensor, and `path` is the block that had the last word.

@@ -51,7 +51,7 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
     loaded_ = LoadNewestCheckpoint(stepper, path(),
                                    [&](const std::string& message) { launch.Notify(message); });
     saved_generation_ = stepper.report().generation;
-    saved_seconds_ = stepper.report().seconds;
+    RestartInterval();
     NoticeNewRate(launch);
   } else if (launch.options.resume && fs::exists(path() / kConfigFile)) {
     RequireRestartable(launch.settings);
@@ -119,8 +119,8 @@ bool RunFolder::Record() {
   const Report& report = stepper_.report();
   const bool counted =
       config_.has_every_generations() && report.generation % config_.every_generations() == 0;
-  const bool due = report.generation > 0 &&
-                   (counted || report.seconds - saved_seconds_ >= config_.every_seconds());
+  const std::chrono::duration<double> unsaved = std::chrono::steady_clock::now() - saved_at_;
+  const bool due = report.generation > 0 && (counted || unsaved.count() >= config_.every_seconds());
   if (due) Checkpoint();
   return due;
 }
@@ -132,7 +132,6 @@ void RunFolder::Checkpoint() {
   if (stepper_.report().generation == saved_generation_) return;
   SaveCheckpoint(stepper_, path(), config_.keep());
   saved_generation_ = stepper_.report().generation;
-  saved_seconds_ = stepper_.report().seconds;
 }
 
 }  // namespace saltus::internal

@@ -1,6 +1,7 @@
 #ifndef SALTUS_RUN_SRC_FOLDER_RUN_FOLDER_H_
 #define SALTUS_RUN_SRC_FOLDER_RUN_FOLDER_H_
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string_view>
@@ -30,6 +31,8 @@ class RunFolder {
   bool Record();
   // Saves a checkpoint, unless the newest is of this state already.
   void Checkpoint();
+  // Call it when a save has ended, so that a slow one leaves the search its time.
+  void RestartInterval() { saved_at_ = std::chrono::steady_clock::now(); }
 
   // It follows a folder that is renamed, and holds if the process changes its own.
   std::filesystem::path path() const { return lock_.CurrentPath(); }
@@ -49,7 +52,7 @@ class RunFolder {
   std::optional<Metrics> metrics_;
   std::int64_t recorded_generation_ = 0;
   std::int64_t saved_generation_ = -1;
-  double saved_seconds_ = 0;
+  std::chrono::steady_clock::time_point saved_at_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace saltus::internal
