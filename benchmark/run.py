@@ -10,9 +10,11 @@ from functools import partial
 
 import measure
 from bbob import bbob
+from busy import busy
 from cma_es import factors
 from growth import growth
 from measure import Measurement
+from mixint import mixint
 from paths import paths
 from ranks import slowed_ranks
 from robots import LEARNERS
@@ -56,6 +58,7 @@ SECTIONS: dict[str, Callable[[int], None]] = {
     section.__name__: section
     for section in (
         paths,
+        busy,
         slowed_ranks,
         table,
         growth,
@@ -63,6 +66,7 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         checkpoint,
         learning,
         bbob,
+        mixint,
         factors,
     )
 } | LEARNERS

@@ -45,7 +45,9 @@ void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::p
                  {"steps", result.steps},
                  {"seconds", result.seconds},
                  {"best_fitness", result.best_fitness},
-                 {"test_fitness", result.test_fitness}};
+                 {"test_fitness", result.test_fitness},
+                 {"strategy", result.strategy},
+                 {"explanation", result.explanation}};
   if (RulesOf(config).has_criteria)
     object.update({{"stop_detail", result.stop_detail}, {"restarts", result.restarts}});
   if (!result.best.empty()) object["best"] = NamedValues(config, result.best);
@@ -54,10 +56,11 @@ void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::p
 }
 
 void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::path& folder) {
-  fmt::print("stop reason   {}{}\ngenerations   {}\nevaluations   {}\n",
+  if (!result.strategy.empty()) fmt::print("strategy      {}\n", result.strategy);
+  fmt::print("stop reason   {}{}\nwhy           {}\ngenerations   {}\nevaluations   {}\n",
              ToString(result.stop_reason),
-             result.stop_detail.empty() ? "" : " (" + result.stop_detail + ")", result.generations,
-             result.evaluations);
+             result.stop_detail.empty() ? "" : " (" + result.stop_detail + ")", result.explanation,
+             result.generations, result.evaluations);
   if (result.restarts > 0) fmt::print("restarts      {}\n", result.restarts);
   if (result.failures > 0) fmt::print("failures      {}\n", result.failures);
   if (result.steps > 0) fmt::print("steps         {}\n", result.steps);
@@ -71,20 +74,14 @@ void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::p
 }
 
 // What to say of a run that did not end well, or nothing.
-std::string Trouble(StopReason reason, const pb::Config& config, const fs::path& folder) {
+std::string Trouble(const TaskResult& result, const pb::Config& config, const fs::path& folder) {
+  const StopReason reason = result.stop_reason;
   if (reason == StopReason::kInterrupted)
     return "interrupted and saved; to go on, repeat the command with --resume --out " +
            folder.string() +
            (config.journal() ? "; its evaluations.csv also has what the unfinished generation found"
                              : "");
-  if (reason == StopReason::kDiverged) return std::string(RulesOf(config).if_diverged);
-  if (reason != StopReason::kFailed) return "";
-  const std::int64_t streak = config.stop().failed_generations();
-  return config.has_federation()
-             ? fmt::format(
-                   "too few clients answered, for {} rounds in a row; try lower learning rates",
-                   streak)
-             : fmt::format("every evaluation failed, for {} generations in a row", streak);
+  return reason == StopReason::kDiverged || reason == StopReason::kFailed ? result.explanation : "";
 }
 
 int TrainOn(Team& team, const TrainArguments& arguments) {
@@ -103,7 +100,7 @@ int TrainOn(Team& team, const TrainArguments& arguments) {
   const TaskResult result = task->Train(launch);
   progress.Finish();
 
-  const std::string trouble = Trouble(result.stop_reason, launch.config(), options.folder);
+  const std::string trouble = Trouble(result, launch.config(), options.folder);
   if (team.leads()) {
     (arguments.json ? PrintAsJson : PrintAsText)(result, launch.config(), options.folder);
     if (!trouble.empty()) Say(trouble);

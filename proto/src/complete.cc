@@ -13,6 +13,7 @@
 namespace saltus::internal {
 namespace {
 
+constexpr std::int64_t kNewestRevision = 2;
 constexpr std::int64_t kGenerations = 1000;
 constexpr std::int64_t kFlatGenerations = 10;
 constexpr std::int64_t kTestEvery = 10;
@@ -184,6 +185,7 @@ void RequireOneGenerationFits(const Settings& settings, std::int64_t evaluations
 Settings Complete(Settings settings, Use use, std::size_t dimension) {
   Validate(settings);
   pb::Config& config = settings.message;
+  if (!config.has_revision()) config.set_revision(use == Use::kAsSaved ? 1 : kNewestRevision);
   FitTaskToUse(settings, use);
   CompleteTask(config);
   dimension = DimensionOf(config, dimension);

@@ -62,6 +62,8 @@ void ValidateCmaEs(const Settings& settings) {
 void CompleteCmaEs(pb::Config& config) {
   constexpr std::int64_t kRestarts = 9;
   pb::CmaEsConfig& cma = *config.mutable_cma_es();
+  if (config.revision() >= 2 && !cma.has_sigma() && !cma.has_relative() && !JudgedOnTests(config))
+    cma.set_relative(true);
   // A network's scores are noisy, and its returns often reach a ceiling.
   if (!cma.has_tol_fun()) cma.set_tol_fun(JudgedOnTests(config) ? 0 : 1e-11);
   if (!cma.has_stagnation()) cma.set_stagnation(!JudgedOnTests(config));
@@ -101,7 +103,11 @@ constexpr StrategyRules kStrategyRules[] = {
      .sampling = [](Of config) { return Sampling{config.snes().sigma()}; },
      .sgd_rate = 1},
     {.strategy = pb::Config::kCmaEs,
-     .sampling = [](Of config) { return Sampling{config.cma_es().sigma()}; },
+     .sampling =
+         [](Of config) {
+           return Sampling{.sigma = config.cma_es().sigma(),
+                           .relative = config.cma_es().relative()};
+         },
      .population = CmaEsPopulation,
      .takes_optimizer = false,
      .has_criteria = true,

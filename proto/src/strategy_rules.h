@@ -20,6 +20,7 @@ struct Sampling {
   pb::ScheduleConfig schedule{};
   std::int64_t low_rank = 0;       // 0 is dense noise.
   std::int64_t max_staleness = 0;  // For how many generations after its own a ticket is accepted.
+  bool relative = false;  // Sigma is a share of the start's size, where no range gives it a scale.
 };
 
 struct StrategyRules {

@@ -109,6 +109,8 @@ class Summary:
     best_fitness: float
     restarts: int
     stop_detail: str
+    strategy: str
+    explanation: str
     best: list[float]
     test_fitness: float
     test_std: float

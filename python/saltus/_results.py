@@ -45,6 +45,10 @@ class Summary:
     best_fitness: float
     restarts: int
     stop_detail: str
+    strategy: str = ""
+    """Such as `"cma_es"`."""
+    explanation: str = ""
+    """Why the run ended, with the setting that would change that."""
 
 
 @dataclass(frozen=True, kw_only=True)

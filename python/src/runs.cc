@@ -161,6 +161,8 @@ void BindRuns(nb::module_& module) {
       .def_ro("best_fitness", &TaskResult::best_fitness)
       .def_ro("restarts", &TaskResult::restarts)
       .def_ro("stop_detail", &TaskResult::stop_detail)
+      .def_ro("strategy", &TaskResult::strategy)
+      .def_ro("explanation", &TaskResult::explanation)
       .def_ro("best", &TaskResult::best)
       .def_ro("test_fitness", &TaskResult::test_fitness)
       .def_ro("test_std", &TaskResult::test_std)

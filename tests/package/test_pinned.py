@@ -134,7 +134,9 @@ def digest(name, threads):
     """Of the run's result, its weights, and its tables without their times."""
     strategy, kind = name.split("/")
     search = f"population: 10 {STRATEGIES[strategy]}" if strategy in STRATEGIES else ""
-    result = KINDS[kind](f"seed: 3 threads: {threads} stop {{ generations: 7 }} {search}")
+    result = KINDS[kind](
+        f"revision: 1 seed: 3 threads: {threads} stop {{ generations: 7 }} {search}"
+    )
     parts = [repr(result).encode()]
     parts += [path.read_bytes() for path in sorted(Path("run").glob("*.safetensors"))]
     for path in sorted(Path("run").glob("*.csv")):

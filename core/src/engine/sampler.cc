@@ -11,7 +11,7 @@ namespace saltus {
 struct __attribute__((visibility("hidden"))) Sampler::State {
   explicit State(internal::CheckpointReader& checkpoint)
       : saved(internal::ReadSavedSearch(checkpoint)),
-        space(saved.settings, saved.layout, saved.bounds),
+        space(saved.settings, saved.layout, saved.bounds, saved.record.unit()),
         distribution(LoadDistribution(saved.settings, space, checkpoint, generation())),
         fingerprint(
             internal::Fingerprint(saved.record.identity(), distribution->MeanAt(generation()))) {}

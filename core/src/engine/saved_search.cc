@@ -42,6 +42,10 @@ SavedSearch ReadSavedSearch(CheckpointReader& checkpoint) {
                      "a counter");
   SavedSearch saved{Complete(Settings::Of(checkpoint.config()), Use::kAsSaved), record,
                     ReadLayout(checkpoint, record.tensors())};
+  checkpoint.Require(record.unit() == 1 ||
+                         (SamplingOf(saved.settings.message).relative &&
+                          record.unit() >= kSmallestUnit && record.unit() <= 2.0 * kLargestWeight),
+                     "the unit");
   for (const auto& [side, size] : {std::pair(&saved.bounds.lower, record.lower_bounds()),
                                    {&saved.bounds.upper, record.upper_bounds()}}) {
     checkpoint.RequireRoomFor(static_cast<double>(size) * sizeof(double));
@@ -106,6 +110,8 @@ void Search::Save(const std::filesystem::path& path,
   counters.set_identity(identity_);
   if (started_in_double_) counters.set_started_in_double(true);
   if (data_checksum_ != 0) counters.set_data_checksum(data_checksum_);
+  if (space_.unit() != 1) counters.set_unit(space_.unit());
+  if (start_is_best_) counters.set_start_is_best(true);
   const Bounds& bounds = space_.bounds();
   if (!bounds.lower.empty()) counters.set_lower_bounds(bounds.lower.size());
   if (!bounds.upper.empty()) counters.set_upper_bounds(bounds.upper.size());
@@ -129,6 +135,7 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
   if (saved.bounds != space_.bounds())
     Refuse("{} is from another problem: lower and upper cannot change when a run resumes",
            checkpoint.path().string());
+  space_.SetUnit(saved.record.unit());
   checkpoint.EnterSection(kDistributionSection);
   strategy_->Load(checkpoint, saved.record.generation());
   checkpoint.EnterSection(kBestSection);
@@ -142,6 +149,7 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
   identity_ = saved.record.identity();
   started_in_double_ = saved.record.started_in_double();
   start_pending_ = false;
+  start_is_best_ = saved.record.start_is_best();
   fingerprints_.clear();
   ledger_.report().restarts = strategy_->restarts();
 }

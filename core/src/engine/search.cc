@@ -105,8 +105,19 @@ void Search::Summarize(const Ranking::Summary& summary) {
   streaks = {.flat = summary.flat ? streaks.flat + 1 : 0};
   if (ranking_.Improves(report.fitness_best, report.best_ever)) {
     report.best_ever = report.fitness_best;
+    start_is_best_ = false;
     Sample(merits_[*summary.best].ticket, best_.writable());
   }
+}
+
+void Search::RetreatIfLost(const Ranking::Summary& summary) {
+  const Report& now = report();
+  const bool lost = summary.best
+                        ? summary.flat && ranking_.Improves(now.best_ever, now.fitness_best)
+                        : !merits_.empty() && !std::isnan(now.best_ever);
+  if (!lost || config().revision() < 2 || JudgedOnTests(config()) || !InDouble(best())) return;
+  strategy_->Retreat(space_.Encode(std::get<std::span<const double>>(best())),
+                     ledger_.streaks().failed + ledger_.streaks().flat);
 }
 
 const Report& Search::Update() {
@@ -122,6 +133,7 @@ const Report& Search::Update() {
   const Streaks streaks_before = ledger_.streaks();
   const Ranking::Summary summary = ranking_.Rank(told_, merits_);
   Summarize(summary);
+  RetreatIfLost(summary);
   if (!summary.best || merits_.size() < 2) merits_.clear();
   Ending ending;
   try {

@@ -68,6 +68,8 @@ class Search {
   const Settings& settings() const { return settings_; }
   const Space& space() const { return space_; }
   bool started_in_double() const { return started_in_double_; }
+  // Whether the start was scored, and no candidate has beaten it.
+  bool start_is_best() const { return start_is_best_; }
   // The best point, in the precision that points are kept in.
   ConstValues best() const { return best_.values(); }
   // The strategy's mean. Where points are kept in float, it is a point too.
@@ -85,6 +87,7 @@ class Search {
   std::uint64_t FingerprintAt(std::int64_t generation) const;
   // Fills the report's figures, and keeps the best point.
   void Summarize(const Ranking::Summary& summary);
+  void RetreatIfLost(const Ranking::Summary& summary);
 
   Settings settings_;
   Space space_;
@@ -95,6 +98,7 @@ class Search {
   std::uint32_t identity_ = 0;
   bool started_in_double_;
   bool start_pending_;
+  bool start_is_best_ = false;
 
   mutable std::mutex results_mutex_;
   Results results_;

@@ -33,7 +33,7 @@ void RequireEffective(const Settings& settings, const Layout& layout, ConstValue
 
 }  // namespace
 
-Start::Start(const Settings& settings, const Space& space, ConstValues given, bool is_final)
+Start::Start(const Settings& settings, Space& space, ConstValues given, bool is_final)
     : point_(given) {
   const pb::Config& config = settings.message;
   if (SizeOf(given) == 0 && !space.positions().empty()) {
@@ -58,6 +58,7 @@ Start::Start(const Settings& settings, const Space& space, ConstValues given, bo
   if (KeepsDoubles(config, space)) {
     doubles_ = space.Admit(config, point_);
     point_ = std::span<const double>(doubles_);
+    if (SamplingOf(config).relative) space.SetUnit(space.UnitOf(doubles_));
     coordinates_ = space.Encode(doubles_);
   }
   if (KindOf(config).in_double && InDouble(given)) {

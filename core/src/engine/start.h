@@ -12,8 +12,8 @@ namespace saltus::internal {
 // empty at the variables' starts. Refuses a start that cannot be used.
 class Start {
  public:
-  // `given` outlives it. If it is final, start_weights are not read.
-  Start(const Settings& settings, const Space& space, ConstValues given, bool is_final);
+  // `given` outlives it. If it is final, start_weights are not read. It sets the space's unit.
+  Start(const Settings& settings, Space& space, ConstValues given, bool is_final);
   Start(const Start&) = delete;
   Start& operator=(const Start&) = delete;
 

@@ -79,6 +79,7 @@ void Search::TellStart(const Outcomes& outcomes) {
     ++report.failures;
   } else {
     report.best_ever = outcomes.fitness(0);
+    start_is_best_ = true;
   }
   ledger_.Spend(config().repeats());
 }

@@ -7,7 +7,7 @@
 
 namespace saltus::internal {
 
-Axis::Axis(const Range& range, double sigma) : range_(range) {
+Axis::Axis(const Range& range, double sigma, double unit) : range_(range) {
   const double half = range.integer ? 0.5 : 0;
   low_ = std::isfinite(range.lower) ? Place(range.lower - half) : range.lower;
   high_ = std::isfinite(range.upper) ? Place(range.upper + half) : range.upper;
@@ -20,6 +20,10 @@ Axis::Axis(const Range& range, double sigma) : range_(range) {
     low_ = (low_ - origin_) / scale_;
     high_ = range.log ? 1 : (high_ - origin_) / scale_;
     margin_ = 0.05;
+  } else if (takes_unit()) {
+    scale_ = unit;
+    low_ /= unit;
+    high_ /= unit;
   }
   if (range.integer) margin_ = 0;
 

@@ -21,8 +21,9 @@ class Axis {
     double above;
   };
 
-  // `sigma` sets the width of the parabola where there is only one bound.
-  Axis(const Range& range, double sigma);
+  // `sigma` sets the width of the parabola where there is only one bound. `unit` is the value of a
+  // step of 1, if the axis takes one.
+  Axis(const Range& range, double sigma, double unit = 1);
 
   double Decode(double coordinate) const {
     if (coordinate < low_ + margin_ || coordinate > high_ - margin_) coordinate = Fold(coordinate);
@@ -55,6 +56,7 @@ class Axis {
   const Range& range() const { return range_; }
   double low() const { return low_; }
   bool fixed() const { return range_.lower == range_.upper; }
+  bool takes_unit() const { return !bounded() && !range_.log && !range_.integer; }
   bool bounded() const { return std::isfinite(high_ - low_); }
 
  private:

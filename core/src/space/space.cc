@@ -1,6 +1,7 @@
 #include "core/src/space/space.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/src/errors.h"
@@ -40,23 +41,44 @@ void RequireUsableStart(const Layout& layout, ConstValues start) {
       start);
 }
 
-Space::Space(const Settings& settings, Layout layout, Bounds bounds)
+Space::Space(const Settings& settings, Layout layout, Bounds bounds, double unit)
     : layout_(std::move(layout)),
       bounds_(std::move(bounds)),
+      sigma_(SamplingOf(settings.message).sigma),
       plain_(bounds_.empty() && settings.message.variable().empty()) {
   bool any_fixed = false;
-  const double sigma = SamplingOf(settings.message).sigma;
   for (const RangeRun& run : AssignRanges(settings, layout_, bounds_)) {
-    runs_.push_back({Axis(run.range, sigma), run.size, run.variable});
-    transforms_ |= run.range != Range();
+    runs_.push_back({Axis(run.range, sigma_), run.size, run.variable});
+    has_ranges_ |= run.range != Range();
     has_integers_ |= run.range.integer;
     any_fixed |= runs_.back().axis.fixed();
   }
-  if (transforms_) RefuseWhatBoundsForbid(settings);
+  transforms_ = has_ranges_;
+  if (has_ranges_) RefuseWhatBoundsForbid(settings);
+  SetUnit(unit);
   if (any_fixed) LeaveOutFixedValues();
   if (static_cast<std::size_t>(settings.message.variable_size()) != layout_.size()) return;
   positions_.resize(layout_.size());
   ForEachValue([&](std::size_t position, const Run& run) { positions_[run.variable] = position; });
+}
+
+void Space::SetUnit(double unit) {
+  if (std::exchange(unit_, unit) == unit) return;
+  for (Run& run : runs_) run.axis = Axis(run.axis.range(), sigma_, unit);
+  transforms_ = true;
+}
+
+double Space::UnitOf(std::span<const double> point) const {
+  double squares = 0;
+  double count = 0;
+  ForEachValue([&](std::size_t position, const Run& run) {
+    const double value = point[position];
+    const Range& range = run.axis.range();
+    if (!run.axis.takes_unit() || value == range.lower || value == range.upper) return;
+    squares += value * value;
+    ++count;
+  });
+  return squares > 0 ? std::max(std::sqrt(squares / count), kSmallestUnit) : 1;
 }
 
 void Space::LeaveOutFixedValues() {

@@ -16,6 +16,8 @@ namespace saltus::internal {
 // Leaves room to add noise of the largest sigma to a float without overflow.
 inline constexpr float kLargestWeight = 1.0000001e37F;  // The float above 1e37.
 
+inline constexpr double kSmallestUnit = 1e-60;
+
 // Refuses a value that is not finite, or too large to add noise to.
 void RequireUsableStart(const Layout& layout, ConstValues start);
 
@@ -24,7 +26,13 @@ void RequireUsableStart(const Layout& layout, ConstValues start);
 class Space {
  public:
   // `settings` is complete.
-  Space(const Settings& settings, Layout layout, Bounds bounds);
+  Space(const Settings& settings, Layout layout, Bounds bounds, double unit = 1);
+
+  // The value of a step of 1, for the real values that lack a range or a logarithm to scale them.
+  double unit() const { return unit_; }
+  void SetUnit(double unit);
+  // The root mean square of those values, without any that lie on a bound, or 1 if that is 0.
+  double UnitOf(std::span<const double> point) const;
 
   // Of a point, and of the coordinates.
   const Layout& layout() const { return layout_; }
@@ -34,6 +42,8 @@ class Space {
   bool plain() const { return plain_; }
   // Whether a point differs from its coordinates.
   bool transforms() const { return transforms_; }
+  // Whether it does for another reason than the unit.
+  bool has_ranges() const { return has_ranges_; }
   bool has_integers() const { return has_integers_; }
   // The position of each variable's value, if they cover the point one to one. Otherwise none.
   const std::vector<std::size_t>& positions() const { return positions_; }
@@ -102,7 +112,10 @@ class Space {
   Bounds bounds_;
   std::vector<Run> runs_;
   std::vector<std::size_t> positions_;
+  double sigma_;
+  double unit_ = 1;
   bool plain_;
+  bool has_ranges_ = false;
   bool transforms_ = false;
   bool has_integers_ = false;
 };

@@ -60,6 +60,10 @@ class Strategy : public Distribution {
   // least one finite, or none, and then the state stays.
   virtual Ending Update(std::int64_t generation, std::span<const Scored> results) = 0;
 
+  // May come before Update, when the last `streak` generations all failed, or were flat and worse
+  // than the best point, which has these coordinates. A strategy may narrow its search to there.
+  virtual void Retreat(std::span<const double> /*best*/, std::int64_t /*streak*/) {}
+
   virtual double SigmaAt(std::int64_t generation) const = 0;
   virtual std::int64_t restarts() const { return 0; }
 

@@ -51,6 +51,10 @@ struct RunSummary {
   // As in Report.
   std::int64_t restarts = 0;
   std::string stop_detail{};
+  // Such as "cma_es". It is empty for a federation whose clients bring their own gradients.
+  std::string strategy{};
+  // Why the run ended, as a sentence that names the setting which would change that.
+  std::string explanation{};
 };
 
 }  // namespace saltus

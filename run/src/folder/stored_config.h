@@ -47,7 +47,9 @@ inline std::optional<StoredConfig> FindStoredConfig(const std::filesystem::path&
       JournalIsEmpty(folder))
     return std::nullopt;
   // A person may have typed it, so it is not completed: some defaults depend on the caller.
-  return StoredConfig{LoadRunConfig(folder), (folder / kConfigFile).string()};
+  Settings typed = Settings::Of(LoadRunConfig(folder));
+  if (!typed.message.has_revision()) typed.message.set_revision(1);
+  return StoredConfig{typed.ToConfig(), (folder / kConfigFile).string()};
 }
 
 }  // namespace saltus::internal

@@ -1,8 +1,12 @@
 #include "run/src/loop/run_loop.h"
 
+#include <glog/logging.h>
+
 #include <optional>
 
+#include "proto/src/strategy_rules.h"
 #include "run/src/folder/run_folder.h"
+#include "run/src/loop/explanation.h"
 #include "run/src/loop/shared_file.h"
 
 namespace saltus::internal {
@@ -39,7 +43,9 @@ class Loop {
  private:
   // The weights follow the checkpoints, so that a run under way, or a killed one, can be tested.
   void Record() {
-    if (folder_ != nullptr && folder_->Record()) write_weights_(folder_->path());
+    if (folder_ == nullptr || !folder_->Record()) return;
+    write_weights_(folder_->path());
+    folder_->RestartInterval();
   }
 
   // Runs a user's code. If it throws, the work so far is saved, and its exception goes on.
@@ -80,8 +86,19 @@ RunSummary RunLoop(Stepper& stepper, const Launch& launch,
     write_weights(folder->path());
   }
   const Report& report = stepper.report();
-  return {reason,         report.generation, report.evaluations, report.failures,   report.steps,
-          report.seconds, report.best_ever,  report.restarts,    report.stop_detail};
+  RunSummary summary{reason,
+                     report.generation,
+                     report.evaluations,
+                     report.failures,
+                     report.steps,
+                     report.seconds,
+                     report.best_ever,
+                     report.restarts,
+                     report.stop_detail,
+                     StrategyName(launch.config()),
+                     ExplainEnding(reason, launch.config(), report)};
+  VLOG(1) << "the run of " << summary.strategy << " ended: " << summary.explanation;
+  return summary;
 }
 
 }  // namespace saltus::internal

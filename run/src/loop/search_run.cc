@@ -1,5 +1,7 @@
 #include "run/src/loop/search_run.h"
 
+#include <cmath>
+
 #include "run/src/executors/rank_executor.h"
 #include "run/src/executors/thread_executor.h"
 #include "run/src/loop/run_loop.h"
@@ -50,8 +52,24 @@ RunSummary Run::ToEnd() {
     executor_ = std::make_unique<RankExecutor>(launch_.config(), launch_.team, problem_.evaluator(),
                                                journal);
   }
-  return RunLoop(*this, launch_,
-                 [&](const std::filesystem::path& folder) { problem_.Write(folder, standing()); });
+  RunSummary summary = RunLoop(*this, launch_, [&](const std::filesystem::path& folder) {
+    problem_.Write(folder, standing());
+  });
+  WarnIfFruitless(summary);
+  return summary;
+}
+
+void Run::WarnIfFruitless(const RunSummary& summary) const {
+  const StopReason reason = summary.stop_reason;
+  if (summary.generations == 0 || reason == StopReason::kInterrupted ||
+      reason == StopReason::kObserver)
+    return;
+  if (std::isnan(summary.best_fitness)) {
+    launch_.Notify("no evaluation gave a valid result, so the result is the start: " +
+                   summary.explanation);
+  } else if (search_.start_is_best()) {
+    launch_.Notify("no candidate was better than the start: " + summary.explanation);
+  }
 }
 
 void Run::MakeJournal() {

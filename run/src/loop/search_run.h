@@ -38,6 +38,7 @@ class Run final : private Stepper {
   void Load(const std::filesystem::path& path) override;
 
   void MakeJournal();
+  void WarnIfFruitless(const RunSummary& summary) const;
   bool Score(const std::atomic<bool>& interrupt);
   void TestIfDue();
   ConstValues Mean();

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "core/src/strategies/cma/gaussian.h"
@@ -24,6 +25,7 @@ class CmaEs final : public Strategy {
   double SigmaAt(std::int64_t /*generation*/) const override { return gaussian_.sigma(); }
   std::int64_t restarts() const override { return restarts_.count(); }
   Ending Update(std::int64_t generation, std::span<const Scored> results) override;
+  void Retreat(std::span<const double> best, std::int64_t streak) override;
   void Save(CheckpointWriter& checkpoint) const override;
   void Load(CheckpointReader& checkpoint, std::int64_t generation) override;
 
@@ -40,10 +42,11 @@ class CmaEs final : public Strategy {
   Gaussian gaussian_;
   FitnessHistory history_;
   Restarts restarts_;
-  double scale_ = 0;  // The first gap between a generation's best and its median.
+  double scale_ = 0;  // The gap from best to median, in the first generation that is not too wide.
   double best_ = -std::numeric_limits<double>::infinity();  // Of this run.
   double earlier_best_ = best_;
   std::int64_t flat_streak_ = 0;
+  bool retreated_ = false;       // Only from Retreat to Update.
   std::vector<Ranked> ranking_;  // Scratch.
 };
 
@@ -62,7 +65,7 @@ CmaEs::CmaEs(const Settings& settings, const Space& space, ConstValues start, Te
     : config_(settings.message),
       space_(space),
       start_(space.searched().size()),
-      gaussian_(config_, space),
+      gaussian_(config_, space, start_),
       restarts_(config_) {
   CopyValues(start, std::span(start_));
   gaussian_.Restart(start_, config_.cma_es().sigma(), config_.population());
@@ -83,6 +86,14 @@ void CmaEs::Sample(Ticket first, std::span<const Values> candidates) const {
   for (const Values& candidate : candidates) gaussian_.Sample(first.member++, candidate);
 }
 
+void CmaEs::Retreat(std::span<const double> best, std::int64_t streak) {
+  // A restart is meant to look elsewhere.
+  if (restarts() > 0) return;
+  constexpr std::int64_t kMostHalvings = 4;
+  retreated_ =
+      gaussian_.Narrow(best, std::ldexp(1.0, -static_cast<int>(std::min(streak, kMostHalvings))));
+}
+
 Ending CmaEs::Update(std::int64_t generation, std::span<const Scored> results) {
   restarts_.Spend(population());
   Ending criterion;
@@ -95,9 +106,12 @@ Ending CmaEs::Update(std::int64_t generation, std::span<const Scored> results) {
 }
 
 bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
-  // A restart may land where every evaluation fails.
-  if (results.empty())
-    return best_ > -kInfinity || restarts() == 0 || ++flat_streak_ < kFlatBeforeRestart;
+  if (std::exchange(retreated_, false)) return true;
+  // A run may begin where every evaluation fails.
+  if (results.empty()) {
+    return best_ > -kInfinity || (restarts() == 0 && config_.revision() < 2) ||
+           ++flat_streak_ < kFlatBeforeRestart;
+  }
   ranking_.clear();
   for (const Scored& result : results) {
     ranking_.push_back({std::isnan(result.fitness) ? -kInfinity : result.fitness,
@@ -111,7 +125,8 @@ bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
   flat_streak_ = 0;
 
   const double median = ranking_[ranking_.size() / 2].fitness;
-  if (scale_ == 0 && std::isfinite(median)) scale_ = std::min(best - median, 1.0);
+  if (scale_ == 0 && std::isfinite(median) && !gaussian_.DwarfsTheStart())
+    scale_ = std::min(best - median, 1.0);
   history_.Add(best, median);
   criterion = gaussian_.Update(ranking_);
   if (criterion.reason == StopReason::kNone) criterion = JudgeFitness();

@@ -41,9 +41,11 @@ double TwoSidedQuantile(double chance) {
 
 }  // namespace
 
-Gaussian::Gaussian(const pb::Config& config, const Space& space)
+Gaussian::Gaussian(const pb::Config& config, const Space& space, std::span<const double> start)
     : config_(config.cma_es()),
       space_(space),
+      start_(start),
+      revision_(config.revision()),
       size_(space.searched().size()),
       stride_(StrideOf(size_)),
       rates_(config_, size_, config.population()),
@@ -52,6 +54,7 @@ Gaussian::Gaussian(const pb::Config& config, const Space& space)
                       ? MakeFullCovariance(size_, ThreadBudget(config.threads()))
                       : MakeDiagonalCovariance(size_)),
       sigma_path_(stride_),
+      widening_(space.has_integers() && revision_ >= 2 ? size_ : 0),
       deviations_(size_),
       step_(stride_) {
   ApplySimdCap();
@@ -87,7 +90,30 @@ void Gaussian::Restart(std::span<const double> mean, double sigma, std::size_t p
   path_variance_ = 0;
   updates_ = 0;
   condition_ = 1;
+  std::fill(widening_.begin(), widening_.end(), 1);
   KeepSpreadsInRange();
+}
+
+bool Gaussian::Narrow(std::span<const double> mean, double factor) {
+  if (sigma_ * factor < kSmallestScale) return false;
+  std::copy(mean.begin(), mean.end(), mean_.begin());
+  sigma_ *= factor;
+  KeepSpreadsInRange();
+  return true;
+}
+
+double Gaussian::SizeOfStart(std::size_t i, const Axis& axis) const {
+  const bool tells = revision_ >= 2 && start_[i] != 0 && !axis.range().log && !axis.range().integer;
+  return tells ? std::abs(start_[i]) : INFINITY;
+}
+
+bool Gaussian::DwarfsTheStart() const {
+  constexpr double kFarWider = 30;
+  bool dwarfs = false;
+  space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+    dwarfs |= sigma_ * deviations_[i] > kFarWider * SizeOfStart(i, axis);
+  });
+  return dwarfs;
 }
 
 void Gaussian::Draw(const Stream& noise) {
@@ -103,9 +129,15 @@ void Gaussian::Draw(const Stream& noise) {
 }
 
 void Gaussian::Sample(std::size_t member, Values candidate) const {
-  space_.Decode([mean = mean_.data(), sigma = sigma_, y = &y_[member * stride_]](
-                    std::size_t i) { return mean[i] + sigma * y[i]; },  // (40)
-                candidate);
+  const double* const y = &y_[member * stride_];
+  if (widening_.empty()) {
+    space_.Decode([mean = mean_.data(), sigma = sigma_,
+                   y](std::size_t i) { return mean[i] + sigma * y[i]; },  // (40)
+                  candidate);
+  } else {
+    space_.Decode([&](std::size_t i) { return mean_[i] + sigma_ * widening_[i] * y[i]; },
+                  candidate);
+  }
 }
 
 double Gaussian::Weigh(std::span<const Ranked> ranking) {
@@ -147,19 +179,35 @@ Ending Gaussian::Update(std::span<const Ranked> ranking) {
   const double length = std::sqrt(Dot(step_.data(), step_.data(), size_));
   const double change = rates_.c_sigma / rates_.d_sigma * (length / rates_.chi - 1);
   const double sigma = sigma_ * Exp(std::min(change, 100.0));  // (44)
-  if (!(sigma * *widest <= kLargestGrowth * config_.sigma()) || sigma > 1 / kSmallestScale)
+  // A tiny start may only stand for zero, so it does not lower the limit.
+  if (!(sigma * *widest * std::min(space_.unit(), 1.0) <= kLargestGrowth * config_.sigma()) ||
+      sigma > 1 / kSmallestScale)
     return kTolXUp;
   if (sigma < kSmallestScale) return kNoEffectCoord;
 
   std::swap(sigma_path_, step_);
   path_variance_ = keep * keep * (path_variance_ - 1) + 1;
-  SumVectors(Steps(population_), mean_weights_.data(), step_.data());     // (41)
-  for (std::size_t i = 0; i < size_; ++i) mean_[i] += sigma_ * step_[i];  // (42)
+  SumVectors(Steps(population_), mean_weights_.data(), step_.data());  // (41)
+  MoveMean(ranking);
   sigma_ = sigma;
   UpdateCovariance(mu_eff, length);
   if (++updates_ % UpdatesBetweenFactors() == 0) condition_ = covariance_->Factorize();
   KeepSpreadsInRange();
   return JudgeShape();
+}
+
+void Gaussian::MoveMean(std::span<const Ranked> ranking) {
+  if (widening_.empty() || ranking[0].fitness == ranking[1].fitness) {
+    for (std::size_t i = 0; i < size_; ++i) mean_[i] += sigma_ * step_[i];  // (42)
+    return;
+  }
+  // A widened integer's own steps are too short to reach a neighbour, so it follows the winner.
+  const double* const winner = &y_[ranking[0].member * stride_];
+  space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+    const double won = mean_[i] + sigma_ * widening_[i] * winner[i];
+    const bool follows = widening_[i] > 1 && axis.Decode(won) != axis.Decode(mean_[i]);
+    mean_[i] = follows ? won : mean_[i] + sigma_ * step_[i];
+  });
 }
 
 void Gaussian::UpdateCovariance(double mu_eff, double path_length) {
@@ -191,23 +239,37 @@ std::int64_t Gaussian::UpdatesBetweenFactors() const {
   return config_.has_factorize_every() ? std::min(most, config_.factorize_every()) : most;
 }
 
+// The margin of Hamano et al. (arXiv 2205.13482).
+double Gaussian::KeepNeighboursInReach(std::size_t i, const Axis& axis, double spread) {
+  const Axis::Gaps gaps = axis.GapsAround(mean_[i]);
+  const double below = std::min(gaps.below / spread, margin_);
+  const double above = std::min(gaps.above / spread, margin_);
+  if (below < margin_ && above < margin_) return spread;
+  // A value at a bound has one neighbour, and it is enough to stay near that.
+  const double value = axis.Decode(mean_[i]);
+  if (revision_ >= 2 && (value == axis.range().lower || value == axis.range().upper)) {
+    mean_[i] += gaps.below < gaps.above ? below * spread - gaps.below : gaps.above - above * spread;
+    return spread;
+  }
+  const double wanted = (gaps.below + gaps.above) / (below + above);
+  mean_[i] += below * wanted - gaps.below;
+  return wanted;
+}
+
 void Gaussian::KeepSpreadsInRange() {
   covariance_->GetDeviations(deviations_.span());
-  if (!space_.transforms()) return;
+  if (!space_.has_ranges()) return;
   // A wider spread would only go round the mirrors.
   const double widest = std::clamp(config_.sigma(), 1.0 / 3, 0.5);
   space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
     const double spread = sigma_ * deviations_[i];
-    double wanted = axis.bounded() ? std::min(spread, widest) : spread;
-    // The margin of Hamano et al. (arXiv 2205.13482): both neighbours of an integer stay in reach.
-    if (axis.range().integer) {
-      const Axis::Gaps gaps = axis.GapsAround(mean_[i]);
-      const double below = std::min(gaps.below / wanted, margin_);
-      const double above = std::min(gaps.above / wanted, margin_);
-      if (below == margin_ || above == margin_) {
-        wanted = (gaps.below + gaps.above) / (below + above);
-        mean_[i] += below * wanted - gaps.below;
-      }
+    const double most = axis.bounded() ? widest : INFINITY;
+    double wanted = std::min(spread, most);
+    // Widening the covariance itself, as revision 1 does, makes sigma collapse.
+    if (axis.range().integer && revision_ < 2) {
+      wanted = KeepNeighboursInReach(i, axis, wanted);
+    } else if (axis.range().integer) {
+      widening_[i] = KeepNeighboursInReach(i, axis, std::min(wanted * widening_[i], most)) / wanted;
     }
     if (wanted == spread) return;
     covariance_->Stretch(i, wanted / spread);
@@ -228,8 +290,9 @@ Ending Gaussian::JudgeShape() const {
   space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
     escaped |= axis.Overflows(mean_[i]);
     if (axis.range().integer) return;
-    largest =
-        std::max(largest, std::max(deviations_[i], std::abs(p[i])) * axis.Magnification(mean_[i]));
+    const double stricter =
+        std::max(axis.Magnification(mean_[i]), config_.sigma() / SizeOfStart(i, axis));
+    largest = std::max(largest, std::max(deviations_[i], std::abs(p[i])) * stricter);
     lost |= mean_[i] + 0.2 * sigma_ * deviations_[i] == mean_[i];
   });
   if (escaped) return kTolXUp;
@@ -251,6 +314,7 @@ void Gaussian::Save(CheckpointWriter& checkpoint) const {
   checkpoint.WriteArray(sigma_path_.span().first(size_));
   checkpoint.WriteArray(y_.span().subspan(population_ * stride_, size_));
   covariance_->Save(checkpoint);
+  if (!widening_.empty()) checkpoint.WriteArray(std::span(widening_));
 }
 
 void Gaussian::Load(const Record& record, CheckpointReader& checkpoint) {
@@ -266,6 +330,7 @@ void Gaussian::Load(const Record& record, CheckpointReader& checkpoint) {
   checkpoint.ReadWithin(sigma_path_.span().first(size_), 1e100);
   checkpoint.ReadWithin({path(), size_}, 1e140);
   covariance_->Load(checkpoint);
+  if (!widening_.empty()) checkpoint.ReadWithin(widening_, 1e240);
   covariance_->GetDeviations(deviations_.span());
 }
 

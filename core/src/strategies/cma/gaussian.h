@@ -22,11 +22,15 @@ struct Ranked {
 // The distribution of one run of CMA-ES, its current population, and its update.
 class Gaussian {
  public:
-  // The config and the space outlive it.
-  Gaussian(const pb::Config& config, const Space& space);
+  // The config, the space and the coordinates of the search's start outlive it.
+  Gaussian(const pb::Config& config, const Space& space, std::span<const double> start);
   static double Bytes(const pb::CmaEsConfig& config, double dimension, double population);
 
   void Restart(std::span<const double> mean, double sigma, std::size_t population);
+  // Moves the mean and shrinks sigma, unless that is too small already.
+  bool Narrow(std::span<const double> mean, double factor);
+  // Whether some variable is spread far wider than its start is large.
+  bool DwarfsTheStart() const;
   void Draw(const Stream& noise);
   void Sample(std::size_t member, Values candidate) const;
 
@@ -51,13 +55,20 @@ class Gaussian {
   void Resize(std::size_t population);
   // Fills both kinds of weight, and returns mu_eff.
   double Weigh(std::span<const Ranked> ranking);
+  void MoveMean(std::span<const Ranked> ranking);
   void UpdateCovariance(double mu_eff, double path_length);
   std::int64_t UpdatesBetweenFactors() const;
   void KeepSpreadsInRange();
+  // Returns the spread that an integer needs in place of this one, and may move its mean.
+  double KeepNeighboursInReach(std::size_t i, const Axis& axis, double spread);
+  // The start's magnitude, where that tells a variable's scale. Otherwise infinite.
+  double SizeOfStart(std::size_t i, const Axis& axis) const;
   Ending JudgeShape() const;
 
   const pb::CmaEsConfig& config_;
   const Space& space_;
+  std::span<const double> start_;
+  std::int64_t revision_;
   std::size_t size_;
   std::size_t stride_;
   std::size_t population_ = 0;
@@ -71,6 +82,8 @@ class Gaussian {
   double path_variance_ = 0;  // Of each of its coordinates, if selection is random.
   std::int64_t updates_ = 0;
   double condition_ = 1;
+  // Scales the steps of candidates, but not those that it learns from. Empty without integers.
+  std::vector<double> widening_;
 
   AlignedArray<double> z_;
   AlignedArray<double> y_;
