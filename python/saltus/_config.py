@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from saltus import _core
+from saltus._arrays import is_real
 
 WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
@@ -23,7 +24,7 @@ def value_text(value: Any, path: list[str]) -> str:
         return f"[{', '.join(value_text(item, path) for item in value)}]"
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, Real):
+    if is_real(value):
         return str(int(value)) if isinstance(value, Integral) else repr(float(value))
     if isinstance(value, str) and WORD.fullmatch(value) and _core.is_enum(path):
         return value

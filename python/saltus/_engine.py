@@ -15,6 +15,9 @@ from saltus._forms import Bound, Form, Start
 from saltus._pickling import from_bytes, saved_bytes
 from saltus._results import Report, report_of
 
+# What a checkpoint does not tell. An older pickle has only the first.
+PICKLED_FORM = ("named", "order", "buffers", "narrow")
+
 
 class Ticket(NamedTuple):
     """The address of a candidate. Both numbers count from 0."""
@@ -58,9 +61,8 @@ def log_line(entry: Any) -> tuple[int, tuple[int, int], float]:
 class Engine:
     """An evolution strategy for a loop of your own. It maximises unless the config says otherwise.
 
-    `start` is an array or a dict of named arrays, and every point comes back in that form: as
-    float32 if it was, and otherwise as float64. It, `lower` and `upper` are as in `minimize`.
-    Threads may share an engine, and it can be pickled.
+    `start` is an array or a dict of named arrays, and every point comes back in that form. It,
+    `lower` and `upper` are as in `minimize`. Threads may share an engine, and it can be pickled.
     """
 
     def __init__(
@@ -134,7 +136,7 @@ class Engine:
         return self._core.report().best_ever
 
     def layout(self) -> dict[str, tuple[int, ...]]:
-        """The shape of each tensor of a point, by name. A plain array is named "x"."""
+        """The shape of each tensor that is searched, by name. A plain array is named "x"."""
         return {name: tuple(shape) for name, shape in self._form.shapes}
 
     def config(self) -> Config:
@@ -142,7 +144,7 @@ class Engine:
         return Config(self._core.config().text())
 
     def started_in_double(self) -> bool:
-        """Whether points come back as float64. Otherwise they are float32."""
+        """Whether the search gives points in float64. Otherwise it does in float32."""
         return self._core.started_in_double()
 
     def mean(self) -> Any:
@@ -166,6 +168,7 @@ class Engine:
         """Goes on exactly from a checkpoint of either language. One tensor named "x" is an array.
 
         A `config` changes the saved one, as far as a resume allows: what it leaves out stays.
+        The buffers and the narrower types of a state_dict are only in a pickle.
         """
         engine = Engine.__new__(Engine)
         core = engine._core = _core.Engine.load(
@@ -178,9 +181,11 @@ class Engine:
         return engine
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"checkpoint": saved_bytes(self.save), "named": self._form.named}
+        form = {name: getattr(self._form, name) for name in PICKLED_FORM}
+        return {"checkpoint": saved_bytes(self.save), **form}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         loaded = from_bytes(Engine.load, state["checkpoint"])
         self._core = loaded._core
-        self._form = replace(loaded._form, named=state["named"])
+        form = {name: state[name] for name in PICKLED_FORM if name in state}
+        self._form = replace(loaded._form, **form)

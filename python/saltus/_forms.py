@@ -1,7 +1,7 @@
 """Maps the points that users see onto one flat buffer."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from saltus import _core
-from saltus._arrays import Array, numbers
+from saltus._arrays import Array, is_tensor, numbers, rounded_inward
+from saltus._notices import notice
 
 Start: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | None
-Bound: TypeAlias = Start
+Side: TypeAlias = ArrayLike | Sequence[Any] | None  # None is no bound, also in a list.
+Bound: TypeAlias = Side | Mapping[str, Side]
 # Of each of a config's variables: its name, whether it is an integer, and its choices.
 Variables: TypeAlias = Sequence[tuple[str, bool, Sequence[str]]]
 
@@ -32,13 +34,48 @@ def named_values(variables: Variables, point: Sequence[float]) -> dict[str, Any]
     return {name: typed(np.array(value), whole, choices) for (name, whole, choices), value in pairs}
 
 
-def start_of(name: str, value: Any, variables: Variables) -> Array:
-    choices = next((choices for known, _, choices in variables if known == name), None)
-    if choices and isinstance(value, str):
-        if value not in choices:
-            raise ValueError(f"the start of {name!r} is {value!r}: it must be one of {choices}")
-        value = choices.index(value)
-    return numbers(value, f"the start of {name!r}")
+def read_as(text: str, dtype: np.dtype[Any]) -> float | None:
+    """The number that a choice spells, if any, to the precision of `dtype`."""
+    if dtype.kind == "b" and text.lower() in ("false", "true"):
+        return text.lower() == "true"
+    try:
+        with np.errstate(over="ignore"):
+            return float(dtype.type(float(text)) if dtype.kind == "f" else text)
+    except ValueError:
+        return None
+
+
+def choice_index(name: str, value: Any, choices: Sequence[str]) -> Any:
+    """A number is an index only where no choice could be taken for a number."""
+    if isinstance(value, str):
+        found = [index for index, text in enumerate(choices) if text == value]
+    else:
+        given = numbers(value, f"the start of {name!r}")
+        spelled = [read_as(text, given.dtype) for text in choices]
+        # The points of an array hold indices, so its start does too.
+        if given.ndim > 0 or all(number is None for number in spelled):
+            return given
+        found = [index for index, number in enumerate(spelled) if number == given.item()]
+    if len(found) != 1:
+        raise ValueError(f"the start of {name!r} is {value!r}: it must be one of {choices}")
+    return found[0]
+
+
+def start_of(name: str, value: Any, choices: Sequence[str] | None) -> Array:
+    given = choice_index(name, value, choices) if choices else value
+    return numbers(given, f"the start of {name!r}")
+
+
+def buffers_of(start: Mapping[str, Any], arrays: Mapping[str, Array]) -> list[str]:
+    """The integer and boolean arrays among floating-point ones. Python's ints have no dtype."""
+    kinds = {name: arrays[name].dtype.kind for name in arrays if has_dtype(start[name])}
+    if any(kind == "f" and not np.isscalar(start[name]) for name, kind in kinds.items()):
+        return [name for name, kind in kinds.items() if kind != "f"]
+    return []
+
+
+def has_dtype(value: Any) -> bool:
+    return hasattr(value, "dtype") or is_tensor(value)
 
 
 @dataclass(frozen=True)
@@ -49,10 +86,15 @@ class Form:
     named: bool
     dtype: type[np.floating[Any]]
     kinds: Mapping[str, tuple[bool, Sequence[str]]] = field(default_factory=dict)
+    # For a state_dict: every name in order, the buffers that are not searched, and the tensors
+    # whose type is narrower than `dtype`.
+    order: Sequence[str] = ()
+    buffers: Mapping[str, Array] = field(default_factory=dict)
+    narrow: Mapping[str, np.dtype[Any]] = field(default_factory=dict)
 
     @staticmethod
     def of(start: Start, variables: Variables) -> tuple["Form", Array]:
-        """The start's form, and its values if there is one. Only float32 stays float32."""
+        """The start's form, and the values to search from, if there is a start."""
         if start is None:
             if not variables:
                 raise ValueError("a start is needed, unless the config has variables")
@@ -63,14 +105,49 @@ class Form:
                 raise ValueError(
                     "a start that is a dict needs at least one array, each under a str"
                 )
-            arrays = {name: start_of(name, value, variables) for name, value in start.items()}
+            choices = {name: texts for name, _, texts in variables}
+            arrays = {name: start_of(name, start[name], choices.get(name)) for name in start}
+            form = Form.of_dict(start, arrays, choices.keys())
         else:
             arrays = {"x": np.atleast_1d(numbers(start, "the start"))}
+            form = Form.of_arrays(arrays, named=False)
+        flat = [
+            np.ascontiguousarray(arrays[name], form.dtype).reshape(-1) for name, _ in form.shapes
+        ]
+        return form.typed_by(variables), flat[0] if len(flat) == 1 else np.concatenate(flat)
+
+    @staticmethod
+    def of_arrays(arrays: Mapping[str, Array], named: bool) -> "Form":
+        """Only float32 stays float32."""
         single = all(array.dtype == np.float32 for array in arrays.values())
         shapes = [(name, array.shape) for name, array in arrays.items()]
-        form = Form(shapes, isinstance(start, Mapping), np.float32 if single else np.float64)
-        flat = [np.ascontiguousarray(array, form.dtype).reshape(-1) for array in arrays.values()]
-        return form.typed_by(variables), flat[0] if len(flat) == 1 else np.concatenate(flat)
+        return Form(shapes, named, np.float32 if single else np.float64)
+
+    @staticmethod
+    def of_dict(
+        start: Mapping[str, Any], arrays: Mapping[str, Array], variables: Set[str]
+    ) -> "Form":
+        """A dict with tensors or buffers is a state_dict, in which each entry keeps its type."""
+        held = [name for name in buffers_of(start, arrays) if name not in variables]
+        buffers = {name: arrays[name].copy() for name in held}
+        searched = {name: array for name, array in arrays.items() if name not in buffers}
+        form = Form.of_arrays(searched, named=True)
+        if not held and not any(map(is_tensor, start.values())):
+            return form
+        if held:
+            more = f" and {len(held) - 3} more" if len(held) > 3 else ""
+            notice(
+                f"the start's integer and boolean arrays are not searched: "
+                f"{', '.join(map(repr, held[:3]))}{more}; to search one, make it floating-point"
+            )
+        # Rounding could take a value beyond a variable's bounds, which only the engine knows.
+        free = searched.keys() - variables if variables <= searched.keys() else set()
+        narrow = {
+            name: array.dtype
+            for name, array in searched.items()
+            if name in free and array.dtype.kind == "f" and array.itemsize < form.dtype().itemsize
+        }
+        return replace(form, order=list(start), buffers=buffers, narrow=narrow)
 
     def typed_by(self, variables: Variables) -> "Form":
         """A variable that is one named value gets its own type."""
@@ -90,7 +167,7 @@ class Form:
         return np.empty((*rows, self.size), self.dtype)
 
     def view(self, flat: Array) -> Any:
-        """A point, or with a first dimension a batch of them. No array is copied."""
+        """A point, or with a first dimension a batch of them. What is searched is a view."""
         if not self.named:
             shape = self.shapes[0][1]
             return flat if len(shape) == 1 else flat.reshape(*flat.shape[:-1], *shape)
@@ -99,7 +176,15 @@ class Form:
             end = offset + math.prod(shape)
             values, offset = flat[..., offset:end].reshape((*rows, *shape)), end
             tensors[name] = typed(values, *self.kinds[name]) if name in self.kinds else values
-        return tensors
+        return self.completed(tensors, rows) if self.order else tensors
+
+    def completed(self, tensors: dict[str, Any], rows: tuple[int, ...]) -> dict[str, Any]:
+        """With each tensor in its own type, and with copies of the buffers."""
+        for name, dtype in self.narrow.items():
+            tensors[name] = tensors[name].astype(dtype)
+        for name, buffer in self.buffers.items():
+            tensors[name] = np.broadcast_to(buffer, (*rows, *buffer.shape)).copy()
+        return {name: tensors[name] for name in self.order}
 
     def bounds(self, lower: Bound, upper: Bound) -> _core.Bounds:
         return _core.Bounds(self.side(lower, "lower", -np.inf), self.side(upper, "upper", np.inf))
@@ -109,21 +194,28 @@ class Form:
         if bound is None:
             return np.empty(0)
         if not isinstance(bound, Mapping):
-            values = numbers(bound, what).astype(float)
-            if values.ndim == 0:
+            values = numbers(bound, what, absent).astype(float)
+            if values.ndim == 0 and not self.narrow:
                 return values.reshape(1)
-            if self.named:
+            if values.ndim > 0 and self.named:
                 raise ValueError(f"the start is a dict, so {what} must be one too, or one number")
-            bound = {"x": values}
-        if unknown := bound.keys() - dict(self.shapes).keys():
+            bound = {name: values for name, _ in self.shapes}
+        if unknown := bound.keys() - dict(self.shapes).keys() - self.buffers.keys():
             raise ValueError(f"{what} names {min(map(repr, unknown))}, which is not in the start")
-        parts = []
-        for name, shape in self.shapes:
-            values = numbers(bound.get(name, absent), what)
+
+        def part(name: str, shape: Sequence[int]) -> Array:
+            values = numbers(bound.get(name), what, absent)
+            if name in self.narrow:  # So that rounding a point keeps it inside.
+                values = rounded_inward(values, self.narrow[name], -absent)
             try:
-                parts.append(np.broadcast_to(values, shape).reshape(-1))
+                return np.broadcast_to(values, shape).reshape(-1)
             except ValueError:
                 raise ValueError(
                     f"{what} has shape {values.shape} where the start has shape {tuple(shape)}"
                 ) from None
-        return np.concatenate(parts, dtype=float)
+
+        for name, buffer in self.buffers.items():
+            inside = np.greater_equal if absent < 0 else np.less_equal
+            if not inside(buffer.reshape(-1), part(name, buffer.shape)).all():
+                raise ValueError(f"the start of {name!r} is beyond {what}, and is not searched")
+        return np.concatenate([part(name, shape) for name, shape in self.shapes], dtype=float)

@@ -157,6 +157,7 @@ def minimize(
     """Searches from `x0` for the point at which `f` is lowest.
 
     `x0` is an array or a dict of named arrays. `f` gets each point in that form, and may keep it.
+    In a `state_dict` each tensor keeps its type, and integer and boolean buffers are not searched.
     Without `x0`, a point is a dict of the config's variables: floats, ints and texts.
     NaN or an infinity counts as a failed evaluation. An exception, or Ctrl-C, saves the run and is
     raised here.

@@ -1,6 +1,5 @@
 """What all runs share: the folder, the progress bar, the callback and Ctrl-C."""
 
-import logging
 import math
 import os
 import signal
@@ -16,6 +15,7 @@ import numpy as np
 
 from saltus import _core
 from saltus._config import Config, ConfigLike
+from saltus._notices import notice
 from saltus._results import Report, report_of
 
 Folder: TypeAlias = str | os.PathLike[str]
@@ -56,7 +56,7 @@ def config_of_run(config: ConfigLike, out: Folder | None, resume: bool) -> Confi
 
 
 def notify(message: bytes) -> None:
-    logging.getLogger("saltus").warning("%s", message.decode(errors="replace"))
+    notice(message.decode(errors="replace"))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from saltus import _core
-from saltus._arrays import Array, numbers
+from saltus._arrays import Array, numbers, rounded_inward
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,7 @@ class Spaces:
 
 def bound(values: Array, inward: float) -> list[float]:
     """As float32, and never beyond the space's own."""
-    with np.errstate(over="ignore"):
-        rounded = values.astype(np.float32).reshape(-1)
-    exact = values.astype(np.float64).reshape(-1)
-    outside = rounded < exact if inward > 0 else rounded > exact
-    return [float(x) for x in np.where(outside, np.nextafter(rounded, np.float32(inward)), rounded)]
+    return [float(x) for x in rounded_inward(values.reshape(-1), np.float32, inward)]
 
 
 def describe(env: Any) -> tuple[_core.Spec, int, Spaces]:

@@ -9,6 +9,7 @@ from saltus import _core
 from saltus._arrays import Array, number
 from saltus._config import Config, ConfigLike
 from saltus._forms import named_values
+from saltus._notices import notice
 from saltus._policy import Policy
 from saltus._results import TrainResult, figures_of
 from saltus._runs import Callback, Folder, config_of_run, hooks
@@ -65,13 +66,25 @@ class Play:
             self.game.env.close()
 
 
+def versioned(env: str) -> str:
+    """An id without a version means the latest, as in `gymnasium.make`."""
+    from gymnasium.envs.registration import find_highest_version, get_env_id, parse_env_id
+
+    namespace, name, version = parse_env_id(env)
+    if version is not None or (latest := find_highest_version(namespace, name)) is None:
+        return env
+    whole: str = get_env_id(namespace, name, latest)
+    notice(f"{env} has no version, so this run uses the latest, {whole}")
+    return whole
+
+
 def factory_of(env: Any) -> Callable[[], Any]:
     if isinstance(env, str):
         import gymnasium
 
         try:
             # A worker does not know what this process has registered.
-            return partial(gymnasium.make, env if ":" in env else gymnasium.spec(env))
+            return partial(gymnasium.make, env if ":" in env else gymnasium.spec(versioned(env)))
         except gymnasium.error.Error as error:
             raise ValueError(str(error)) from error
     if not callable(env):
