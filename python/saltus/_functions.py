@@ -28,6 +28,14 @@ class Options(TypedDict, total=False):
     progress: bool | None
 
 
+def short_seeds(seeds: list[list[int]]) -> Array:
+    """What `numpy.random.seed` takes, singly or as an array. The journal keeps all 64 bits.
+
+    The low half, so that an objective which takes its seed modulo 2**32 sees no difference.
+    """
+    return np.array(seeds, np.uint64).astype(np.uint32).astype(np.int64)
+
+
 @dataclass(frozen=True)
 class Objective:
     """Scores rows, with a list of seeds for each. Workers get a copy."""
@@ -84,7 +92,7 @@ class Scorer:
                 return rows, repeats, None
             members = range(first, first + count)
             seeds = [[generation.seed(member, r) for r in range(repeats)] for member in members]
-            return rows, repeats, np.array(seeds, np.uint64)
+            return rows, repeats, short_seeds(seeds)
 
         members = generation.population
         size = members if self.batch is True else self.batch
@@ -105,12 +113,16 @@ class Scorer:
             rows, places = self.form.empty(count), unknown[first : first + count]
             for row, (member, _) in zip(rows, places, strict=True):
                 generation.sample(member, row)
-            seeds = np.array([[generation.seed(*place)] for place in places], np.uint64)
+            seeds = short_seeds([[generation.seed(*place)] for place in places])
             return rows, 1, seeds if self.seeded else None
 
+        unwritten: dict[int, Iterator[tuple[int, float, float]]] = {}
+
         def record(index: int, column: Array, seconds: float) -> None:
-            for row, value in enumerate(column[:, 0], index * size):
-                done(row, value, seconds / len(column))
+            values = enumerate(column[:, 0].tolist(), index * size)
+            entries = [(row, value, seconds / len(column)) for row, value in values]
+            # This loop runs in C, where Ctrl-C cannot split it. A second call finds nothing left.
+            deque(starmap(done, unwritten.setdefault(index, iter(entries))), maxlen=0)
 
         self.pool.map(len(unknown), size, sample, record)
 
