@@ -156,6 +156,8 @@ def optimize(
         hooks(out, resume, callback, progress) as run,
         Workers(workers, Objective(function, form, bool(batch))) as pool,
     ):
+        advice = "draw only from the seed that seeded=True passes to the objective"
+        pool.check_randomness(function, "the objective", advice)
         score = Scorer(pool, form, batch, seeded)
         summary = _core.optimize(
             settings, run, maximize, form.shapes, start, bounds, score.whole, score.each, best, mean

@@ -97,6 +97,11 @@ def factory_of(env: Any) -> Callable[[], Any]:
 
 def train_on(config: Config, env: Any, workers: int, run: _core.Hooks) -> _core.Summary:
     with closing(Play(config, factory_of(env))) as play, Workers(workers, play) as pool:
+        pool.check_randomness(
+            play.factory,
+            "the environment's factory",
+            "draw only from the seed that `reset` gets, as an objective does with seeded=True",
+        )
         game = play.game = Game(config, play.factory())
 
         def play_all(jobs: _core.Jobs) -> bytes:

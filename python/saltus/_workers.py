@@ -14,9 +14,11 @@ from typing import Any
 import numpy as np
 
 from saltus import _core
+from saltus._generators import generator_in
+from saltus._notices import notice
 
 Work = Callable[[Any], Any]
-# Hears a chunk's index, result and seconds as soon as it is done.
+# Hears a chunk's index, result and seconds as soon as it is done. After Ctrl-C, maybe twice.
 Listener = Callable[[int, Any, float], None]
 
 CHUNK_BYTES = 8 << 20
@@ -91,6 +93,14 @@ class Workers:
     def __exit__(self, error: object, *_: object) -> None:
         if self.pool is not None:
             self.pool.shutdown(kill_workers=error is not None)
+
+    def check_randomness(self, function: object, what: str, advice: str) -> None:
+        """Gives a notice if the workers would each get a copy of a random generator."""
+        if self.pool is not None and (kind := generator_in(function)) is not None:
+            notice(
+                f"{what} holds a random generator ({kind.__name__}), and each worker gets a copy: "
+                f"they may all draw the same numbers, and the run may not repeat; {advice}"
+            )
 
     def chunk_size(self, items: int, item_bytes: int) -> int:
         """Small enough for memory and for an even load, and large enough to be worth sending."""
