@@ -1,7 +1,9 @@
 """Searching for the best point of a Python function."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, TypedDict
 
 import numpy as np
@@ -177,11 +179,13 @@ def minimize(
     raised here.
 
     Args:
-        lower, upper: Bounds, each a number or in the form of `x0`. Infinity is no bound.
+        lower, upper: Bounds, each a number or in the form of `x0`. None or infinity is no bound.
         batch: True if `f` takes all of a generation's points along a first dimension, and gives a
             value for each. A number limits the points in one call.
-        seeded: `f` takes a second argument, a seed for each evaluation of a noisy objective.
-        workers: The processes that call `f`. With 1, it runs on this thread.
+        seeded: `f` takes a second argument, a seed for each evaluation of a noisy objective. It is
+            below 2**32. A batch gets an array of them.
+        workers: The processes that call `f`. With 1, it runs on this thread. Their number
+            changes no result if `f` depends only on its arguments.
         out: A folder for the config, metrics, checkpoints and weights.
         resume: Goes on with the run in `out`, or starts it. What `config` leaves out is then as
             that run stored it.

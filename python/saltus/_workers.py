@@ -23,6 +23,7 @@ Listener = Callable[[int, Any, float], None]
 
 CHUNK_BYTES = 8 << 20
 CHUNK_SECONDS = 0.01  # Sending a chunk costs a few percent of this.
+GRACE_SECONDS = 1.0  # For results that are on their way when a run ends early.
 
 # In a worker: what it does, first as a pickle.
 own_work: bytes | Work = b""
@@ -136,25 +137,35 @@ class Workers:
     def spread(self, chunks: Iterable[Any], done: Listener | None) -> list[tuple[Any, float]]:
         futures: list[Future[tuple[Any, float]]] = []
         running: dict[Future[tuple[Any, float]], int] = {}
+        first_failed = math.inf
+        # Only a few chunks exist at a time. With a listener each is expensive, so none is queued
+        # that a worker would start after a failure.
+        most = 2 * self.count if done is None else self.count - 1
 
-        def settle(most: int) -> bool:
-            """Waits until at most so many are left. False once one has failed."""
-            while len(running) > most:
-                ended = wait(running, return_when=FIRST_COMPLETED).done
-                for future in ended:
-                    index = running.pop(future)
-                    if done is not None and future.exception() is None:
-                        done(index, *future.result())
-                if any(future.exception() for future in ended):
-                    return False
-            return True
+        def collect(timeout: float | None = None) -> bool:
+            """Waits for at least one chunk. False if none ended in time."""
+            nonlocal first_failed
+            ended = wait(running, timeout, FIRST_COMPLETED).done
+            for future in ended:
+                if future.exception() is not None:
+                    first_failed = min(first_failed, running[future])
+                elif done is not None:
+                    done(running[future], *future.result())
+                del running[future]
+            return bool(ended)
 
-        for chunk in chunks:
-            futures.append(self.pool.submit(do_chunk, chunk))
-            running[futures[-1]] = len(futures) - 1
-            # Only a few chunks exist at a time.
-            if not settle(2 * self.count):
-                break
-        else:
-            settle(0)
+        try:
+            for chunk in chunks:
+                futures.append(self.pool.submit(do_chunk, chunk))
+                running[futures[-1]] = len(futures) - 1
+                while len(running) > most:
+                    collect()
+                if first_failed < math.inf:
+                    break
+            while any(index < first_failed for index in running.values()):
+                collect()
+        finally:
+            deadline = time.monotonic() + GRACE_SECONDS
+            while done is not None and running and collect(max(deadline - time.monotonic(), 0)):
+                pass
         return [future.result() for future in futures]
