@@ -78,8 +78,8 @@ if(TARGET saltus_python)
     saltus_add_pytest(package/test_${name}.py plain)
   endforeach()
 
-  foreach(name IN ITEMS cma engine engine_parity export functions processes resume train values
-                        variables workers)
+  foreach(name IN ITEMS cma engine engine_parity export functions hard_problems processes resume
+                        train values variables workers)
     saltus_add_pytest(python/test_${name}.py plain)
   endforeach()
 endif()

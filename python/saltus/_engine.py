@@ -69,7 +69,8 @@ class Engine:
         self, config: ConfigLike, start: Start = None, *, lower: Bound = None, upper: Bound = None
     ) -> None:
         settings = Config(config)._core
-        self._form, flat = Form.of(start, settings.variables())
+        first_revision = _core.is_first_revision(settings, None)
+        self._form, flat = Form.of(start, settings.variables(), first_revision)
         bounds = self._form.bounds(lower, upper)
         self._core = _core.Engine(settings, self._form.shapes, flat, bounds)
 

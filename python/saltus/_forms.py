@@ -93,7 +93,7 @@ class Form:
     narrow: Mapping[str, np.dtype[Any]] = field(default_factory=dict)
 
     @staticmethod
-    def of(start: Start, variables: Variables) -> tuple["Form", Array]:
+    def of(start: Start, variables: Variables, first_revision: bool) -> tuple["Form", Array]:
         """The start's form, and the values to search from, if there is a start."""
         if start is None:
             if not variables:
@@ -107,7 +107,10 @@ class Form:
                 )
             choices = {name: texts for name, _, texts in variables}
             arrays = {name: start_of(name, start[name], choices.get(name)) for name in start}
-            form = Form.of_dict(start, arrays, choices.keys())
+            if any(map(is_tensor, start.values())) and not first_revision:
+                form = Form.of_state_dict(start, arrays, choices.keys())
+            else:
+                form = Form.of_arrays(arrays, named=True)
         else:
             arrays = {"x": np.atleast_1d(numbers(start, "the start"))}
             form = Form.of_arrays(arrays, named=False)
@@ -124,16 +127,14 @@ class Form:
         return Form(shapes, named, np.float32 if single else np.float64)
 
     @staticmethod
-    def of_dict(
+    def of_state_dict(
         start: Mapping[str, Any], arrays: Mapping[str, Array], variables: Set[str]
     ) -> "Form":
-        """A dict with tensors or buffers is a state_dict, in which each entry keeps its type."""
+        """Each entry keeps its type, and integer and boolean buffers are not searched."""
         held = [name for name in buffers_of(start, arrays) if name not in variables]
         buffers = {name: arrays[name].copy() for name in held}
         searched = {name: array for name, array in arrays.items() if name not in buffers}
         form = Form.of_arrays(searched, named=True)
-        if not held and not any(map(is_tensor, start.values())):
-            return form
         if held:
             more = f" and {len(held) - 3} more" if len(held) > 3 else ""
             notice(

@@ -1,5 +1,6 @@
 """Searching for the best point of a Python function."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -28,14 +29,6 @@ class Options(TypedDict, total=False):
     resume: bool
     callback: Callback | None
     progress: bool | None
-
-
-def short_seeds(seeds: list[list[int]]) -> Array:
-    """What `numpy.random.seed` takes, singly or as an array. The journal keeps all 64 bits.
-
-    The low half, so that an objective which takes its seed modulo 2**32 sees no difference.
-    """
-    return np.array(seeds, np.uint64).astype(np.uint32).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -83,6 +76,12 @@ class Scorer:
     form: Form
     batch: bool | int
     seeded: bool
+    first_revision: bool
+
+    def given_seeds(self, seeds: list[list[int]]) -> Array:
+        """Their low halves, which `numpy.random.seed` takes. The journal keeps all 64 bits."""
+        whole = np.array(seeds, np.uint64)
+        return whole if self.first_revision else whole.astype(np.uint32).astype(np.int64)
 
     def whole(self, generation: _core.Generation) -> Array:
         """The values, a row for each member and a column for each repeat."""
@@ -94,7 +93,7 @@ class Scorer:
                 return rows, repeats, None
             members = range(first, first + count)
             seeds = [[generation.seed(member, r) for r in range(repeats)] for member in members]
-            return rows, repeats, short_seeds(seeds)
+            return rows, repeats, self.given_seeds(seeds)
 
         members = generation.population
         size = members if self.batch is True else self.batch
@@ -115,7 +114,7 @@ class Scorer:
             rows, places = self.form.empty(count), unknown[first : first + count]
             for row, (member, _) in zip(rows, places, strict=True):
                 generation.sample(member, row)
-            seeds = short_seeds([[generation.seed(*place)] for place in places])
+            seeds = self.given_seeds([[generation.seed(*place)] for place in places])
             return rows, 1, seeds if self.seeded else None
 
         unwritten: dict[int, Iterator[tuple[int, float, float]]] = {}
@@ -151,7 +150,8 @@ def optimize(
     if batch is True and workers != 1:
         raise ValueError("with workers, set batch to a number, so that they change no result")
     settings = config_of_run(config, out, resume)._core
-    form, start = Form.of(x0, settings.variables())
+    first_revision = _core.is_first_revision(settings, os.fspath(out) if resume and out else None)
+    form, start = Form.of(x0, settings.variables(), first_revision)
     bounds = form.bounds(lower, upper)
     best, mean = form.empty(), form.empty()
     with (
@@ -160,7 +160,7 @@ def optimize(
     ):
         advice = "draw only from the seed that seeded=True passes to the objective"
         pool.check_randomness(function, "the objective", advice)
-        score = Scorer(pool, form, batch, seeded)
+        score = Scorer(pool, form, batch, seeded, first_revision)
         summary = _core.optimize(
             settings, run, maximize, form.shapes, start, bounds, score.whole, score.each, best, mean
         )

@@ -8,6 +8,7 @@
 #include "python/src/binding.h"
 #include "python/src/interrupt.h"
 #include "python/src/python_evaluator.h"
+#include "run/src/folder/stored_config.h"
 #include "run/src/loop/search_run.h"
 #include "run/src/problems/point_problem.h"
 #include "tasks/src/task.h"
@@ -44,6 +45,12 @@ TaskResult Launched(const Config& config, Use use, std::size_t dimension, const 
   }
   const nb::gil_scoped_release release;
   return run(Launch(config, use, options, Team::Alone(), dimension));
+}
+
+// Of the run that this config starts, or that it resumes in a folder.
+bool IsFirstRevision(const Config& config, const std::optional<std::filesystem::path>& resumed) {
+  const std::optional<StoredConfig> stored = resumed ? FindStoredConfig(*resumed) : std::nullopt;
+  return Settings::Of(stored ? stored->config : config).message.revision() == 1;
 }
 
 TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maximize,
@@ -175,6 +182,7 @@ void BindRuns(nb::module_& module) {
                       std::size_t repeat) { return self.candidates.Seed(member, repeat); })
       .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
   module.def("optimize", &OptimizeInPython);
+  module.def("is_first_revision", &IsFirstRevision, nb::arg(), nb::arg().none());
   module.def("run_task", [](const Config& config, const Hooks& hooks) {
     return Launched(config, Use::kTask, 0, hooks, {},
                     [](const Launch& launch) { return MakeTask(launch.settings)->Train(launch); });

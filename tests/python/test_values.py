@@ -158,10 +158,15 @@ def check(point, start):
     assert (point["mask"].tolist(), point["codes"].tolist()) == ([[True, False]], [3, 200])
 
 
-@pytest.mark.parametrize("make", [np.array, Tensor])
+@pytest.mark.parametrize(("make", "config"), [(np.array, ""), (Tensor, "revision: 1")])
+def test_integers_are_searched_in_a_dict_of_arrays_and_in_the_first_revision(make, config):
+    start = {"w": make([1.0, 2.0]), "k": make([3, 4], "int64")}
+    assert list(saltus.Engine(config, start).layout()) == ["w", "k"]
+
+
 @pytest.mark.parametrize("floats", [["float32"], ["float16"], ["float16", "float32", "float64"]])
-def test_a_state_dict_keeps_its_types_and_its_buffers(make, floats, caplog):
-    start = state_dict(make, *floats)
+def test_a_state_dict_keeps_its_types_and_its_buffers(floats, caplog):
+    start = state_dict(Tensor, *floats)
 
     def loss(point):
         check(point, start)
