@@ -13,6 +13,7 @@
 
 #include "base/src/arithmetic.h"
 #include "base/src/errors.h"
+#include "core/src/weights/shard_index.h"
 
 namespace saltus {
 namespace internal {
@@ -113,15 +114,47 @@ void WriteSafetensors(const std::filesystem::path& path, const Layout& layout, C
   });
 }
 
-SafetensorsReader::SafetensorsReader(const std::filesystem::path& path) : file_(path, O_RDONLY) {
+SafetensorsReader::SafetensorsReader(const std::filesystem::path& path) : path_(path) {
+  if (ShardIndex::IsAt(path)) {
+    JoinShards();
+  } else {
+    ReadHeader();
+  }
+}
+
+void SafetensorsReader::JoinShards() {
+  const ShardIndex index = ShardIndex::Read(path_);
+  metadata_ = index.metadata;
+  for (const auto& [name, tensors] : index.tensors_by_shard) {
+    if (ShardIndex::IsAt(name)) Reject(fmt::format("the shard {} is an index too", Quoted(name)));
+    SafetensorsReader shard(path_.parent_path() / name);
+    for (const std::string& tensor : tensors) {
+      if (!shard.entries_.contains(tensor))
+        Reject(fmt::format("the shard {} has no tensor named {}", Quoted(name), Quoted(tensor)));
+    }
+    // Tensors that the index omits count too, since a reader may take one's absence for a choice.
+    for (auto& [tensor, entry] : shard.entries_) {
+      entry.file = files_.size();
+      if (std::binary_search(tensors.begin(), tensors.end(), tensor)) entries_.erase(tensor);
+      entries_.emplace(tensor, entry);
+    }
+    for (const auto& [key, value] : shard.metadata_) {
+      if (metadata_.emplace(key, value).first->second != value) disputed_.insert(key);
+    }
+    files_.push_back(std::move(shard.files_.front()));
+  }
+}
+
+void SafetensorsReader::ReadHeader() {
+  File& file = *files_.emplace_back(std::make_unique<File>(path_, O_RDONLY));
   std::uint64_t length = 0;
-  if (file_.Read(std::as_writable_bytes(std::span(&length, 1))) != sizeof(length) ||
-      length > file_.Size() - sizeof(length)) {
+  if (file.Read(std::as_writable_bytes(std::span(&length, 1))) != sizeof(length) ||
+      length > file.Size() - sizeof(length)) {
     Reject("not a safetensors file, or one that is cut short");
   }
   if (length > kLongestHeader) Reject(fmt::format("its header is over {} bytes", kLongestHeader));
   std::string header(length, '\0');
-  file_.Read(std::as_writable_bytes(std::span(header)));
+  file.Read(std::as_writable_bytes(std::span(header)));
   try {
     ParseHeader(header, length + sizeof(length));
   } catch (const Json::exception& error) {
@@ -131,7 +164,7 @@ SafetensorsReader::SafetensorsReader(const std::filesystem::path& path) : file_(
 
 void SafetensorsReader::ParseHeader(const std::string& header, std::uint64_t data_begin) {
   const Json tensors = Json::parse(header);
-  const std::uint64_t data_size = file_.Size() - data_begin;
+  const std::uint64_t data_size = files_.front()->Size() - data_begin;
   for (const auto& [name, description] : tensors.get_ref<const Json::object_t&>()) {
     if (name == kMetadataKey) {
       if (!description.is_null()) description.get_to(metadata_);
@@ -153,12 +186,13 @@ void SafetensorsReader::ParseHeader(const std::string& header, std::uint64_t dat
 }
 
 void SafetensorsReader::Reject(std::string_view problem) const {
-  Refuse("{}: {}", file_.path().string(), problem);
+  Refuse("{}: {}", path_.string(), problem);
 }
 
 const std::string& SafetensorsReader::Text(const std::string& key) const {
   const auto found = metadata_.find(key);
   if (found == metadata_.end()) Reject(fmt::format("its metadata has no \"{}\"", key));
+  if (disputed_.contains(key)) Reject(fmt::format("its shards differ in their \"{}\"", key));
   return found->second;
 }
 
@@ -196,31 +230,27 @@ const SafetensorsReader::Entry& SafetensorsReader::Match(const Layout::Tensor& t
   return entry;
 }
 
-void SafetensorsReader::ReadBytes(std::span<std::byte> bytes) {
-  if (file_.Read(bytes) != bytes.size()) Reject("it is cut short");
+void SafetensorsReader::ReadBytes(const Entry& entry, std::span<std::byte> bytes) {
+  if (files_[entry.file]->Read(bytes) != bytes.size()) Reject("it is cut short");
 }
 
 void SafetensorsReader::ReadTensor(const Entry& entry, std::span<float> values) {
-  file_.Seek(entry.begin);
+  files_[entry.file]->Seek(entry.begin);
   const NumberType& type = *TypeNamed(entry.type);
-  if (type.decode == nullptr) return ReadBytes(std::as_writable_bytes(values));
+  if (type.decode == nullptr) return ReadBytes(entry, std::as_writable_bytes(values));
   constexpr std::size_t kBatch = 8192;
   std::vector<std::byte> stored;
   for (std::size_t done = 0; done < values.size(); done += kBatch) {
     const std::size_t count = std::min(kBatch, values.size() - done);
     stored.resize(count * type.bytes);
-    ReadBytes(stored);
+    ReadBytes(entry, stored);
     for (std::size_t i = 0; i < count; ++i) values[done + i] = type.decode(&stored[i * type.bytes]);
   }
 }
 
 std::vector<double> SafetensorsReader::ReadExact(const std::string& name, std::size_t size) {
-  const Entry& entry = Match({name, {static_cast<std::int64_t>(size)}, 0, size});
-  if (entry.type != "F64")
-    Reject(fmt::format("tensor {} has type {}, not F64", Quoted(name), entry.type));
-  std::vector<double> values(size);
-  file_.Seek(entry.begin);
-  ReadBytes(std::as_writable_bytes(std::span(values)));
+  std::vector<double> values =
+      ReadDoubles(Layout(std::vector<TensorShape>{{name, {static_cast<std::int64_t>(size)}}}));
   if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }))
     Reject(fmt::format("tensor {} is not finite", Quoted(name)));
   return values;
@@ -232,7 +262,9 @@ std::vector<float> SafetensorsReader::Read(const Layout& layout) {
     const Entry& entry = Match(tensor);
     bytes += entry.end - entry.begin;
   }
-  if (bytes > file_.Size()) Reject("its tensors overlap");
+  std::uint64_t stored = 0;
+  for (const std::unique_ptr<File>& file : files_) stored += file->Size();
+  if (bytes > stored) Reject("its tensors overlap");
   std::vector<float> weights(layout.size());
   for (const Layout::Tensor& tensor : layout.tensors()) {
     ReadTensor(Match(tensor), std::span(weights).subspan(tensor.offset, tensor.size));
@@ -249,9 +281,10 @@ std::vector<double> SafetensorsReader::ReadDoubles(const Layout& layout) {
   const std::vector<float> floats = Read(layout);
   std::vector<double> values(floats.begin(), floats.end());
   for (const Layout::Tensor& tensor : layout.tensors()) {
-    if (Match(tensor).type != "F64") continue;
-    file_.Seek(Match(tensor).begin);
-    ReadBytes(std::as_writable_bytes(std::span(values).subspan(tensor.offset, tensor.size)));
+    const Entry& entry = Match(tensor);
+    if (entry.type != "F64") continue;
+    files_[entry.file]->Seek(entry.begin);
+    ReadBytes(entry, std::as_writable_bytes(std::span(values).subspan(tensor.offset, tensor.size)));
   }
   return values;
 }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,14 +34,16 @@ class SafetensorsReader {
   struct Entry {
     std::string type;
     std::vector<std::int64_t> shape;
-    std::uint64_t begin = 0;  // In the file.
+    std::uint64_t begin = 0;  // In its file.
     std::uint64_t end = 0;
+    std::size_t file = 0;  // Which of the shards, if there are several.
   };
 
+  // `path` is a safetensors file, or the *.index.json of several, which are then read as one.
   explicit SafetensorsReader(const std::filesystem::path& path);
 
   const Metadata& metadata() const { return metadata_; }
-  // A value of the metadata, which must be there.
+  // A value of the metadata, which must be there, and the same in all shards that have it.
   const std::string& Text(const std::string& key) const;
   // Refuses a file whose value for `key` is another version.
   void RequireFormat(const std::string& key, std::string_view version) const;
@@ -51,20 +55,24 @@ class SafetensorsReader {
   // The same in double, with F64 as it is.
   std::vector<double> ReadDoubles(const Layout& layout);
   bool HoldsDoubles(const Layout& layout) const;
-  // An F64 vector of finite values.
+  // A vector of finite values, with F64 as it is.
   std::vector<double> ReadExact(const std::string& name, std::size_t size);
 
   // Throws std::invalid_argument, with the file's name.
   [[noreturn]] void Reject(std::string_view problem) const;
 
  private:
+  void ReadHeader();
   void ParseHeader(const std::string& header, std::uint64_t data_begin);
+  void JoinShards();
   const Entry& Match(const Layout::Tensor& tensor) const;
-  void ReadBytes(std::span<std::byte> bytes);
+  void ReadBytes(const Entry& entry, std::span<std::byte> bytes);
   void ReadTensor(const Entry& entry, std::span<float> values);
 
-  File file_;
+  std::filesystem::path path_;
+  std::vector<std::unique_ptr<File>> files_;
   Metadata metadata_;
+  std::set<std::string> disputed_;  // Keys of the metadata on which shards differ.
   std::map<std::string, Entry> entries_;
 };
 
