@@ -30,6 +30,17 @@ def continental(cell):
     return grouped(cell).translate(str.maketrans(",.", ".,"))
 
 
+ROW_NUMBERS = range(1, 31)
+
+
+def as_r_writes(separator=" ", names=ROW_NUMBERS, quote='"', mark="."):
+    """As write.table does. Without `names`, as with row.names = FALSE."""
+    rows = [[*(x.replace(".", mark) for x in row[:2]), quote + row[2] + quote] for row in ROWS]
+    if names:
+        rows = [[f"{quote}{name}{quote}", *row] for name, row in zip(names, rows, strict=True)]
+    return text([quote + name + quote for name in HEADER], rows, separator)
+
+
 CLEAN = text()
 VARIANTS = {
     "bom_crlf": "\ufeff" + text(end="\r\n"),
@@ -52,6 +63,18 @@ VARIANTS = {
     "title_over_semicolons": "Disks, by mass, in grams, 2026\n" + text(separator=";"),
     "empty_columns": text(["", *HEADER, "", ""], [["", *row, "", ""] for row in ROWS]),
     "index": text(["", *HEADER], [[str(i), *row] for i, row in enumerate(ROWS)]),
+    "r": as_r_writes(),
+    "r_crlf": as_r_writes().replace("\n", "\r\n"),
+    "r_without_names": as_r_writes(names=None),
+    "r_decimal_commas": as_r_writes(mark=","),
+    "r_shuffled": as_r_writes(names=range(30, 0, -1)),
+    "r_cars": as_r_writes(names=[f"Mazda RX{i}" for i in range(30)]),
+    "r_commas": as_r_writes(","),
+    "r_tabs": as_r_writes("\t"),
+    "r_bare_commas": as_r_writes(",", quote=""),
+    "r_bare_tabs": as_r_writes("\t", [f"gene{i}" for i in range(30)], quote=""),
+    "quoted_title": '"Disks"\n' + text(separator=", "),
+    "rows_end_in_a_separator": CLEAN.replace("a\n", "a,\n").replace("b\n", "b,\n"),
 }
 
 
@@ -91,15 +114,15 @@ def changed(row, column, cell):
 @pytest.mark.parametrize(
     ("table", "changes", "message"),
     [
-        (changed(3, 1, ""), [], 'line 5, column 2 ("mass"): the cell is missing'),
-        (changed(3, 1, "NA"), [], 'line 5, column 2 ("mass"): "NA" marks a missing'),
+        ("x,y\n1,5,a\n2,5,b\n3,5,a\n", ["target=y"], 'line 2, column 3: "a" has no name'),
+        ("x,y\n1.5,2.5,a\n0.5,3.5,b\n", ["target=y"], 'line 2, column 3: "a" has no name'),
         (changed(3, 0, "wide"), [], 'line 5, column 1 ("width"): "wide" is not a number'),
         (changed(3, 0, "inf"), [], '"inf" is not a number'),
         (changed(3, 0, "1e31"), [], "is beyond"),
         (changed(3, 0, '"1,5"'), [], "decimal mark, the point"),
         (changed(3, 0, "1,5"), [], "line 5, column 4: "),
-        (changed(3, 2, ""), [], 'line 5, column 3 ("kind"): the cell is missing'),
-        (changed(3, 2, "#N/A"), [], "marks a missing value"),
+        ("x,y\n1,\n2,#N/A\n", [], 'no row has a target, as on line 2, column 2 ("y")'),
+        (as_r_writes("\t").replace('"3"\t', ""), ["target=kind"], "line 2, column 4: "),
         (changed(3, 2, '"a'), [], "line 5: a quote is misplaced or never closed"),
         (changed(3, 2, "é").encode("latin-1"), [], "line 5, column 3"),
         ("Title\r\n\r\n" + changed(0, 2, '"two\r\nlines"') + "1,x,a", [], "line 35, column 2"),
@@ -114,7 +137,7 @@ def changed(row, column, cell):
         (CLEAN, ["target=size"], 'no column is named "size", the target; the header has "width"'),
         (CLEAN, ["ignore=id"], 'no column is named "id"'),
         (CLEAN, ["metric=MSE"], "to predict classes, set metric"),
-        (CLEAN, ["target=mass"], "list it in task.dataset.ignore"),
+        (CLEAN, ["target=mass"], "to predict a number, use MSE"),
         (CLEAN, ["target=mass", "ignore=kind"], "to predict a number, use MSE"),
         (CLEAN.replace(",b", ",a"), [], "needs two classes"),
         (CLEAN, ["test_fraction=0.99"], "leaves none"),
@@ -198,7 +221,7 @@ def test_the_header_is_told_from_rows_and_titles_that_spell_its_names():
     ):
         train(table, "target=b", out=name)
         assert weights(str(name)) == weights("run")
-    assert "line 2, column 1" in train("a,y\nNA,hi\n1.3,lo\n2,hi\n", out="x", status=2).stderr
+    assert "line 2, column 1" in train("a,y\nNA,hi\n1.3,lo\n2,hi\n", out="x").stderr
     assert (
         "line 2 is taken for the header"
         in train(text(rows=[["cm", "g", "class"], *ROWS]), out="units").stderr
@@ -207,6 +230,39 @@ def test_the_header_is_told_from_rows_and_titles_that_spell_its_names():
 
 def test_a_point_between_semicolons_is_refused_if_it_may_group_thousands():
     assert "set task.dataset.decimal" in train("x;y\n950;a\n1.528;b\n", status=2).stderr
+
+
+@pytest.mark.parametrize("separator", "\t|")
+def test_a_point_between_tabs_or_bars_is_noticed_if_it_may_group_thousands(separator):
+    table = "x,y\n950,a\n8.412,b\n7,a\n".replace(",", separator)
+    notice = 'line 3, column 1 ("x"): "8.412" is read as 8.412, but may mean 8412; set '
+    assert notice + "task.dataset.decimal" in train(table).stderr
+    assert notice + "--decimal" in predict(table).stderr
+    assert "may mean" not in train(table, "decimal=POINT", out="point").stderr
+    assert "may mean" not in train(table.replace(separator, ","), out="commas").stderr
+    assert "may mean" not in train(table.replace("950", "9.5"), out="settled").stderr
+    assert weights("run") == weights("point") == weights("commas")
+    train(table, "decimal=COMMA", out="comma")
+    train(table.replace(".", ""), out="whole")
+    assert weights("comma") == weights("whole")
+
+
+@pytest.mark.parametrize(("name", "first", "step"), [("Unnamed: 0", 5, 3), ("X", 1, 1)])
+def test_a_named_index_is_noticed(name, first, step):
+    table = text([name, *HEADER], [[first + step * i, *row] for i, row in enumerate(ROWS)])
+    notice = f'"{name}" looks like an index, but is used as a feature; to leave it out, list it in'
+    assert notice + " task.dataset.ignore" in train(table).stderr
+    assert "an index" not in train(table, f"ignore={name}", out="ignored").stderr
+    assert "an index" not in train(CLEAN, out="clean").stderr
+    assert weights("ignored") == weights("clean") != weights("run")
+
+
+def test_the_names_of_rows_are_noticed_and_must_be_in_every_row():
+    assert "the header is one cell short" in train(as_r_writes()).stderr
+    assert predict('"width" "mass"\n"1" 2.5 950\n').stdout == predict("width,mass\n2.5,950").stdout
+    rows = "".join(f'"{i}" 1.5 950 7\n' for i in range(200))
+    refused = predict(f'"width" "mass" "age"\n{rows}1.5 950 7\n', status=2)
+    assert 'line 202, column 4 ("age"): the cell is missing' in refused.stderr
 
 
 def test_no_row_changes_the_prediction_for_another():

@@ -14,6 +14,8 @@ namespace saltus::internal {
 struct TableRequest {
   enum class Target : std::uint8_t { kNone, kNumbers, kClasses };
 
+  bool trains() const { return kind != Target::kNone; }
+
   std::filesystem::path path;
   // Empty for all that nothing else here names.
   std::vector<std::string> features{};
@@ -28,6 +30,9 @@ struct TableRequest {
   bool mark_is_borrowed = false;
   // Typical values of the features, if they are known.
   std::vector<double> origins{};
+  // Which features a model takes as text. For training, the cells decide.
+  std::vector<bool> is_text{};
+  bool allows_gaps = true;  // Missing values among the features.
 };
 
 // Where they are, by their place in a row.

@@ -84,8 +84,9 @@ std::string_view CsvParser::Problem(bool failed) {
   if (error_) std::rethrow_exception(error_);
   if (failed && csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
   if (failed) {
-    return "a quote is misplaced or never closed; a cell with a quote in it must be in quotes, and "
-           "have that quote doubled";
+    return "a quote is misplaced or never closed; a cell that starts with a quote must end with "
+           "one, "
+           "and have any quote inside it doubled";
   }
   if (csv_get_buffer_size(&parser_) + text_.size() + ends_.size() > kLongestRow)
     return "the row is longer than 16 MiB, or has a quote that is never closed";
@@ -93,8 +94,20 @@ std::string_view CsvParser::Problem(bool failed) {
 }
 
 std::string_view CsvParser::Feed(std::string_view text) {
-  return Problem(csv_parse(&parser_, text.data(), text.size(), OnCell, OnRowEnd, this) !=
-                 text.size());
+  const auto parse = [&](std::string_view part) {
+    text.remove_prefix(csv_parse(&parser_, part.data(), part.size(), OnCell, OnRowEnd, this));
+  };
+  parse(text);
+  // libcsv is strict about all quotes or none, so it gets a quote in an unquoted cell on its own.
+  while (text.starts_with('"') && csv_error(&parser_) == CSV_EPARSE && parser_.quoted == 0) {
+    const int options = csv_get_opts(&parser_);
+    parser_.status = CSV_SUCCESS;
+    csv_set_opts(&parser_, options & ~CSV_STRICT);
+    parse(text.substr(0, 1));
+    csv_set_opts(&parser_, options);
+    parse(text);
+  }
+  return Problem(!text.empty());
 }
 
 std::string_view CsvParser::Finish() {

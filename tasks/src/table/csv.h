@@ -23,7 +23,8 @@ struct CsvRow {
 // Splits text into rows with libcsv, and counts lines as an editor does.
 class CsvParser {
  public:
-  // With `strict`, a misplaced quote is an error.
+  // With `strict`, a cell that starts with a quote must end with one. A quote inside any other
+  // cell is text.
   CsvParser(char separator, bool strict, std::int64_t first_line,
             std::function<void(const CsvRow&)> take);
   CsvParser(const CsvParser&) = delete;

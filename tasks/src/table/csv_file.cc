@@ -39,8 +39,12 @@ std::string_view CsvFile::Head() const {
   return std::string_view(text_).substr(0, more_ ? text_.find_last_of("\r\n") + 1 : text_.size());
 }
 
+std::vector<ColumnSurvey> CsvFile::Survey(std::span<const std::size_t> columns) const {
+  return SurveyColumns(Head(), dialect_, columns);
+}
+
 DecimalMark CsvFile::MarkOf(std::span<const std::size_t> columns) const {
-  return FindDecimalMark(Head(), dialect_, columns);
+  return FindDecimalMark(Survey(columns));
 }
 
 double CsvFile::GuessRows() const {

@@ -9,6 +9,7 @@
 #include "base/src/files.h"
 #include "tasks/src/table/csv.h"
 #include "tasks/src/table/dialect.h"
+#include "tasks/src/table/survey.h"
 
 namespace saltus::internal {
 
@@ -19,7 +20,8 @@ class CsvFile {
   CsvFile(const std::filesystem::path& path, std::span<const std::string> names);
 
   const Dialect& dialect() const { return dialect_; }
-  // These two come before ReadRows.
+  // These three look at the first MiB, and come before ReadRows.
+  std::vector<ColumnSurvey> Survey(std::span<const std::size_t> columns) const;
   DecimalMark MarkOf(std::span<const std::size_t> columns) const;
   // A low guess, from the first lines.
   double GuessRows() const;

@@ -28,6 +28,7 @@ struct Dataset {
   std::vector<Shard> shards;  // One for each client, or just one.
   // If rows are dealt by a column, its value for each client.
   std::vector<std::string> clients;
+  std::vector<std::string> client_keys;  // See Labels::keys.
   bool holds_out;
   std::uint32_t checksum;
   std::vector<std::string> notices;

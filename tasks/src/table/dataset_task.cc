@@ -24,8 +24,7 @@ class DatasetTask final : public Task {
       : settings_(settings), dataset_(Dataset::Load(settings)) {
     // The names go into the header of the file of private tensors.
     constexpr std::size_t kLongestNames = std::size_t{8} << 20;
-    if (!config().federation().private_tensors().empty() &&
-        JoinNames(dataset_.clients).size() > kLongestNames)
+    if (!config().federation().private_tensors().empty() && NamesBytes() > kLongestNames)
       settings.Reject("federation.private_tensors", "",
                       "allow clients whose names take at most 8 MiB together");
   }
@@ -51,6 +50,8 @@ class DatasetTask final : public Task {
     if (model.checksum != dataset_.model.checksum)
       Refuse("{} has changed since the run, so its held-out rows are not known",
              config().task().dataset().path());
+    if (InputOffsets(model.categories) != InputOffsets(dataset_.model.categories))
+      Refuse("{} was trained on other categories than this run's", weights.string());
     Scorer scorer(model, config().task().dataset().metric());
     TestScore score{.mean = 0};
     for (std::size_t shard = 0; shard < dataset_.shards.size(); ++shard) {
@@ -67,9 +68,17 @@ class DatasetTask final : public Task {
   const pb::Config& config() const { return settings_.message; }
   const Layout& layout() const { return dataset_.model.network.layout(); }
 
+  std::size_t NamesBytes() const {
+    std::size_t bytes = 0;
+    for (const auto& entry : DescribeClients(dataset_.clients, dataset_.client_keys))
+      bytes += entry.second.size();
+    return bytes;
+  }
+
   std::vector<float> Start(const Launch& launch) const {
     if (launch.will_load) return {};
-    std::vector<float> start = FirstWeights(settings_, dataset_.model);
+    std::vector<float> start = FirstWeights(
+        settings_, dataset_.model, [&](const std::string& notice) { launch.Notify(notice); });
     if (config().has_start_weights() &&
         std::filesystem::exists(WeightsPath(config().start_weights()).parent_path() / kClientsFile))
       launch.Notify(
@@ -110,7 +119,7 @@ class DatasetTask final : public Task {
     RequireFederationFits();
     Federation federation(launch, MakeClients(), layout(), Start(launch), dataset_.checksum);
     const FederationResult result =
-        RunFederation(federation, launch, DescribeClients(dataset_.clients),
+        RunFederation(federation, launch, DescribeClients(dataset_.clients, dataset_.client_keys),
                       [&](const std::filesystem::path& path, std::span<const float> weights) {
                         dataset_.model.Save(path, weights);
                       });

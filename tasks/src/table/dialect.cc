@@ -9,12 +9,17 @@
 #include "proto/src/spelling.h"
 #include "tasks/src/table/csv.h"
 #include "tasks/src/table/labels.h"
+#include "tasks/src/table/row_names.h"
 
 namespace saltus::internal {
 namespace {
 
 // The comma comes last, because it may be a decimal mark between the others.
 constexpr std::array kSeparators = {'\t', ';', '|', ','};
+
+bool IsNumberWithEitherMark(std::string_view cell) {
+  return ParseNumber(cell, DecimalMark::kPoint) || ParseNumber(cell, DecimalMark::kComma);
+}
 
 struct HeadRow {
   Dialect as_header;
@@ -38,8 +43,7 @@ std::vector<HeadRow> Split(std::string_view head, char separator,
     std::set<std::string> found;
     for (const std::string_view cell : row.cells) {
       added.filled += static_cast<std::size_t>(!cell.empty());
-      added.has_numbers |=
-          ParseNumber(cell, DecimalMark::kPoint) || ParseNumber(cell, DecimalMark::kComma);
+      added.has_numbers |= IsNumberWithEitherMark(cell);
       added.has_gaps |= !cell.empty() && MarksMissing(cell);
       if (std::string name = LowerCase(cell); names.contains(name)) found.insert(std::move(name));
     }
@@ -59,18 +63,57 @@ std::size_t UsualWidth(const std::vector<HeadRow>& rows) {
   return most == votes.end() ? 0 : most->first;
 }
 
-Dialect HeaderByWidth(const std::vector<HeadRow>& rows, std::size_t width) {
+bool Recurs(std::string_view cell, std::size_t column, std::span<const HeadRow> rows) {
+  return !cell.empty() && std::any_of(rows.begin(), rows.end(), [&](const HeadRow& row) {
+    return column < row.as_header.header.size() && row.as_header.header[column] == cell;
+  });
+}
+
+// Whether a row of words is a header below titles, and not a row of text features. A header names
+// every column of numbers, of which there is at least one, and its names are not categories.
+bool IsHeaderBetween(const HeadRow& row, std::span<const HeadRow> titles,
+                     std::span<const HeadRow> below) {
+  const std::vector<std::string>& names = row.as_header.header;
+  bool names_numbers = false;
+  bool recurs = false;
+  int text_columns = 0;  // One may be the target, and a class may spell its name.
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    bool numbers = false;
+    bool words = false;
+    for (const HeadRow& other : below) {
+      const std::vector<std::string>& cells = other.as_header.header;
+      if (words || column >= cells.size() || MarksMissing(cells[column])) continue;
+      (IsNumberWithEitherMark(cells[column]) ? numbers : words) = true;
+    }
+    const bool named = !names[column].empty();
+    if (!named && numbers && !words && column > 0) return false;
+    if (Recurs(names[column], column, titles)) return false;
+    names_numbers |= named && numbers && !words;
+    text_columns += static_cast<int>(named && words);
+    recurs |= Recurs(names[column], column, below);
+  }
+  return names_numbers && (text_columns < 2 || !recurs);
+}
+
+Dialect HeaderByWidth(std::string_view head, const std::vector<HeadRow>& rows, std::size_t width) {
   const auto wide = [&](const HeadRow& row) { return row.filled > width || row.Spans(width); };
   auto header = std::find_if(rows.begin(), rows.end(), wide);
   if (header == rows.end()) return {};
+  // A header above the names of rows is narrower than the rows.
+  if (const Dialect& top = rows[0].as_header; header != rows.begin() && rows[1].has_numbers &&
+                                              !rows[0].has_numbers && HasRowNames(head, top))
+    return top;
   // A title may be as wide by chance, and then words follow it.
-  const std::int64_t first = header->as_header.header_line;
+  const auto first = header;
   const auto words = [&](const HeadRow& row) {
     return wide(row) && !row.has_numbers && !row.has_gaps;
   };
   while (header + 2 < rows.end() && words(header[1])) ++header;
+  while (header != first &&
+         !IsHeaderBetween(*header, {first + 1, header}, {header + 1, rows.end()}))
+    --header;
   Dialect dialect = header->as_header;
-  if (dialect.header_line != first) dialect.rival_line = first;
+  if (header != first) dialect.rival_line = first->as_header.header_line;
   return dialect;
 }
 
@@ -78,6 +121,7 @@ Dialect HeaderByWidth(const std::vector<HeadRow>& rows, std::size_t width) {
 
 Dialect FindDialect(std::string_view head, std::span<const std::string> names) {
   head.remove_suffix(SkipLines(head, kHeadLines).size());
+  if (const std::optional<Dialect> spaced = FindSpacedDialect(head)) return *spaced;
   std::set<std::string> wanted;
   for (const std::string& name : names) wanted.insert(LowerCase(name));
   Dialect best;
@@ -95,27 +139,12 @@ Dialect FindDialect(std::string_view head, std::span<const std::string> names) {
       best_merit = merit;
     }
     if (guess_width < 2 && width > guess_width) {
-      guess = HeaderByWidth(rows, width);
+      guess = HeaderByWidth(head, rows, width);
       guess_width = width;
     }
   }
-  return std::get<0>(best_merit) > 0 ? best : guess;
-}
-
-DecimalMark FindDecimalMark(std::string_view head, const Dialect& dialect,
-                            std::span<const std::size_t> columns) {
-  std::int64_t lead = 0;  // Of the point.
-  CsvParser parser(dialect.separator, /*strict=*/false, 0, [&](const CsvRow& row) {
-    for (const std::size_t column : columns) {
-      if (column >= row.cells.size()) continue;
-      lead += static_cast<int>(ParseNumber(row.cells[column], DecimalMark::kPoint).has_value()) -
-              static_cast<int>(ParseNumber(row.cells[column], DecimalMark::kComma).has_value());
-    }
-  });
-  parser.Feed(SkipLines(head, dialect.header_line));
-  parser.Finish();
-  if (lead == 0) return DecimalMark::kOpen;
-  return lead > 0 ? DecimalMark::kPoint : DecimalMark::kComma;
+  const Dialect& dialect = std::get<0>(best_merit) > 0 ? best : guess;
+  return HasRowNames(head, dialect) ? WithRowNames(dialect) : dialect;
 }
 
 }  // namespace saltus::internal

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <span>
 
+#include "base/src/errors.h"
 #include "proto/src/spelling.h"
 
 namespace saltus::internal {
@@ -19,9 +21,14 @@ bool Labels::Add(std::string_view text, DecimalMark mark) {
   auto index = static_cast<std::uint32_t>(names_.size());
   const auto number = text.size() <= kExactDigits ? ParseNumber(text, mark) : std::nullopt;
   if (number) index = numbers_.try_emplace(*number, index).first->second;
-  if (index < names_.size()) respelled_ = text;
-  if (index == names_.size())
-    names_.push_back(number ? fmt::to_string(*number + 0.0) : std::string(text));
+  if (index == names_.size()) {
+    names_.emplace_back(text);
+    keys_.push_back(number ? fmt::to_string(*number + 0.0) : std::string(text));
+  } else {
+    respelled_ = text;
+    std::string& name = names_[index];
+    if (text.size() < name.size() || (text.size() == name.size() && text < name)) name = text;
+  }
   spellings_.emplace(text, index);
   rows_.push_back(index);
   return true;
@@ -30,15 +37,18 @@ bool Labels::Add(std::string_view text, DecimalMark mark) {
 void Labels::Sort() {
   std::vector<std::uint32_t> places(names_.size(), UINT32_MAX);
   std::vector<std::string> sorted;
+  std::vector<std::string> sorted_keys;
   const auto place = [&](std::uint32_t index) {
     if (places[index] != UINT32_MAX) return;
     places[index] = sorted.size();
     sorted.push_back(std::move(names_[index]));
+    sorted_keys.push_back(std::move(keys_[index]));
   };
   for (const auto& entry : numbers_) place(entry.second);
   for (const auto& entry : spellings_) place(entry.second);
   for (std::uint32_t& row : rows_) row = places[row];
   names_ = std::move(sorted);
+  keys_ = std::move(sorted_keys);
   spellings_.clear();
   numbers_.clear();
 }
@@ -47,7 +57,16 @@ bool MarksMissing(std::string_view text) {
   constexpr std::array<std::string_view, 14> kMarks = {
       "",     "?",   "na",    "n/a",   "<na>",   "nan",     "null",
       "#n/a", "#nv", "#num!", "#ref!", "#name?", "#div/0!", "#value!"};
+  // Every target is asked about, so most leave here.
+  if (!text.empty() && std::string_view("?nN<#").find(text[0]) == std::string_view::npos)
+    return false;
   return std::find(kMarks.begin(), kMarks.end(), LowerCase(text)) != kMarks.end();
+}
+
+std::optional<bool> ParseTruth(std::string_view text) {
+  const std::string lower = LowerCase(text);
+  if (lower != "true" && lower != "false") return std::nullopt;
+  return lower == "true";
 }
 
 bool IsUtf8(std::string_view text) {
@@ -57,6 +76,22 @@ bool IsUtf8(std::string_view text) {
   } catch (const nlohmann::json::type_error&) {
     return false;
   }
+}
+
+std::string FindCaseTwins(const std::vector<std::string>& names) {
+  std::map<std::string, std::string_view> seen;
+  for (const std::string& name : names) {
+    const auto [other, added] = seen.emplace(LowerCase(name), name);
+    if (!added) return fmt::format("{} and {}", Quoted(other->second), Quoted(name));
+  }
+  return "";
+}
+
+std::string ListSome(const std::vector<std::string>& items) {
+  const std::size_t listed = std::min<std::size_t>(items.size(), 12);
+  std::string list = fmt::format("{}", fmt::join(std::span(items).first(listed), ", "));
+  if (listed < items.size()) list += fmt::format(" and {} more", items.size() - listed);
+  return list;
 }
 
 }  // namespace saltus::internal

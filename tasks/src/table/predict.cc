@@ -19,12 +19,19 @@ using Indices = std::vector<std::uint32_t>;
 // For each client of the table its place among the run's, or one past them.
 Indices MatchClients(const TrainedModel& trained, const Table& table,
                      const PredictRequest& request) {
-  std::map<std::string_view, std::uint32_t> known;
-  for (const std::string& name : trained.client_names()) known.emplace(name, known.size());
-  Indices places;
-  for (const std::string& name : table.clients.names()) {
-    const auto found = known.find(name);
-    places.push_back(found == known.end() ? trained.clients() : found->second);
+  std::map<std::string_view, std::uint32_t> by_name;
+  std::map<std::string_view, std::uint32_t> by_key;
+  for (std::uint32_t i = 0; i < trained.client_names().size(); ++i) {
+    by_name.emplace(trained.client_names()[i], i);
+    by_key.emplace(trained.client_keys()[i], i);
+  }
+  Indices places(table.clients.names().size(), trained.clients());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (const auto named = by_name.find(table.clients.names()[i]); named != by_name.end()) {
+      places[i] = named->second;
+    } else if (const auto keyed = by_key.find(table.clients.keys()[i]); keyed != by_key.end()) {
+      places[i] = keyed->second;
+    }
   }
   if (trained.clients() > 0 &&
       (places.empty() || std::count(places.begin(), places.end(), trained.clients()) > 0))
@@ -52,6 +59,28 @@ std::string Describe(const TableModel& model, const float* outputs, std::size_t 
   return line;
 }
 
+// The features of the table to predict, with the model's categories.
+Table ReadFeatures(const Settings& settings, const PredictRequest& request,
+                   const TrainedModel& trained) {
+  const TableModel& model = trained.model();
+  const pb::DatasetConfig& config = settings.message.task().dataset();
+  TableRequest wanted{
+      .path = request.table,
+      .features = model.features,
+      .client = trained.clients() > 0 ? settings.message.federation().client_column() : "",
+      .mark = request.mark == DecimalMark::kOpen ? DecimalMarkOf(config) : request.mark,
+      .mark_is_borrowed = request.mark == DecimalMark::kOpen,
+      .allows_gaps = config.network().normalize() || !model.fill.empty()};
+  const std::vector<std::size_t> offsets = InputOffsets(model.categories);
+  for (std::size_t i = 0; i < model.features.size(); ++i) {
+    wanted.is_text.push_back(!model.categories[i].empty());
+    wanted.origins.push_back(wanted.is_text[i] ? 0 : model.mean[offsets[i]]);
+  }
+  Table table = ReadTable(wanted);
+  AdoptCategories(table, model.categories);
+  return table;
+}
+
 }  // namespace
 
 void Predict(const Settings& settings, const PredictRequest& request, std::FILE* out) {
@@ -60,13 +89,7 @@ void Predict(const Settings& settings, const PredictRequest& request, std::FILE*
   const pb::DatasetConfig& config = settings.message.task().dataset();
   if (request.probabilities && model.classes.empty())
     Refuse("--probabilities: the model predicts a number, not a class");
-  const Table table = ReadTable(
-      {.path = request.table,
-       .features = model.features,
-       .client = trained.clients() > 0 ? settings.message.federation().client_column() : "",
-       .mark = request.mark == DecimalMark::kOpen ? DecimalMarkOf(config) : request.mark,
-       .mark_is_borrowed = request.mark == DecimalMark::kOpen,
-       .origins = model.mean});
+  const Table table = ReadFeatures(settings, request, trained);
   for (const std::string& notice : table.notices) request.notices(notice);
   const Indices places = MatchClients(trained, table, request);
 

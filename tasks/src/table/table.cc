@@ -2,54 +2,75 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "base/src/errors.h"
 #include "base/src/memory.h"
 #include "base/src/records.h"
 #include "proto/src/spelling.h"
 #include "tasks/src/table/csv_file.h"
+#include "tasks/src/table/feature_reader.h"
 
 namespace saltus::internal {
 namespace {
 
 constexpr std::size_t kChunkBytes = 1 << 20;
 constexpr std::size_t kMostRows = (std::size_t{1} << 31) - 1;
-constexpr double kLargestNumber = 1e30;
-constexpr std::size_t kRowsForOrigins = 100;
+
+// Those that may hold numbers: the features, and then perhaps the target.
+std::vector<std::size_t> NumericColumns(const TableRequest& request, const Columns& columns) {
+  std::vector<std::size_t> numeric = columns.features;
+  if (request.kind == TableRequest::Target::kNumbers) numeric.push_back(*columns.target);
+  return numeric;
+}
+
+// Whether a feature has the name that pandas or R gives an index, or just counts the rows.
+bool ResemblesIndex(const Table& table, std::size_t feature) {
+  constexpr std::size_t kLongerThanChance = 10;
+  const std::string name = LowerCase(table.features[feature]);
+  if (name.starts_with("unnamed: ") || name == "...1" || name == "index" || name == "level_0")
+    return true;
+  if (table.size < kLongerThanChance || table.features.size() == 1 ||
+      !table.categories[feature].empty())
+    return false;
+  const double first = table.origins[feature] + table.at(0, feature);
+  if (first != 0 && first != 1) return false;
+  for (std::size_t row = 1; row < table.size; ++row) {
+    if (table.at(row, feature) != table.at(0, feature) + static_cast<float>(row)) return false;
+  }
+  return true;
+}
 
 class TableBuilder {
  public:
   TableBuilder(const TableRequest& request, const CsvFile& file)
-      : request_(request), dialect_(file.dialect()), columns_(request, dialect_) {
-    std::vector<std::size_t> numeric = columns_.features;
-    if (request.kind == TableRequest::Target::kNumbers) numeric.push_back(*columns_.target);
-    mark_ = file.MarkOf(numeric);
-    if (mark_ == DecimalMark::kOpen) {
-      mark_ = request.mark;
-      doubt_mark_ = request.mark_is_borrowed && mark_ != DecimalMark::kOpen;
-    }
+      : request_(request),
+        dialect_(file.dialect()),
+        columns_(request, dialect_),
+        surveys_(file.Survey(NumericColumns(request, columns_))),
+        cells_(request, dialect_, FindDecimalMark(surveys_), table_.notices),
+        features_(request, columns_.features, surveys_, cells_, table_) {
     for (const std::size_t column : columns_.features)
       table_.features.push_back(columns_.stored_names[column]);
-    table_.origins = request.origins;
     if (columns_.target) table_.target = columns_.stored_names[*columns_.target];
-    table_.chunk_rows = std::max<std::size_t>(kChunkBytes / sizeof(float) / numeric.size(), 1);
+    table_.chunk_rows = std::max<std::size_t>(kChunkBytes / sizeof(float) / surveys_.size(), 1);
   }
 
   void Add(const CsvRow& row) {
     RequireNamed(row);
+    if (columns_.target && MarksMissing(cells_.Text(row, *columns_.target))) return LeaveOut(row);
     if (table_.size % table_.chunk_rows == 0) RequireRoom(static_cast<double>(table_.size));
     if (row.after_blank && table_.size > 0 && first_gap_ == 0) first_gap_ = row.line;
-    for (const std::size_t column : columns_.features) waiting_.push_back(Number(row, column));
-    if (table_.size >= kRowsForOrigins) Store();
-    if (request_.kind == TableRequest::Target::kNumbers)
-      table_.numbers.push_back(Number(row, *columns_.target));
+    features_.Add(row);
+    if (request_.kind == TableRequest::Target::kNumbers) {
+      table_.numbers.push_back(cells_.Number(
+          row, *columns_.target, "; to predict classes, set metric: ACCURACY or LOG_LOSS"));
+    }
     if (request_.kind == TableRequest::Target::kClasses) {
       AddLabel(row, *columns_.target, table_.classes);
       if (table_.classes.names().size() > kMostClasses) {
-        Reject(row, *columns_.target,
-               fmt::format("there are over {} classes; to predict a number, set metric: MSE",
-                           kMostClasses));
+        cells_.Reject(row.line, *columns_.target,
+                      fmt::format("there are over {} classes; to predict a number, set metric: MSE",
+                                  kMostClasses));
       }
     }
     if (columns_.client) AddLabel(row, *columns_.client, table_.clients);
@@ -65,15 +86,20 @@ class TableBuilder {
   }
 
   Table Finish() && {
+    if (table_.size == 0 && left_out_ > 0)
+      Refuse("{}: no row has a target, as on {}", request_.path.string(), first_left_out_);
     if (table_.size == 0)
       Refuse("{}: no row follows the header on line {}", request_.path.string(),
              dialect_.header_line);
-    Store();
+    features_.Finish();
     table_.classes.Sort();
     table_.clients.Sort();
-    if (index_seen_ && columns_.target)
-      table_.notices.emplace_back(
-          "the first column has no name, so it is taken for an index and left out");
+    if (left_out_ > 0) {
+      table_.notices.push_back(
+          fmt::format("rows whose target is missing are left out: {} in all, the first on {}",
+                      left_out_, first_left_out_));
+    }
+    NoticeIndex();
     if (dialect_.rival_line > 0) {
       table_.notices.push_back(
           fmt::format("line {} is taken for the header, and line {} for a title; if that is wrong, "
@@ -90,102 +116,62 @@ class TableBuilder {
   }
 
  private:
-  [[noreturn]] void Reject(const CsvRow& row, std::size_t column, std::string_view problem) const {
-    const bool named = column < dialect_.header.size() && !dialect_.header[column].empty();
-    Refuse("{}: line {}, column {}{}: {}", request_.path.string(), row.line, column + 1,
-           named ? " (" + Quoted(dialect_.header[column]) + ")" : "", problem);
-  }
-
-  // Moves the waiting rows into the table. The first rows' medians become the origins, because
-  // the very first may hold a stand-in such as 999999999.
-  void Store() {
-    const std::size_t width = columns_.features.size();
-    for (std::size_t i = table_.origins.size(); i < width; ++i) {
-      std::vector<double> column;
-      for (std::size_t at = i; at < waiting_.size(); at += width) column.push_back(waiting_[at]);
-      std::sort(column.begin(), column.end());
-      table_.origins.push_back(column[(column.size() - 1) / 2]);
-    }
-    for (std::size_t at = 0; at < waiting_.size(); at += width) {
-      if (table_.chunks.empty() || table_.chunks.back().size() == table_.chunk_rows * width)
-        table_.chunks.emplace_back().reserve(table_.chunk_rows * width);
-      for (std::size_t i = 0; i < width; ++i)
-        table_.chunks.back().push_back(static_cast<float>(waiting_[at + i] - table_.origins[i]));
-    }
-    waiting_.clear();
+  void LeaveOut(const CsvRow& row) {
+    if (left_out_++ > 0) return;
+    const std::string_view text = row.cells[*columns_.target];
+    first_left_out_ = cells_.Place(row.line, *columns_.target);
+    if (!text.empty() && request_.kind == TableRequest::Target::kClasses)
+      first_left_out_ += fmt::format("; if {} is a class, spell it another way", Quoted(text));
   }
 
   // A cell with no name above it means that the row is split wrongly.
   void RequireNamed(const CsvRow& row) {
+    // R writes every cell, and without its name a row would be read one column off.
+    if (dialect_.row_names || dialect_.separator == ' ')
+      cells_.Text(row, dialect_.header.size() - 1);
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       if (row.cells[column].empty()) continue;
       if (column < dialect_.header.size() && !dialect_.header[column].empty()) continue;
       if (column != columns_.index) {
-        Reject(row, column,
-               fmt::format("{} has no name above it in the header on line {}; a cell that holds "
-                           "the separator {} needs quotes",
-                           Quoted(row.cells[column]), dialect_.header_line,
-                           Quoted({&dialect_.separator, 1})));
+        cells_.Reject(
+            row.line, column,
+            fmt::format("{} has no name above it in the header on line {}; a cell that holds "
+                        "the separator {} needs quotes",
+                        Quoted(row.cells[column]), dialect_.header_line,
+                        Quoted({&dialect_.separator, 1})));
       }
       index_seen_ = true;
     }
   }
 
-  static std::string_view Cell(const CsvRow& row, std::size_t column) {
-    return column < row.cells.size() ? row.cells[column] : "";
-  }
-
-  void NoticeBorrowedMark(std::string_view text, double value) {
-    const DecimalMark other =
-        mark_ == DecimalMark::kComma ? DecimalMark::kPoint : DecimalMark::kComma;
-    if (ParseNumber(text, other).value_or(value) == value) return;
-    doubt_mark_ = false;
-    table_.notices.push_back(
-        fmt::format("{} is read as {}, as in the run's table; if that is wrong, give --decimal",
-                    Quoted(text), value));
-  }
-
-  double Number(const CsvRow& row, std::size_t column) {
-    const std::string_view text = Cell(row, column);
-    std::optional<double> value = ParseNumber(text, mark_);
-    // Semicolons mostly come from places where 1.900 is nineteen hundred.
-    if (mark_ == DecimalMark::kOpen && dialect_.separator == ';' && value &&
-        ParseNumber(text, DecimalMark::kComma).value_or(*value) != *value)
-      value.reset();
-    if (value && doubt_mark_) NoticeBorrowedMark(text, *value);
-    if (value && std::abs(*value) <= kLargestNumber) return *value;
-    if (value) Reject(row, column, fmt::format("{} is beyond {}", Quoted(text), kLargestNumber));
-    if (MarksMissing(text)) RejectMissing(row, column, "");
-    Reject(row, column, fmt::format("{} is not a number{}", Quoted(text), Advice(text, column)));
-  }
-
-  std::string Advice(std::string_view text, std::size_t column) const {
-    if (ParseNumber(text, DecimalMark::kPoint) || ParseNumber(text, DecimalMark::kComma)) {
-      if (mark_ == DecimalMark::kOpen)
-        return fmt::format(
-            " for certain: its mark may be for decimals or thousands; set {} to COMMA or POINT",
-            columns_.target ? "task.dataset.decimal" : "--decimal");
-      return mark_ == DecimalMark::kPoint ? " with the table's decimal mark, the point"
-                                          : " with the table's decimal mark, the comma";
-    }
-    if (column == columns_.target) return "; to predict classes, set metric: ACCURACY or LOG_LOSS";
-    return columns_.target && table_.size == 0
-               ? "; to leave the column out, list it in task.dataset.ignore"
-               : "";
-  }
-
-  [[noreturn]] void RejectMissing(const CsvRow& row, std::size_t column,
-                                  std::string_view advice) const {
-    const std::string_view text = Cell(row, column);
-    if (text.empty()) Reject(row, column, "the cell is missing or empty");
-    Reject(row, column, fmt::format("{} marks a missing value{}", Quoted(text), advice));
-  }
-
   void AddLabel(const CsvRow& row, std::size_t column, Labels& labels) const {
-    const std::string_view text = Cell(row, column);
-    if (!labels.Add(text, mark_)) return;
-    if (MarksMissing(text)) RejectMissing(row, column, "; if it is a name, spell it another way");
-    if (!IsUtf8(text)) Reject(row, column, "the cell is not UTF-8; save the table as CSV UTF-8");
+    const std::string_view text = cells_.Text(row, column);
+    if (!labels.Add(text, cells_.mark())) return;
+    if (text.empty()) cells_.Reject(row.line, column, "the cell is missing or empty");
+    if (MarksMissing(text)) {
+      cells_.Reject(row.line, column,
+                    fmt::format("{} marks a missing value; if it is a name, spell it another way",
+                                Quoted(text)));
+    }
+    cells_.RequireUtf8(row, column);
+  }
+
+  void NoticeIndex() {
+    if (dialect_.row_names) {
+      table_.notices.emplace_back(
+          "the header is one cell short, as R writes it, so the first column is taken for the "
+          "rows' names and left out; if that is wrong, name every column");
+    } else if (index_seen_ && request_.trains()) {
+      table_.notices.emplace_back(
+          "the first column has no name, so it is taken for an index and left out");
+    }
+    for (std::size_t i = 0; request_.trains() && i < table_.features.size(); ++i) {
+      if (!ResemblesIndex(table_, i)) continue;
+      table_.notices.push_back(
+          fmt::format("the column {} looks like an index, but is used as a feature; to leave it "
+                      "out, list it in task.dataset.ignore",
+                      Quoted(dialect_.header[columns_.features[i]])));
+    }
   }
 
   // A slip in one cell makes a class of its own.
@@ -204,26 +190,22 @@ class TableBuilder {
     if (!labels.respelled().empty())
       table_.notices.push_back(fmt::format("{} that are one number count as one, as with {}", kind,
                                            Quoted(labels.respelled())));
-    std::map<std::string, std::string_view> seen;
-    for (const std::string& name : labels.names()) {
-      const auto [other, added] = seen.emplace(LowerCase(name), name);
-      if (added) continue;
+    if (const std::string twins = FindCaseTwins(labels.names()); !twins.empty())
       table_.notices.push_back(
-          fmt::format("{} and {} differ only in letter case, and count as two {}",
-                      Quoted(other->second), Quoted(name), kind));
-      return;
-    }
+          fmt::format("{} differ only in letter case, and count as two {}", twins, kind));
   }
 
   const TableRequest& request_;
   const Dialect& dialect_;
   Columns columns_;
-  DecimalMark mark_;
-  bool doubt_mark_ = false;
+  std::vector<ColumnSurvey> surveys_;
+  Table table_;
+  CellReader cells_;
+  FeatureReader features_;
   bool index_seen_ = false;
   std::int64_t first_gap_ = 0;
-  std::vector<double> waiting_;
-  Table table_;
+  std::size_t left_out_ = 0;
+  std::string first_left_out_;
 };
 
 }  // namespace
@@ -255,6 +237,10 @@ std::uint32_t Table::Checksum() const {
   add(numbers);
   add(classes.rows());
   add(clients.rows());
+  // A feature of text differs from one of numbers that equal its indices.
+  for (std::size_t i = 0; i < categories.size(); ++i) {
+    if (!categories[i].empty()) add(std::vector<std::uint64_t>{i, categories[i].size()});
+  }
   return checksum;
 }
 

@@ -17,6 +17,7 @@ TrainedModel::TrainedModel(const Settings& settings, const std::filesystem::path
   SafetensorsReader clients(path.parent_path() / kClientsFile);
   const pb::FederationConfig& federation = settings.message.federation();
   client_names_ = ReadNames(clients, "clients");
+  client_keys_ = ReadKeys(clients, "client_keys", client_names_);
   private_weights_ =
       ReadPrivateWeights(clients, private_tensors_,
                          client_names_.empty() ? federation.clients() : client_names_.size());
@@ -28,8 +29,11 @@ std::vector<float> TrainedModel::WeightsOf(std::size_t client) const {
   return weights;
 }
 
-Metadata DescribeClients(const std::vector<std::string>& names) {
-  return {{"clients", JoinNames(names)}};
+Metadata DescribeClients(const std::vector<std::string>& names,
+                         const std::vector<std::string>& keys) {
+  Metadata metadata = {{"clients", JoinNames(names)}};
+  DescribeKeys(metadata, "client_keys", keys, names);
+  return metadata;
 }
 
 }  // namespace saltus::internal

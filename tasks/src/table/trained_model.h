@@ -20,6 +20,7 @@ class TrainedModel {
   // The clients with private tensors, and their names if a column gave them.
   std::size_t clients() const { return private_weights_.size(); }
   const std::vector<std::string>& client_names() const { return client_names_; }
+  const std::vector<std::string>& client_keys() const { return client_keys_; }
   // Any other client gets the global weights, as one that has just joined would.
   std::vector<float> WeightsOf(std::size_t client) const;
 
@@ -32,10 +33,12 @@ class TrainedModel {
   TensorSet private_tensors_;
   std::vector<std::vector<float>> private_weights_;
   std::vector<std::string> client_names_;
+  std::vector<std::string> client_keys_;
 };
 
 // The metadata of the file of private tensors.
-Metadata DescribeClients(const std::vector<std::string>& names);
+Metadata DescribeClients(const std::vector<std::string>& names,
+                         const std::vector<std::string>& keys);
 
 }  // namespace saltus::internal
 
