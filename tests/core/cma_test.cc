@@ -113,8 +113,21 @@ TEST(CmaEs, SamplesStayFiniteLongAfterEveryCriterionHolds) {
   }
 }
 
-TEST(CmaEs, AFlatOrFailedGenerationMovesNothing) {
+TEST(CmaEs, FailedGenerationsDrawBackToTheBestPoint) {
   Engine engine(ParseConfig("cma_es { sigma: 2 } population: 4"), Doubles{1, 2});
+  TellAndUpdate(engine, {NAN, NAN, NAN, NAN});
+  EXPECT_EQ(Centre(engine), (Doubles{1, 2}));  // There is no valid point yet.
+  Doubles first(2);
+  engine.Sample({1, 0}, first);
+  TellAndUpdate(engine, {7, 7, 7, 7});
+  EXPECT_EQ(Centre(engine), (Doubles{1, 2}));
+  for (const double sigma : {2.0, 1.0, 0.25})
+    EXPECT_EQ(TellAndUpdate(engine, {NAN, NAN, INFINITY, NAN}).sigma, sigma);
+  EXPECT_EQ(Centre(engine), first);
+}
+
+TEST(CmaEs, InTheFirstRevisionAFlatOrFailedGenerationMovesNothing) {
+  Engine engine(ParseConfig("revision: 1 cma_es { sigma: 2 } population: 4"), Doubles{1, 2});
   TellAndUpdate(engine, {7, 7, 7, 7});
   const Report report = TellAndUpdate(engine, {NAN, NAN, INFINITY, NAN});
   EXPECT_EQ(Centre(engine), (Doubles{1, 2}));

@@ -50,7 +50,8 @@ def test_a_stored_run_opens_and_goes_on(config):
     old = train(name, name, 8)
     if name == "command":
         assert len(Path("calls").read_text()) == 2 * 4  # The journal had the other two generations.
-    new = train(name, "new", 8)
+    revision = re.search(r"revision: (\d+)", Path(name, "config.txtpb").read_text())[1]
+    new = train(name, "new", 8, "--set", f"revision={revision}")
     assert [old[key] for key in ("evaluations", "steps")] == [new["evaluations"], new["steps"]]
     np.testing.assert_allclose(figures(f"{name}/metrics.csv"), figures("new/metrics.csv"), 1e-3)
     for file in Path("new").glob("*.safetensors"):

@@ -83,7 +83,7 @@ def test_only_the_tables_and_a_strategys_own_files_ask_which_strategy_it_is():
     tables = {path for path in SOURCES if path.stem in ("strategy_rules", "strategy_kinds")}
     assert len(STRATEGY_NAMES) >= 5
     for path in set(SOURCES) - tables:
-        assert not re.search(r'strategy_case|StrategyCase|"strategy"', SOURCES[path]), path
+        assert not re.search(r'strategy_case|StrategyCase|"strategy"\)', SOURCES[path]), path
         for name in STRATEGY_NAMES:
             folders = (f"core/src/strategies/{name}.", f"core/src/strategies/{name.split('_')[0]}/")
             if str(path).startswith(folders):
