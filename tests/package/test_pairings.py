@@ -20,8 +20,12 @@ VARIANTS = ("mirrored", "shaping", "DIAGONAL")  # They pair as their strategies 
 CHOSEN = [text for text in STRATEGIES if not any(word in text for word in VARIANTS)]
 
 
+def takes_optimizer(strategy):
+    return "optimizer {" in str(package.Engine(strategy, [0.0]).config())
+
+
 def reason(strategy, task, bounded):
-    if task == "federation" and "cma_es" in strategy:
+    if task == "federation" and not takes_optimizer(strategy):
         return "cannot train a federation's clients"
     if task == "federation" and bounded:
         return "no effect in a federation"

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 from pathlib import Path
 
@@ -15,8 +16,8 @@ import saltus as package
 CONFIGS = sorted(ROOT.glob("tests/fixtures/release-*/*.txtpb"))
 
 
-def train(name, out, generations):
-    longer = sets(f"stop.generations={generations}")
+def train(name, out, generations, *changes):
+    longer = sets(f"stop.generations={generations}", *changes)
     return json.loads(
         saltus("train", f"{name}.txtpb", "--out", out, "--resume", "--json", *longer).stdout
     )
@@ -51,7 +52,7 @@ def test_a_stored_run_opens_and_goes_on(config):
     if name == "command":
         assert len(Path("calls").read_text()) == 2 * 4  # The journal had the other two generations.
     revision = re.search(r"revision: (\d+)", Path(name, "config.txtpb").read_text())[1]
-    new = train(name, "new", 8, "--set", f"revision={revision}")
+    new = train(name, "new", 8, f"revision={revision}")
     assert [old[key] for key in ("evaluations", "steps")] == [new["evaluations"], new["steps"]]
     np.testing.assert_allclose(figures(f"{name}/metrics.csv"), figures("new/metrics.csv"), 1e-3)
     for file in Path("new").glob("*.safetensors"):

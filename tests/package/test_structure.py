@@ -9,7 +9,8 @@ from fixtures.record import public_names
 
 import saltus
 
-FOLDERS = "base proto optimizers core run policies federation library tasks cli python".split(" ")
+ORDER = "base proto optimizers core run policies federation library tasks cli python"
+FOLDERS = ORDER.split()
 PARTS = {
     "core": "products noise weights ranks space strategies ranking engine",
     "policies": "networks rollouts training",
