@@ -32,7 +32,9 @@ Results::State Results::StateOf(Ticket ticket) const {
 
 void Results::Put(Ticket ticket, std::span<const double> outputs) {
   double* kept = &rows_[ticket.generation - oldest_][ticket.member * width_];
-  for (const double value : outputs) *kept++ = std::isfinite(value) ? value : kNoValue;
+  const auto or_nan = [](double value) { return std::isfinite(value) ? value : kNoValue; };
+  *kept = or_nan(outputs[0]);
+  if (width_ > 1) std::ranges::transform(outputs, kept, or_nan);
   ++waiting_;
 }
 
@@ -43,7 +45,10 @@ void Results::Collect(std::vector<Scored>& tickets, Outcomes& outcomes) const {
   for (const AlignedArray<double>& row : rows_) {
     for (const double* kept = row.begin(); kept != row.end(); ++ticket.member, kept += width_) {
       if (!IsWaiting(*kept)) continue;
-      std::copy_n(kept, width_, outcomes.outputs(tickets.size()).begin());
+      // A call to copy so few values would cost a tiny problem some percent.
+      const std::span<double> outputs = outcomes.outputs(tickets.size());
+      outputs[0] = *kept;
+      if (width_ > 1) std::copy_n(kept, width_, outputs.begin());
       tickets.push_back({ticket});
     }
     ticket = {ticket.generation + 1, 0};

@@ -4,7 +4,7 @@
 #include "base/src/simd.h"
 #include "core/src/engine/fingerprint.h"
 #include "core/src/engine/saved_search.h"
-#include "core/src/strategies/strategy.h"
+#include "core/src/strategies/strategy_kinds.h"
 
 namespace saltus {
 
@@ -38,10 +38,10 @@ struct __attribute__((visibility("hidden"))) Sampler::State {
   std::uint64_t fingerprint;
 };
 
-Sampler Sampler::Load(const std::filesystem::path& path) {
+Sampler Sampler::Load(const std::filesystem::path& checkpoint) {
   internal::ApplySimdCap();
-  internal::CheckpointReader checkpoint(path, pb::HeaderRecord::SEARCH);
-  return Sampler(std::make_shared<const State>(checkpoint));
+  internal::CheckpointReader reader(checkpoint, pb::HeaderRecord::SEARCH);
+  return Sampler(std::make_shared<const State>(reader));
 }
 
 std::int64_t Sampler::generation() const { return state_->generation(); }

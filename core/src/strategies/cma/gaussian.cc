@@ -284,19 +284,21 @@ Ending Gaussian::JudgeShape() const {
       (config_.max_condition() > 0 && condition_ > config_.max_condition()))
     return kConditionCov;
   const double* const p = &y_[population_ * stride_];
+  const double first_sigma = config_.sigma();
   double largest = 0;
   bool lost = false;
   bool escaped = false;
   space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
     escaped |= axis.Overflows(mean_[i]);
     if (axis.range().integer) return;
-    const double stricter =
-        std::max(axis.Magnification(mean_[i]), config_.sigma() / SizeOfStart(i, axis));
+    double stricter = axis.Magnification(mean_[i]);
+    if (const double size = SizeOfStart(i, axis); size < first_sigma)
+      stricter = std::max(stricter, first_sigma / size);
     largest = std::max(largest, std::max(deviations_[i], std::abs(p[i])) * stricter);
     lost |= mean_[i] + 0.2 * sigma_ * deviations_[i] == mean_[i];
   });
   if (escaped) return kTolXUp;
-  if (largest > 0 && sigma_ * largest < config_.tol_x() * config_.sigma()) return kTolX;
+  if (largest > 0 && sigma_ * largest < config_.tol_x() * first_sigma) return kTolX;
   if (lost) return kNoEffectCoord;
   return covariance_->Moves(mean(), updates_ % size_, 0.1 * sigma_) ? Ending() : kNoEffectAxis;
 }
