@@ -46,7 +46,7 @@ class Summary:
     restarts: int
     stop_detail: str
     strategy: str = ""
-    """Such as `"cma_es"`."""
+    """As a config names it."""
     explanation: str = ""
     """Why the run ended, with the setting that would change that."""
 

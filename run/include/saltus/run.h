@@ -51,7 +51,7 @@ struct RunSummary {
   // As in Report.
   std::int64_t restarts = 0;
   std::string stop_detail{};
-  // Such as "cma_es". It is empty for a federation whose clients bring their own gradients.
+  // As a config names it. It is empty for a federation whose clients bring their own gradients.
   std::string strategy{};
   // Why the run ended, as a sentence that names the setting which would change that.
   std::string explanation{};
