@@ -83,14 +83,15 @@ def test_no_evaluator_includes_or_names_the_search():
 def test_only_the_tables_and_a_strategys_own_files_ask_which_strategy_it_is():
     tables = {path for path in SOURCES if path.stem in ("strategy_rules", "strategy_kinds")}
     assert len(STRATEGY_NAMES) >= 5
-    for path in set(SOURCES) - tables:
+    shaping = "Shaping|CENTERED_RANKS|Z_SCORE|NONE"  # An enum that several strategies share.
+    for path in sorted(set(SOURCES) - tables):
         assert not re.search(r'strategy_case|StrategyCase|"strategy"\)', SOURCES[path]), path
         for name in STRATEGY_NAMES:
             folders = (f"core/src/strategies/{name}.", f"core/src/strategies/{name.split('_')[0]}/")
             if str(path).startswith(folders):
                 continue
             camel = name.title().replace("_", "")
-            asks = rf"\b(has_|mutable_|clear_)?{name}\(|\bk?{camel}(Config)?\b(?!::Shaping)"
+            asks = rf"\b(has_|mutable_|clear_)?{name}\(|\bk?{camel}(Config)?\b(?!::({shaping}))"
             assert not re.search(asks, code(path)), f"{path} asks for {name}"
             assert f'"{name}"' not in SOURCES[path], f"{path} names {name}"
     for path in (ROOT / "python/saltus").glob("*.py"):
