@@ -1,7 +1,8 @@
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
-saltus_add_part(tasks saltus_federation ${CSV_LIBRARY} APART src/mujoco/mujoco_task.cc src/mujoco/robot.cc)
+saltus_add_part(tasks saltus_federation ${CSV_LIBRARY} APART src/mujoco/mujoco_task.cc src/mujoco/robot.cc
+  src/mujoco/checksums.cc)
 target_include_directories(saltus_tasks SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_include_directories(saltus_tasks PUBLIC ../library/include)
 target_link_libraries(saltus_tasks PRIVATE nlohmann_json::nlohmann_json)
@@ -14,5 +15,5 @@ if(SALTUS_WITH_MUJOCO AND MUJOCO_INCLUDE_DIR AND MUJOCO_LIBRARY)
   target_link_libraries(saltus_tasks PUBLIC ${MUJOCO_LIBRARY})
   set_property(SOURCE src/mujoco/mujoco_task.cc PROPERTY COMPILE_DEFINITIONS SALTUS_HAS_MUJOCO)
 else()
-  set_property(SOURCE src/mujoco/robot.cc PROPERTY HEADER_FILE_ONLY ON)
+  set_property(SOURCE src/mujoco/robot.cc src/mujoco/checksums.cc PROPERTY HEADER_FILE_ONLY ON)
 endif()

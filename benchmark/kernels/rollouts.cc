@@ -41,7 +41,8 @@ void PlayPendulum(benchmark::State& state) {
   EnvironmentSource source(BatchEnvironmentFactory([] { return std::make_unique<Pendulum>(); }));
   const Network network = MakeNetwork(source.spec(), state.range(0));
   const PackedWeights weights(network, SimdLanes());
-  EpisodeRunner runner(network, source);
+  EpisodeWatch watch(source.spec().max_steps);
+  EpisodeRunner runner(network, source, watch);
   while (state.KeepRunning()) {
     runner.Play([&](const ForwardPass& pass) { Forward(network, weights, pass); }, {}, Mode::kTrain,
                 1, [](std::size_t slot) { return std::optional<std::uint64_t>(slot); });

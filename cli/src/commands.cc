@@ -38,9 +38,21 @@ fs::path FindConfig(const fs::path& path) {
 
 Settings LoadRunSettings(const fs::path& folder) {
   Settings settings = Settings::Of(LoadRunConfig(folder));
-  if (!settings.message.has_task())
-    Refuse("{} is a run of a program's own objective, which only that program can score",
-           folder.string());
+  const pb::TaskConfig& task = settings.message.task();
+  if (!settings.message.has_task()) {
+    Refuse(
+        "{0} is a run of a program's own objective, which only that program can score; its best "
+        "point is in {1}, which Python reads with safetensors.numpy.load_file, and C++ with "
+        "saltus::LoadWeights",
+        folder.string(), (folder / kBestFile).string());
+  }
+  if (task.has_control() && !task.control().has_environment()) {
+    Refuse(
+        "{0} was trained on a program's own environment, which only that program can play; in "
+        "Python, call saltus.load_policy({1}) and step the environment with it; in C++, use "
+        "saltus::TestPolicy",
+        folder.string(), Quoted(folder.string()));
+  }
   return Complete(std::move(settings), Use::kTask);
 }
 
@@ -81,7 +93,9 @@ int EvalCommand(const EvalArguments& arguments) {
   const std::unique_ptr<Task> task = MakeTaskOfRun(settings, arguments.run.folder);
   TaskTest options{{.episodes = task->usual_episodes(),
                     .seed = settings.message.seed(),
-                    .threads = static_cast<int>(settings.message.threads())}};
+                    .threads = static_cast<int>(settings.message.threads()),
+                    .max_steps = settings.message.task().control().max_steps()}};
+  options.notices = Say;
   if (settings.message.task().has_command()) options.interrupt = &CatchStopSignals();
   if (arguments.seed) options.seed = ParseInteger<std::uint64_t>("--seed", *arguments.seed, 0);
   if (arguments.episodes)
@@ -89,10 +103,14 @@ int EvalCommand(const EvalArguments& arguments) {
   const TestScore score = task->Test(WeightsOf(arguments.run), options);
   if (CaughtSignal() != 0) return 128 + CaughtSignal();
   if (arguments.json) {
-    PrintJson({{"episodes", score.episodes}, {"mean", score.mean}, {"std", score.std}});
+    PrintJson({{"episodes", score.episodes},
+               {"mean", score.mean},
+               {"std", score.std},
+               {"failures", score.failures}});
   } else {
     fmt::print("episodes  {}\nmean      {:.6g}\nstd       {:.6g}\n", score.episodes, score.mean,
                score.std);
+    if (score.failures > 0) fmt::print("failures  {}\n", score.failures);
   }
   return 0;
 }

@@ -9,12 +9,23 @@
 #include <cmath>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
+
+#include "cli/src/exit_status.h"
 
 namespace saltus::internal {
 namespace {
 
 constexpr std::size_t kCurveCells = 12;
 constexpr std::size_t kBarCells = 12;
+constexpr int kWidthForPictures = 72;
+
+std::string Bar(double share) {
+  std::string bar;
+  for (std::size_t cell = 1; cell <= kBarCells; ++cell)
+    bar += share * kBarCells >= static_cast<double>(cell) ? "█" : "░";
+  return bar + ' ';
+}
 
 std::string Abbreviate(double value) {
   constexpr std::array kUnits = {"", "k", "M", "G"};
@@ -57,8 +68,30 @@ Verdict ProgressDisplay::operator()(const Report& report) {
 }
 
 void ProgressDisplay::Finish() {
-  if (line_open_) std::fputc('\n', out_);
-  line_open_ = false;
+  if (line_open_.exchange(false)) std::fputc('\n', out_);
+}
+
+void ProgressDisplay::Interject(const std::string& message) {
+  Finish();
+  Say(message);
+}
+
+void ProgressDisplay::ShowTest(std::int64_t played, std::int64_t episodes) {
+  using std::chrono::milliseconds;
+  const auto now = std::chrono::steady_clock::now();
+  if (played == 0) test_due_ = now + milliseconds(300);
+  if (now < test_due_ && !(test_shown_ && played == episodes)) return;
+  if (!std::exchange(test_shown_, true)) Finish();
+  test_due_ = now + milliseconds(width_ > 0 ? 100 : 5000);
+  const std::string text = fmt::format("final test {}/{} episodes", played, episodes);
+  if (width_ > 0) {
+    const double share = static_cast<double>(played) / static_cast<double>(episodes);
+    fmt::print(out_, "\r{}{}\x1b[K", width_ >= kWidthForPictures ? Bar(share) : "", text);
+    line_open_ = true;
+  } else {
+    fmt::print(out_, "{}\n", text);
+  }
+  std::fflush(out_);
 }
 
 void ProgressDisplay::Remember(const Report& report) {
@@ -109,15 +142,11 @@ std::string ProgressDisplay::Curve() const {
 }
 
 void ProgressDisplay::DrawBar(const Report& report) {
-  constexpr int kWidthForPictures = 72;
   std::string line;
   std::size_t columns = 0;
   if (width_ >= kWidthForPictures) {
     if (!std::isnan(report.progress)) {
-      for (std::size_t cell = 1; cell <= kBarCells; ++cell) {
-        line += report.progress * kBarCells >= static_cast<double>(cell) ? "█" : "░";
-      }
-      line += ' ';
+      line += Bar(report.progress);
       columns += kBarCells + 1;
     }
     line += Curve();

@@ -1,6 +1,8 @@
 #ifndef SALTUS_CLI_SRC_PROGRESS_H_
 #define SALTUS_CLI_SRC_PROGRESS_H_
 
+#include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <string>
 #include <vector>
@@ -21,6 +23,10 @@ class ProgressDisplay {
   ~ProgressDisplay() { Finish(); }
 
   Verdict operator()(const Report& report);
+  // For the final test. One that is over at once shows nothing.
+  void ShowTest(std::int64_t played, std::int64_t episodes);
+  // Says a notice on a line of its own. Threads may call it at once.
+  void Interject(const std::string& message);
 
   // Ends the bar's line, so that what follows starts on its own.
   void Finish();
@@ -33,8 +39,10 @@ class ProgressDisplay {
 
   std::FILE* out_;
   int width_;
-  bool line_open_ = false;
+  std::atomic<bool> line_open_ = false;
   double next_seconds_ = 0;
+  std::chrono::steady_clock::time_point test_due_;
+  bool test_shown_ = false;
 
   double last_test_ = kNoValue;
   // Mean fitness at every stride_-th generation, thinned as the run grows.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "base/src/errors.h"
 #include "cli/src/commands.h"
@@ -9,6 +10,7 @@
 #include "cli/src/json_output.h"
 #include "cli/src/progress.h"
 #include "cli/src/signals.h"
+#include "core/src/ranks/launcher.h"
 #include "proto/src/strategy_rules.h"
 #include "tasks/src/task.h"
 
@@ -69,7 +71,8 @@ void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::p
     const pb::VariableConfig& variable = config.variable(static_cast<int>(i));
     fmt::print("  {:<11} {}\n", variable.name(), ValueText(variable, result.best[i]));
   }
-  if (!config.task().has_command()) fmt::print("test fitness  {:.6g}\n", result.test_fitness);
+  if (!config.task().has_command() && RolloutValues(config).final_test_episodes() > 0)
+    fmt::print("test fitness  {:.6g}\n", result.test_fitness);
   fmt::print("run folder    {}\n", folder.string());
 }
 
@@ -92,7 +95,8 @@ int TrainOn(Team& team, const TrainArguments& arguments) {
     options.folder =
         arguments.out.empty() ? NewRunFolder(arguments.config.path) : fs::path(arguments.out);
     options.observers = {std::ref(progress)};
-    options.notices = Say;
+    options.notices = [&](const std::string& message) { progress.Interject(message); };
+    options.test_progress = std::bind_front(&ProgressDisplay::ShowTest, &progress);
   }
   const Launch launch(config, Use::kTask, options, team);
   const std::unique_ptr<Task> task = MakeTask(launch.settings);
@@ -114,7 +118,11 @@ int TrainOn(Team& team, const TrainArguments& arguments) {
 
 int TrainCommand(const TrainArguments& arguments, StartMpi start_mpi) {
   const auto train = [&](Team& team) { return TrainOn(team, arguments); };
-  if (!arguments.mpi) return train(Team::Alone());
+  if (!arguments.mpi) {
+    if (const std::string launch = DescribeLaunch(); !launch.empty())
+      Say(launch + ", and without --mpi each makes a whole run of its own");
+    return train(Team::Alone());
+  }
   if (start_mpi == nullptr) {
     Refuse(
         "--mpi: this program was built without MPI; install libopenmpi-dev and run scripts/build, "

@@ -52,9 +52,9 @@ void OptimizerCore::Admit() {
   table_.Admit(fresh_);
 }
 
-void OptimizerCore::Declare(std::span<const TensorWeights> tensors) {
+void OptimizerCore::Declare(std::span<const TensorWeights> tensors,
+                            std::vector<std::string_view> names) {
   Begin();
-  std::vector<std::string_view> names;
   for (const TensorWeights& tensor : tensors)
     names.push_back(Add(tensor.name, tensor.weights.size()).name);
   RequireDistinctNames();
@@ -128,8 +128,9 @@ void OptimizerCore::CheckAndStep() {
   InputCheck::RequireUsableGradients(Passes(steps_, threads_));
   Admit();
 
+  for (TensorStep& step : steps_) step.state->accumulated_weight.reset();
+  std::erase_if(steps_, [](const TensorStep& step) { return step.values().frozen(); });
   for (TensorStep& step : steps_) {
-    step.state->accumulated_weight.reset();
     step.learning_rate = step.values().learning_rate() *
                          ScheduleFactor(step.values().schedule(), ++step.state->steps);
   }

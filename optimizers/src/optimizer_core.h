@@ -17,8 +17,8 @@ class OptimizerCore {
   // `settings` is complete.
   explicit OptimizerCore(Settings settings);
 
-  // As in Optimizer.
-  void Declare(std::span<const TensorWeights> tensors);
+  // As in Optimizer. The config may also mention the tensors in `names`, which are never stepped.
+  void Declare(std::span<const TensorWeights> tensors, std::vector<std::string_view> names = {});
   void Step(std::span<const TensorUpdate> tensors);
   void Accumulate(std::span<const TensorGradient> gradients, double weight);
   void StepAccumulated(std::span<const TensorWeights> tensors);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <memory>
 
 #include "base/src/errors.h"
 #include "proto/src/federation_values.h"
@@ -114,6 +115,12 @@ std::size_t DimensionOf(const pb::Config& config, std::size_t callers) {
   return callers > 0 || JudgedOnTests(config) ? callers : config.variable_size();
 }
 
+// The steps of a gradient strategy that a caller has chosen, or drives, keep their stated sizes.
+bool TakesUnitsFromStart(const pb::Config& config, bool chosen_for_a_run) {
+  return config.revision() >= 2 && !JudgedOnTests(config) &&
+         (chosen_for_a_run || RulesOf(config).self_adapting);
+}
+
 void CompleteStop(pb::Config& config) {
   pb::StopConfig& stop = *config.mutable_stop();
   if (!stop.has_generations() && !stop.has_evaluations() && !stop.has_steps() &&
@@ -130,6 +137,10 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
   if (use == Use::kAskTell && config.repeats() != 1) {
     settings.Reject("repeats", std::to_string(config.repeats()),
                     "has no effect in your own loop; average the repeats before Tell");
+  }
+  if (use == Use::kAskTell && config.retries() != 0) {
+    settings.Reject("retries", std::to_string(config.retries()),
+                    "has no effect in your own loop; try the ticket again before Tell");
   }
   if (use == Use::kAskTell && config.journal())
     settings.Reject("journal", "true", "has no effect in your own loop; Save keeps what was told");
@@ -189,12 +200,14 @@ Settings Complete(Settings settings, Use use, std::size_t dimension) {
   FitTaskToUse(settings, use);
   CompleteTask(config);
   dimension = DimensionOf(config, dimension);
+  const bool named = HasStrategy(config);
+  const bool callers_loop = use == Use::kAskTell || use == Use::kOptimizer;
   if (config.has_federation()) {
     CompleteFederation(config);
-  } else if (!HasStrategy(config)) {
-    const bool callers_loop = use == Use::kAskTell || use == Use::kOptimizer;
+  } else if (!named) {
     ChooseStrategy(config, callers_loop ? 0 : dimension);
   }
+  if (TakesUnitsFromStart(config, !named && !callers_loop)) DefaultToRelative(config);
   if (!RulesOf(config).takes_optimizer) {
     settings.RejectIf(use == Use::kOptimizer, StrategyName(config),
                       "takes no optimizer, so none can be made from this config");
@@ -206,7 +219,11 @@ Settings Complete(Settings settings, Use use, std::size_t dimension) {
   CompleteStop(config);
   config.mutable_checkpoint();
   ResolvePaths(config, "");
+  // An optimizer block that only freezes would no longer do so with its defaults written out.
+  std::unique_ptr<pb::OptimizerConfig> freezing(
+      RulesOf(config).takes_optimizer ? nullptr : config.release_optimizer());
   FillDeclaredDefaults(config);
+  if (freezing) config.set_allocated_optimizer(freezing.release());
   if (use != Use::kOptimizer) {
     Validate(settings);
     if (use != Use::kAsSaved) RefuseWhatHasNoEffect(settings, use);

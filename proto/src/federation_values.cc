@@ -14,6 +14,18 @@ bool SendsGradients(const pb::Config& config) {
   return config.federation().aggregation() == pb::FederationConfig::GRADIENT;
 }
 
+// What the server holds still, a client must not train either.
+void CopyFreezing(const pb::OptimizerConfig& server, pb::OptimizerConfig& client) {
+  if (!FreezesAny(server)) return;
+  client.set_frozen(server.frozen());
+  for (const pb::OptimizerConfig& entry : server.parameter()) {
+    if (!entry.has_frozen()) continue;
+    pb::OptimizerConfig& copy = *client.add_parameter();
+    copy.set_name(entry.name());
+    copy.set_frozen(entry.frozen());
+  }
+}
+
 }  // namespace
 
 void ValidateFederation(const Settings& settings) {
@@ -42,6 +54,9 @@ void ValidateFederation(const Settings& settings) {
     settings.RejectIf(!federation.private_tensors().empty(), "federation.private_tensors",
                       kNoSteps);
   }
+  settings.RejectIf(
+      FreezesAny(federation.client_optimizer()), "federation.client_optimizer",
+      "cannot freeze a tensor; set `frozen` in `optimizer`, which holds for clients too");
   ValidateOptimizer(WithClientOptimizer(settings));
 }
 
@@ -70,6 +85,7 @@ Settings ClientSettings(const Settings& settings) {
   pb::Config& config = client.message;
   // A step of this optimizer is the gradient itself.
   if (SendsGradients(config)) DefaultToSgd(*config.mutable_optimizer(), 1);
+  CopyFreezing(settings.message.optimizer(), *config.mutable_optimizer());
   config.clear_stop();
   config.mutable_stop()->set_generations(config.federation().local_steps());
   config.set_threads(1);

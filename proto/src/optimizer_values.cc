@@ -122,6 +122,29 @@ pb::OptimizerConfig ValuesForTensor(const Settings& settings, std::string_view n
   return values;
 }
 
+bool FreezesAny(const pb::OptimizerConfig& optimizer) {
+  return AnyBlock(optimizer, [](const pb::OptimizerConfig& block) { return block.frozen(); });
+}
+
+bool IsFrozen(const pb::OptimizerConfig& optimizer, std::string_view name) {
+  bool frozen = optimizer.frozen();
+  for (const pb::OptimizerConfig& entry : optimizer.parameter()) {
+    if (entry.has_frozen() && MatchesPattern(entry.name(), name)) frozen = entry.frozen();
+  }
+  return frozen;
+}
+
+bool AsksForOptimizer(const pb::Config& config) {
+  const auto steps = [](const pb::OptimizerConfig& block) {
+    return std::ranges::any_of(SetFields(block), [](const Field* field) {
+      return field->name() != "parameter" && field->name() != "name" && field->name() != "frozen";
+    });
+  };
+  const auto mentions = [](const pb::OptimizerConfig& block) { return block.has_frozen(); };
+  return config.has_optimizer() &&
+         (AnyBlock(config.optimizer(), steps) || !AnyBlock(config.optimizer(), mentions));
+}
+
 int ClipGroupOf(const pb::OptimizerConfig& optimizer, std::string_view name) {
   for (int group = 0; group < optimizer.clip_size(); ++group) {
     const auto& patterns = optimizer.clip(group).name();

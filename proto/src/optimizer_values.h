@@ -20,6 +20,12 @@ bool MatchesPattern(std::string_view pattern, std::string_view name);
 // Refuses a mix of entries that contradict each other.
 pb::OptimizerConfig ValuesForTensor(const Settings& settings, std::string_view name);
 
+// Whether the block or an entry freezes anything, and whether it freezes this tensor.
+bool FreezesAny(const pb::OptimizerConfig& optimizer);
+bool IsFrozen(const pb::OptimizerConfig& optimizer, std::string_view name);
+// Whether the config's optimizer block does more than say what is frozen.
+bool AsksForOptimizer(const pb::Config& config);
+
 // The index of the `clip` group that a tensor belongs to, or -1.
 int ClipGroupOf(const pb::OptimizerConfig& optimizer, std::string_view name);
 

@@ -19,6 +19,7 @@ inline pb::ControlConfig RolloutValues(const pb::Config& config) {
   control.set_shared_seeds(robot.shared_seeds());
   control.set_test_every(robot.test_every());
   control.set_test_episodes(robot.test_episodes());
+  control.set_final_test_episodes(robot.final_test_episodes());
   return control;
 }
 

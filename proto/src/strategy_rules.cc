@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/src/portable_math.h"
+#include "proto/src/optimizer_values.h"
 #include "proto/src/schedule.h"
 #include "proto/src/schema.h"
 #include "proto/src/validate.h"
@@ -62,14 +65,17 @@ void ValidateCmaEs(const Settings& settings) {
 void CompleteCmaEs(pb::Config& config) {
   constexpr std::int64_t kRestarts = 9;
   pb::CmaEsConfig& cma = *config.mutable_cma_es();
-  if (config.revision() >= 2 && !cma.has_sigma() && !cma.has_relative() && !JudgedOnTests(config))
-    cma.set_relative(true);
   // A network's scores are noisy, and its returns often reach a ceiling.
   if (!cma.has_tol_fun()) cma.set_tol_fun(JudgedOnTests(config) ? 0 : 1e-11);
   if (!cma.has_stagnation()) cma.set_stagnation(!JudgedOnTests(config));
   if (cma.restarts() == pb::CmaEsConfig::NONE) return;
   if (!cma.has_max_restarts()) cma.set_max_restarts(kRestarts);
   if (!cma.has_population_factor()) cma.set_population_factor(2);
+}
+
+bool IsSmallProblem(const pb::Config& config, std::size_t dimension) {
+  constexpr std::size_t kLargestSmallProblem = 100;
+  return dimension > 0 && dimension <= kLargestSmallProblem && !AsksForOptimizer(config);
 }
 
 using Of = const pb::Config&;
@@ -79,8 +85,8 @@ constexpr StrategyRules kStrategyRules[] = {
      .sampling =
          [](Of config) {
            const pb::OpenEsConfig& own = config.open_es();
-           return Sampling{own.sigma(), own.mirrored(), own.schedule(), own.low_rank(),
-                           own.max_staleness()};
+           return Sampling{own.sigma(),    own.mirrored(),      own.schedule(),
+                           own.low_rank(), own.max_staleness(), own.relative()};
          },
      .population = LargerPopulation,
      .validate = ValidateOpenEs},
@@ -89,18 +95,26 @@ constexpr StrategyRules kStrategyRules[] = {
          [](Of config) {
            return Sampling{.sigma = config.ars().sigma(),
                            .mirrored = true,
-                           .schedule = config.ars().schedule()};
+                           .schedule = config.ars().schedule(),
+                           .relative = config.ars().relative()};
          },
      .sgd_rate = 0.01,
      .validate = ValidateArs,
      .complete = CompleteArs},
     {.strategy = pb::Config::kPgpe,
      .sampling =
-         [](Of config) { return Sampling{.sigma = config.pgpe().sigma(), .mirrored = true}; },
+         [](Of config) {
+           return Sampling{.sigma = config.pgpe().sigma(),
+                           .mirrored = true,
+                           .relative = config.pgpe().relative()};
+         },
      .population = LargerPopulation,
      .validate = ValidatePairs},
     {.strategy = pb::Config::kSnes,
-     .sampling = [](Of config) { return Sampling{config.snes().sigma()}; },
+     .sampling =
+         [](Of config) {
+           return Sampling{.sigma = config.snes().sigma(), .relative = config.snes().relative()};
+         },
      .sgd_rate = 1},
     {.strategy = pb::Config::kCmaEs,
      .sampling =
@@ -111,6 +125,7 @@ constexpr StrategyRules kStrategyRules[] = {
      .population = CmaEsPopulation,
      .takes_optimizer = false,
      .has_criteria = true,
+     .self_adapting = true,
      .if_diverged =
          "the search diverged: the fitness improves without end; set bounds, or check the goal",
      .validate = ValidateCmaEs,
@@ -153,9 +168,12 @@ void ValidateStrategy(const Settings& settings) {
     settings.RejectIf(
         config.has_federation(), name,
         "cannot train a federation's clients, which start afresh in each round; use open_es");
-    settings.RejectIf(config.has_optimizer(), "optimizer",
-                      fmt::format("has no effect with {}; leave it out", name));
+    settings.RejectIf(
+        AsksForOptimizer(config), "optimizer",
+        fmt::format("has no effect with {}; leave it out, or keep only `frozen`", name));
   }
+  settings.RejectIf(SamplingOf(config).relative && JudgedOnTests(config), name + ".relative",
+                    "is for a function or a command; a network's weights have no units");
   RulesOf(config).validate(settings);
   const pb::ScheduleConfig schedule = SamplingOf(config).schedule;
   ValidateSchedule(settings, schedule, name + ".schedule");
@@ -164,12 +182,43 @@ void ValidateStrategy(const Settings& settings) {
 }
 
 void ChooseStrategy(pb::Config& config, std::size_t dimension) {
-  constexpr std::size_t kLargestSmallProblem = 100;
-  if (dimension > 0 && dimension <= kLargestSmallProblem && !config.has_optimizer()) {
+  if (IsSmallProblem(config, dimension)) {
     config.mutable_cma_es();
   } else {
     config.mutable_open_es();
   }
+}
+
+bool HasDefaultSigma(const Settings& settings) {
+  const pb::Config& config = settings.message;
+  const Field* sigma = Chosen(config, "strategy")->message_type()->FindFieldByName("sigma");
+  return SamplingOf(config).sigma == sigma->default_value_double() &&
+         !settings.origins.contains(StrategyName(config) + ".sigma");
+}
+
+std::string AdviceForOwnLoop(const pb::Config& given, std::size_t dimension) {
+  if (HasStrategy(given) || !IsSmallProblem(given, dimension)) return "";
+  return fmt::format(
+      "the config names no strategy, so this engine uses open_es, which is made for many "
+      "variables; on {}, `cma_es {{}}` is usually far more precise; write `open_es {{}}` to keep "
+      "this choice",
+      dimension);
+}
+
+void DefaultToRelative(pb::Config& config) {
+  const auto gives_rate = [](const pb::OptimizerConfig& block) {
+    return block.has_learning_rate() || block.clip_up().has_max_speed() || block.weight_decay() > 0;
+  };
+  if (gives_rate(config.optimizer()) ||
+      std::ranges::any_of(config.optimizer().parameter(), gives_rate))
+    return;
+  Message& block = *config.GetReflection()->MutableMessage(&config, Chosen(config, "strategy"));
+  const Field* sigma = block.GetDescriptor()->FindFieldByName("sigma");
+  const Field* relative = block.GetDescriptor()->FindFieldByName("relative");
+  const auto& reflection = *block.GetReflection();
+  if (relative != nullptr && !reflection.HasField(block, sigma) &&
+      !reflection.HasField(block, relative))
+    reflection.SetBool(&block, relative, true);
 }
 
 void CompleteStrategy(pb::Config& config, std::size_t dimension) {

@@ -33,6 +33,9 @@ struct StrategyRules {
   std::optional<double> sgd_rate{};
   // Whether it stops or restarts by named criteria, which its block and stop.target tune.
   bool has_criteria = false;
+  // Whether its steps grow and shrink to any size. Then it can always take its first sigma from the
+  // start, and draw back from failures in a caller's loop too.
+  bool self_adapting = false;
   std::string_view if_diverged =
       "the search diverged, and its last usable state was saved; try a lower learning rate or a "
       "larger sigma";
@@ -58,6 +61,12 @@ std::string GroundsForEnding(const pb::Config& config, bool diverged);
 void ValidateStrategy(const Settings& settings);
 // For a function or a command of this dimension, or with 0 for anything else.
 void ChooseStrategy(pb::Config& config, std::size_t dimension);
+// Whether the sigma of a complete config seems not to be the user's own choice.
+bool HasDefaultSigma(const Settings& settings);
+// What to tell the maker of an Engine with this config, which is not yet complete. Mostly nothing.
+std::string AdviceForOwnLoop(const pb::Config& given, std::size_t dimension);
+// Sets the strategy's `relative`, unless the config gives that or any length of a step.
+void DefaultToRelative(pb::Config& config);
 // The population, and what follows from it.
 void CompleteStrategy(pb::Config& config, std::size_t dimension);
 

@@ -27,6 +27,7 @@ std::optional<double> NumberAt(const Message& message, const Field& field, int i
 
 // The rule that `value` breaks, or nothing.
 std::string BrokenRule(double value, const pb::FieldSpec& spec) {
+  if (spec.has_no_limit() && value == spec.no_limit()) return "";
   if (!std::isfinite(value)) return "must be a finite number";
   const bool low =
       (spec.has_min() && value < spec.min()) || (spec.has_above() && value <= spec.above());
@@ -67,6 +68,10 @@ void ValidateTask(const Settings& settings) {
                         ? fmt::format("has no effect on rollouts; use task.{}.episodes",
                                       Chosen(config.task(), "kind")->name())
                         : "has an effect only on a function or a command");
+  }
+  if (JudgedOnTests(config) && config.retries() != 0) {
+    settings.Reject("retries", std::to_string(config.retries()),
+                    "is for a function or a command; a network's failed candidate ranks last");
   }
   if (JudgedOnTests(config) && config.journal())
     settings.Reject("journal", "true",

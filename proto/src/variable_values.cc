@@ -52,6 +52,7 @@ struct Checker {
   }
 
   void CheckBound(std::string_view field, double value) const {
+    if (std::isinf(value)) return;
     if (variable.log() && value <= 0) Reject(field, value, "must be above 0, because log is set");
     if (variable.integer() && (value != std::round(value) || std::abs(value) > kLargestInteger))
       Reject(field, value,
@@ -89,7 +90,7 @@ Range RangeOf(const pb::VariableConfig& variable) {
     return {.lower = 0, .upper = variable.choice_size() - 1.0, .integer = true};
   Range range{.log = variable.log(), .integer = variable.integer()};
   if (range.log && range.integer) range.lower = 1;
-  if (variable.has_lower()) range.lower = variable.lower();
+  if (variable.has_lower() && std::isfinite(variable.lower())) range.lower = variable.lower();
   if (variable.has_upper()) range.upper = variable.upper();
   return range;
 }
@@ -122,7 +123,7 @@ std::string BrokenStartRule(const Range& range, double start) {
 std::string_view StartAdvice(const pb::Config& config) {
   return JudgedOnTests(config)
              ? "; give the network a start that fits with start_weights, or to hold "
-               "a tensor still set its learning_rate to 0"
+               "a tensor still set frozen: true in its optimizer.parameter entry"
              : "";
 }
 
@@ -149,6 +150,10 @@ void ValidateVariables(const Settings& settings) {
 }
 
 void CompleteVariables(pb::Config& config) {
+  for (pb::VariableConfig& variable : *config.mutable_variable()) {
+    if (std::isinf(variable.lower())) variable.clear_lower();
+    if (std::isinf(variable.upper())) variable.clear_upper();
+  }
   if (config.variable().empty() || !(config.task().has_function() || config.task().has_command()))
     return;
   const pb::FunctionConfig& function = config.task().function();

@@ -33,7 +33,7 @@ std::string_view StartAdvice(const pb::Config& config);
 
 void ValidateVariables(const Settings& settings);
 
-// Gives a task's variables their starts, and its function their number.
+// Drops infinite bounds. Gives a task's variables their starts, and its function their number.
 void CompleteVariables(pb::Config& config);
 
 }  // namespace saltus::internal

@@ -40,6 +40,7 @@ std::string Allowed(const Field& field) {
     const std::string range = DescribeRange(spec);
     text = field.cpp_type() == Field::CPPTYPE_DOUBLE ? "number" : "integer";
     if (!range.empty()) text += ", " + range;
+    if (spec.has_no_limit()) text += fmt::format(", or {}", spec.no_limit());
   }
   return field.is_repeated() ? fmt::format("up to {} of: {}", spec.max_items(), text) : text;
 }

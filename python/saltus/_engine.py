@@ -12,6 +12,7 @@ from saltus import _core
 from saltus._arrays import Array, number, writable
 from saltus._config import Config, ConfigLike
 from saltus._forms import Bound, Form, Start
+from saltus._notices import notice
 from saltus._pickling import from_bytes, saved_bytes
 from saltus._results import Report, report_of
 
@@ -69,10 +70,15 @@ class Engine:
         self, config: ConfigLike, start: Start = None, *, lower: Bound = None, upper: Bound = None
     ) -> None:
         settings = Config(config)._core
-        first_revision = _core.is_first_revision(settings, None)
-        self._form, flat = Form.of(start, settings.variables(), first_revision)
+        self._form, flat = Form.of(start, settings.variables(), settings.is_first_revision())
         bounds = self._form.bounds(lower, upper)
         self._core = _core.Engine(settings, self._form.shapes, flat, bounds)
+        for message in self.notices():
+            notice(message)
+
+    def notices(self) -> list[str]:
+        """What a new engine has logged, such as that another strategy would suit it better."""
+        return self._core.notices()
 
     def ask(self) -> list[Ticket]:
         """This generation's tickets that have not been told yet."""

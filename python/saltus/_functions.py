@@ -1,9 +1,9 @@
 """Searching for the best point of a Python function."""
 
-import os
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import starmap
 from typing import Any, TypedDict
 
@@ -38,34 +38,41 @@ class Objective:
     function: Callable[..., Any]
     form: Form
     batch: bool
+    # What the last call has scored so far, one repeat after another.
+    scored: list[float] = field(default_factory=list)
 
     def __call__(self, chunk: tuple[Array, int, Array | None]) -> Array:
+        """A row for each point, and a column for each repeat."""
         rows, repeats, seeds = chunk
+        self.scored.clear()
         score = self.together if self.batch else self.each
-        if repeats == 1:
-            return np.array(score(rows, None if seeds is None else seeds[:, 0]), float)[:, None]
-        values = np.empty((len(rows), repeats))
         for repeat in range(repeats):
             # The function may change its argument.
             points = rows if repeat == repeats - 1 else rows.copy()
-            values[:, repeat] = score(points, None if seeds is None else seeds[:, repeat])
-        return values
+            score(points, None if seeds is None else seeds[:, repeat])
+        return self.table(len(rows), repeats)
 
-    def each(self, rows: Array, seeds: Array | None) -> list[float]:
+    def table(self, rows: int, repeats: int) -> Array:
+        """The values of the last call. If it was cut short, those that are missing are NaN."""
+        missing = [math.nan] * (rows * repeats - len(self.scored))
+        return np.array(self.scored + missing).reshape(repeats, rows).T.copy()
+
+    def each(self, rows: Array, seeds: Array | None) -> None:
         points = map(self.form.view, rows) if self.form.named else self.form.view(rows)
-        function, what = self.function, "the objective's result"
-        # Not through map, which would take a StopIteration for its own end.
+        function, keep, what = self.function, self.scored.append, "the objective's result"
         if seeds is None:
-            return [number(function(point), what) for point in points]
-        calls = zip(points, seeds.tolist(), strict=True)
-        return [number(function(point, seed), what) for point, seed in calls]
+            for point in points:
+                keep(number(function(point), what))
+        else:
+            for point, seed in zip(points, seeds.tolist(), strict=True):
+                keep(number(function(point, seed), what))
 
-    def together(self, rows: Array, seeds: Array | None) -> Array:
+    def together(self, rows: Array, seeds: Array | None) -> None:
         result = self.function(self.form.view(rows), *([] if seeds is None else [seeds]))
         values = numbers(result, "the objective's result")
         if values.shape not in ((len(rows),), (len(rows), 1)):
             raise ValueError(f"the objective gave shape {values.shape} for a batch of {len(rows)}")
-        return values.reshape(-1)
+        self.scored.extend(values.reshape(-1).astype(float, copy=False).tolist())
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ class Scorer:
     """Spreads the evaluations of a generation over the pool."""
 
     pool: Workers
+    objective: Objective
     form: Form
     batch: bool | int
     seeded: bool
@@ -83,10 +91,15 @@ class Scorer:
         whole = np.array(seeds, np.uint64)
         return whole if self.first_revision else whole.astype(np.uint32).astype(np.int64)
 
-    def whole(self, generation: _core.Generation) -> Array:
-        """The values, a row for each member and a column for each repeat."""
+    def whole(self, generation: _core.Generation) -> None:
+        """Gives the generation its values. After an exception it has those that were finished."""
+        self.objective.scored.clear()
+        under_way = 0, 0
 
         def sample(first: int, count: int) -> tuple[Array, int, Array | None]:
+            nonlocal under_way
+            self.objective.scored.clear()
+            under_way = first, count
             rows, repeats = self.form.empty(count), generation.repeats
             generation.sample(first, rows)
             if not self.seeded:
@@ -98,8 +111,15 @@ class Scorer:
         members = generation.population
         size = members if self.batch is True else self.batch
         size = size or self.pool.chunk_size(members, self.form.nbytes)
-        chunks: list[Array] = self.pool.map(members, size, sample)
-        return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
+        finished: dict[int, Array] = {}
+        try:
+            self.pool.map(members, size, sample, results=finished)
+        except BaseException:
+            generation.keep(under_way[0], self.objective.table(under_way[1], generation.repeats))
+            raise
+        finally:
+            for index, values in finished.items():
+                generation.keep(index * size, values)
 
     def each(
         self,
@@ -107,7 +127,7 @@ class Scorer:
         unknown: list[tuple[int, int]],
         done: Callable[[int, float, float], None],
     ) -> None:
-        """For a journal: gives `done` the index, value and seconds of each (member, repeat)."""
+        """For a journal or retries: gives `done` each evaluation's index, value and seconds."""
         size = max(len(unknown) if self.batch is True else self.batch, 1)
 
         def sample(first: int, count: int) -> tuple[Array, int, Array | None]:
@@ -150,17 +170,15 @@ def optimize(
     if batch is True and workers != 1:
         raise ValueError("with workers, set batch to a number, so that they change no result")
     settings = config_of_run(config, out, resume)._core
-    first_revision = _core.is_first_revision(settings, os.fspath(out) if resume and out else None)
+    first_revision = settings.is_first_revision()
     form, start = Form.of(x0, settings.variables(), first_revision)
     bounds = form.bounds(lower, upper)
     best, mean = form.empty(), form.empty()
-    with (
-        hooks(out, resume, callback, progress) as run,
-        Workers(workers, Objective(function, form, bool(batch))) as pool,
-    ):
+    objective = Objective(function, form, bool(batch))
+    with hooks(out, resume, callback, progress) as run, Workers(workers, objective) as pool:
         advice = "draw only from the seed that seeded=True passes to the objective"
         pool.check_randomness(function, "the objective", advice)
-        score = Scorer(pool, form, batch, seeded, first_revision)
+        score = Scorer(pool, objective, form, batch, seeded, first_revision)
         summary = _core.optimize(
             settings, run, maximize, form.shapes, start, bounds, score.whole, score.each, best, mean
         )

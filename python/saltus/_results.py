@@ -66,7 +66,7 @@ class TrainResult(Summary):
     """How `train` ended."""
 
     test_fitness: float
-    """The final weights on 100 fresh episodes, or on held-out rows."""
+    """The final weights on `final_test_episodes` fresh episodes, or on held-out rows."""
     test_std: float
     best: dict[str, Any] | None
     """The best point of a function or a command that has variables, by name."""

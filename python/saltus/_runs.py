@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class Bar:
     def __init__(self, stack: ExitStack) -> None:
         from tqdm import tqdm
 
+        self.stack = stack
+        self.test_bar: Any = None
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         self.bar = stack.enter_context(tqdm(total=1.0, bar_format=layout, dynamic_ncols=True))
         self.test = math.nan
@@ -45,6 +47,16 @@ class Bar:
         self.bar.set_postfix_str(
             f"generation {report.generation}, {score}, mean {report.fitness_mean:.4g}"
         )
+
+    def show_test(self, played: int, episodes: int) -> None:
+        """For the final test. One that is over at once shows nothing."""
+        from tqdm import tqdm
+
+        if self.test_bar is None:
+            self.bar.close()
+            bar = tqdm(desc="final test", total=episodes, unit="episode", delay=0.3)
+            self.test_bar = self.stack.enter_context(bar)
+        self.test_bar.update(played - self.test_bar.n)
 
 
 def config_of_run(config: ConfigLike, out: Folder | None, resume: bool) -> Config:
@@ -85,7 +97,12 @@ def hooks(
         # An environment may change the current folder as it is made.
         folder = out and Path(out).absolute()
         yield _core.Hooks(
-            folder, bool(resume), interruptible, observe if bar or callback else None, notify
+            folder,
+            bool(resume),
+            interruptible,
+            observe if bar or callback else None,
+            notify,
+            bar.show_test if bar else None,
         )
 
 

@@ -1,5 +1,6 @@
 """Training a policy for a Gymnasium environment, or a config's own task."""
 
+import sys
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -44,7 +45,8 @@ class Game:
                 bool(terminated or truncated),
             )
 
-        self.player = _core.Player(config._core, self.spec, reset, step)
+        time_limit = getattr(getattr(env, "spec", None), "max_episode_steps", None) or sys.maxsize
+        self.player = _core.Player(config._core, self.spec, int(time_limit), reset, step, notice)
 
 
 class Play:
@@ -105,9 +107,16 @@ def train_on(config: Config, env: Any, workers: int, run: _core.Hooks) -> _core.
         game = play.game = Game(config, play.factory())
 
         def play_all(jobs: _core.Jobs) -> bytes:
-            return b"".join(
-                pool.map(jobs.count, pool.chunk_size(jobs.count, jobs.bytes_each), jobs.pack)
-            )
+            size = pool.chunk_size(jobs.count, jobs.bytes_each)
+            if not jobs.wants_progress:
+                return b"".join(pool.map(jobs.count, size, jobs.pack))
+            size = 1 if workers == 1 else size
+            results: dict[int, bytes] = {}
+
+            def count(*_: object) -> None:
+                jobs.progress(min(len(results) * size, jobs.count))
+
+            return b"".join(pool.map(jobs.count, size, jobs.pack, count, results))
 
         return _core.train(config._core, run, game.spec, game.spaces.text(), play_all)
 
@@ -125,7 +134,10 @@ def train(
     """Trains the network in the config's `task.control` to maximise an environment's return.
 
     `env` makes a Gymnasium environment with box or discrete spaces, or is the id of one. Its
-    episodes must end, and may depend only on their seed and actions. Without `env`, this runs the
+    episodes may depend only on their seed and actions. If they may never end, set
+    `task.control.max_steps`.
+
+    Without `env`, this runs the
     config's `task` on the config's threads, as the program does. The other arguments are those of
     `minimize`.
     """

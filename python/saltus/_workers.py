@@ -112,29 +112,41 @@ class Workers:
         return max(1, math.ceil(min(size, items / self.count, worthwhile)))
 
     def map(
-        self, items: int, size: int, make: Callable[[int, int], Any], done: Listener | None = None
+        self,
+        items: int,
+        size: int,
+        make: Callable[[int, int], Any],
+        done: Listener | None = None,
+        results: dict[int, Any] | None = None,
     ) -> list[Any]:
-        """work(make(first, count)) for each chunk, in order. The earliest exception is raised."""
-        chunks = (make(first, min(size, items - first)) for first in range(0, items, size))
-        if self.pool is None and done is None:
-            return [self.work(chunk) for chunk in chunks]
-        try:
-            timed = self.here(chunks, done) if self.pool is None else self.spread(chunks, done)
-        except BrokenExecutor as error:
-            raise RuntimeError(f"a worker process died: {error}") from error
-        self.item_seconds = sum(seconds for _, seconds in timed) / max(items, 1)
-        return [result for result, _ in timed]
+        """work(make(first, count)) for each chunk, in order. The earliest exception is raised.
 
-    def here(self, chunks: Iterable[Any], done: Listener | None) -> list[tuple[Any, float]]:
-        timed = []
+        `results` gets each chunk's result by its index, so it has the finished ones after that too.
+        """
+        results = {} if results is None else results
+        chunks = (make(first, min(size, items - first)) for first in range(0, items, size))
+        try:
+            seconds = (self.here if self.pool is None else self.spread)(chunks, done, results)
+        except BrokenExecutor as error:
+            if self.pool is None:
+                raise
+            raise RuntimeError(f"a worker process died: {error}") from error
+        self.item_seconds = seconds / max(items, 1)
+        return [results[index] for index in range(len(results))]
+
+    def here(self, chunks: Iterable[Any], done: Listener | None, results: dict[int, Any]) -> float:
+        """Returns 0 for the seconds, on which no chunk's size depends here."""
         for index, chunk in enumerate(chunks):
             start = time.perf_counter()
-            timed.append((self.work(chunk), time.perf_counter() - start))
+            results[index] = self.work(chunk)
             if done is not None:
-                done(index, *timed[-1])
-        return timed
+                done(index, results[index], time.perf_counter() - start)
+        return 0
 
-    def spread(self, chunks: Iterable[Any], done: Listener | None) -> list[tuple[Any, float]]:
+    def spread(
+        self, chunks: Iterable[Any], done: Listener | None, results: dict[int, Any]
+    ) -> float:
+        """Returns the seconds that the chunks took together."""
         futures: list[Future[tuple[Any, float]]] = []
         running: dict[Future[tuple[Any, float]], int] = {}
         first_failed = math.inf
@@ -149,8 +161,10 @@ class Workers:
             for future in ended:
                 if future.exception() is not None:
                     first_failed = min(first_failed, running[future])
-                elif done is not None:
-                    done(running[future], *future.result())
+                else:
+                    results[running[future]], seconds = future.result()
+                    if done is not None:
+                        done(running[future], results[running[future]], seconds)
                 del running[future]
             return bool(ended)
 
@@ -168,4 +182,4 @@ class Workers:
             deadline = time.monotonic() + GRACE_SECONDS
             while done is not None and running and collect(max(deadline - time.monotonic(), 0)):
                 pass
-        return [future.result() for future in futures]
+        return sum(future.result()[1] for future in futures)

@@ -119,6 +119,7 @@ void BindLockedEngine(nb::module_& module) {
            })
       // These never change, so they need no lock.
       .def("shapes", [](const LockedEngine& self) { return ShapesOf(self.engine.layout()); })
+      .def("notices", [](const LockedEngine& self) { return self.engine.notices(); })
       .def("config", [](const LockedEngine& self) { return self.engine.config(); })
       .def("started_in_double",
            [](const LockedEngine& self) { return self.engine.started_in_double(); });

@@ -55,6 +55,8 @@ void BindConfig(nb::module_& module) {
       .def("copy", [](const Config& config) { return config; })
       .def("text", &Config::ToText)
       .def("resuming", &Resuming)
+      .def("is_first_revision",
+           [](const Config& self) { return Settings::Of(self).message.revision() == 1; })
       .def("variables", &VariablesOf);
   nb::class_<Bounds>(module, "Bounds")
       .def("__init__",

@@ -4,7 +4,6 @@
 #include "base/src/arithmetic.h"
 #include "base/src/errors.h"
 #include "base/src/threads.h"
-#include "core/src/ranking/statistics.h"
 #include "python/src/binding.h"
 #include "run/src/problems/evaluator.h"
 
@@ -28,7 +27,17 @@ struct Generation {
         });
   }
 
+  // Takes the values of the members from `first`, a row of repeats for each.
+  void Keep(std::size_t first, const Array<const double>& values) const {
+    const std::size_t repeats = candidates.repeats();
+    if (first + values.size() / repeats > outcomes.size())
+      Refuse("there are only {} members", outcomes.size());
+    for (std::size_t i = 0; i < values.size() / repeats; ++i)
+      outcomes.SetToMean(first + i, SpanOf(values).subspan(i * repeats, repeats));
+  }
+
   const Candidates& candidates;
+  Outcomes& outcomes;
   int threads;
 };
 
@@ -43,12 +52,7 @@ class PythonEvaluator final : public Evaluator {
 
   void Score(const Candidates& candidates, const Block& /*block*/, Outcomes& outcomes) override {
     const nb::gil_scoped_acquire gil;
-    const auto values = nb::cast<Array<const double>>(score_(Generation{candidates, threads_}));
-    const std::size_t repeats = candidates.repeats();
-    if (values.size() != outcomes.size() * repeats)
-      throw std::logic_error("a generation was not scored whole");
-    for (std::size_t i = 0; i < outcomes.size(); ++i)
-      outcomes.fitness(i) = Mean(SpanOf(values).subspan(i * repeats, repeats));
+    score_(Generation{candidates, outcomes, threads_});
   }
 
   void ScoreEach(const Candidates& candidates, int /*worker*/,
@@ -60,7 +64,8 @@ class PythonEvaluator final : public Evaluator {
       done(evaluations[index], seconds);
     };
     const nb::gil_scoped_acquire gil;
-    score_each_(Generation{candidates, threads_}, places, nb::cpp_function(record, WithoutGil()));
+    score_each_(Generation{candidates, outcomes, threads_}, places,
+                nb::cpp_function(record, WithoutGil()));
   }
 
  private:

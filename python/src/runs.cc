@@ -8,7 +8,6 @@
 #include "python/src/binding.h"
 #include "python/src/interrupt.h"
 #include "python/src/python_evaluator.h"
-#include "run/src/folder/stored_config.h"
 #include "run/src/loop/search_run.h"
 #include "run/src/problems/point_problem.h"
 #include "tasks/src/task.h"
@@ -22,6 +21,7 @@ struct Hooks {
   bool catch_interrupt;
   nb::object observe;  // Or None.
   nb::object notify;
+  nb::object show_test;  // Or None.
 };
 
 // Calls run(launch) without the GIL.
@@ -38,6 +38,12 @@ TaskResult Launched(const Config& config, Use use, std::size_t dimension, const 
     const nb::gil_scoped_acquire gil;
     hooks.notify(nb::bytes(message.data(), message.size()));
   };
+  if (!hooks.show_test.is_none()) {
+    options.test_progress = [&](std::int64_t played, std::int64_t episodes) {
+      const nb::gil_scoped_acquire gil;
+      hooks.show_test(played, episodes);
+    };
+  }
   std::optional<InterruptScope> scope;
   if (hooks.catch_interrupt) {
     scope.emplace();
@@ -45,12 +51,6 @@ TaskResult Launched(const Config& config, Use use, std::size_t dimension, const 
   }
   const nb::gil_scoped_release release;
   return run(Launch(config, use, options, Team::Alone(), dimension));
-}
-
-// Of the run that this config starts, or that it resumes in a folder.
-bool IsFirstRevision(const Config& config, const std::optional<std::filesystem::path>& resumed) {
-  const std::optional<StoredConfig> stored = resumed ? FindStoredConfig(*resumed) : std::nullopt;
-  return Settings::Of(stored ? stored->config : config).message.revision() == 1;
 }
 
 TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maximize,
@@ -64,7 +64,7 @@ TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maxim
                          std::make_unique<PythonEvaluator>(launch.config(), score, score_each));
     Run run(launch, problem);
     const RunSummary summary = run.ToEnd();
-    run.search().CopyBest(Whole(best));
+    run.CopyBest(Whole(best));
     run.search().CopyMean(Whole(mean));
     return TaskResult{summary};
   };
@@ -116,7 +116,7 @@ TaskResult TrainByJobs(const Config& config, const Hooks& hooks, const Environme
   };
   return Launched(config, Use::kTrain, 0, hooks, {}, [&](const Launch& launch) {
     auto evaluator = std::make_unique<JobEvaluator>(launch.config(), spec, play_all);
-    return ResultOf(PolicyProblem(launch, std::move(evaluator), 0, spaces).Train());
+    return ResultOf(PolicyProblem(launch, std::move(evaluator), {}, spaces).Train());
   });
 }
 
@@ -134,16 +134,20 @@ void BindRollouts(nb::module_& module) {
   nb::class_<Jobs>(module, "Jobs")
       .def_ro("count", &Jobs::count)
       .def_ro("bytes_each", &Jobs::bytes_each)
+      .def_prop_ro("wants_progress", [](const Jobs& jobs) { return jobs.progress != nullptr; })
+      .def("progress", [](const Jobs& jobs, std::int64_t done) { jobs.progress(done); })
       .def("pack", [](const Jobs& jobs, std::size_t first, std::size_t count) {
         return Bytes(jobs.pack(first, count));
       });
   nb::class_<JobPlayer>(module, "Player")
       .def("__init__",
            [](JobPlayer* self, const Config& config, const EnvironmentSpec& spec,
-              const nb::object& reset, const nb::object& step) {
+              std::int64_t usual_steps, const nb::object& reset, const nb::object& step,
+              const nb::object& notify) {
              new (self) JobPlayer(
-                 Complete(Settings::Of(config), Use::kTrain).message.task().control().network(),
-                 [=] { return std::make_unique<PythonEnvironment>(spec, reset, step); });
+                 Complete(Settings::Of(config), Use::kTrain).message,
+                 [=] { return std::make_unique<PythonEnvironment>(spec, reset, step); },
+                 usual_steps, [=](const std::string& message) { notify(message); });
            })
       .def("play", [](JobPlayer& player, const nb::bytes& jobs) {
         return Bytes(player.Play({jobs.c_str(), jobs.size()}));
@@ -155,8 +159,9 @@ void BindRollouts(nb::module_& module) {
 
 void BindRuns(nb::module_& module) {
   nb::class_<Hooks>(module, "Hooks")
-      .def(nb::init<std::optional<std::filesystem::path>, bool, bool, nb::object, nb::object>(),
-           nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+      .def(nb::init<std::optional<std::filesystem::path>, bool, bool, nb::object, nb::object,
+                    nb::object>(),
+           nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
   nb::class_<TaskResult>(module, "Summary")
       .def_prop_ro("stop_reason",
                    [](const TaskResult& result) { return ToString(result.stop_reason); })
@@ -180,9 +185,9 @@ void BindRuns(nb::module_& module) {
       .def_prop_ro("repeats", [](const Generation& self) { return self.candidates.repeats(); })
       .def("seed", [](const Generation& self, std::size_t member,
                       std::size_t repeat) { return self.candidates.Seed(member, repeat); })
+      .def("keep", &Generation::Keep)
       .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
   module.def("optimize", &OptimizeInPython);
-  module.def("is_first_revision", &IsFirstRevision, nb::arg(), nb::arg().none());
   module.def("run_task", [](const Config& config, const Hooks& hooks) {
     return Launched(config, Use::kTask, 0, hooks, {},
                     [](const Launch& launch) { return MakeTask(launch.settings)->Train(launch); });

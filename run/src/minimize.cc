@@ -29,7 +29,7 @@ Result<Real> Optimize(bool maximize, const Objective<Real>& objective, std::vect
     const RunSummary summary = run.ToEnd();
     start.resize(layout.size());
     Result<Real> result{summary, std::vector<Real>(layout.size()), std::move(start)};
-    run.search().CopyBest(std::span(result.best));
+    run.CopyBest(std::span(result.best));
     run.search().CopyMean(std::span(result.mean));
     return result;
   });

@@ -3,8 +3,10 @@
 
 #include <atomic>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "run/src/loop/search_run.h"
 #include "saltus/train.h"
@@ -28,6 +30,8 @@ inline TaskResult ResultOf(const TrainResult& result) {
 struct TaskTest : TestOptions {
   // For a command, which has scratch folders to remove. Once it is set, no score is given.
   const std::atomic<bool>* interrupt = nullptr;
+  // Hears of a command's failures, which its score leaves out.
+  std::function<void(std::string_view)> notices = [](std::string_view) {};
 };
 
 // What a config's `task` names. It makes a Problem, or a federation's clients.

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cmath>
 #include <fstream>
+#include <latch>
 #include <limits>
 #include <stdexcept>
 #include <thread>
@@ -13,6 +14,7 @@
 #include "base/src/machine.h"
 #include "base/src/threads.h"
 #include "base/src/vector_math.h"
+#include "tests/support/faults.h"
 #include "tests/support/support.h"
 
 namespace saltus::test::base_test {
@@ -89,6 +91,25 @@ TEST(Threads, AChildForkedAfterThreadedWorkHasThreadsOfItsOwn) {
   EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 2);
 }
 
+TEST(Threads, HelpersGetTheStackThatOpenMpIsTold) {
+  setenv("OMP_STACKSIZE", "37M", 1);
+  std::size_t bytes = 0;
+  std::latch both(2);
+  // A new caller gets new helpers.
+  std::thread([&] {
+    internal::ParallelFor(2, 2, [&](int worker, std::size_t /*index*/) {
+      both.arrive_and_wait();
+      if (worker == 0) return;
+      pthread_attr_t attributes;
+      pthread_getattr_np(pthread_self(), &attributes);
+      pthread_attr_getstacksize(&attributes, &bytes);
+      pthread_attr_destroy(&attributes);
+    });
+  }).join();
+  unsetenv("OMP_STACKSIZE");
+  EXPECT_GE(bytes, std::size_t{37} << 20);
+}
+
 TEST(Machine, TheTightestLimitOfAGroupAndItsParentsHolds) {
   const TemporaryFolder temporary;
   const auto put = [&](const std::string& name, std::string_view text) {
@@ -141,6 +162,21 @@ TEST(Files, ASecondWriterAtTheSameTimeFailsAndHarmsNothing) {
                  std::runtime_error);
   });
   EXPECT_EQ(ReadFile(folder / "file"), "first");
+}
+
+TEST(Files, AFileSystemThatCannotSyncAFolderIsGoodEnough) {
+  const TemporaryFolder folder;
+  const auto write = [&] {
+    internal::WriteAtomically(folder / "file", [](internal::File& file) { file.Write("new"); });
+  };
+  {
+    const Fault of_the_file("fsync", 0, EINVAL);
+    EXPECT_THROW(write(), std::system_error);
+  }
+  const Fault of_the_folder("fsync", 1, EINVAL);
+  write();
+  EXPECT_TRUE(Fault::happened());
+  EXPECT_EQ(ReadFile(folder / "file"), "new");
 }
 
 TEST(Files, AFailedAtomicWriteKeepsTheOldFileAndLeavesNoOther) {

@@ -85,3 +85,13 @@ def test_a_covariance_that_fits_once_resumes():
     for generations in (1, 2):
         longer = sets(f"stop.generations={generations}")
         saltus("train", "c.txtpb", "--out", "run", "--resume", *longer, preexec_fn=capped(195, 60))
+
+
+def test_an_entry_for_each_tensor_takes_linear_memory():
+    variables = "".join(f"variable {{ name: 'v{i}' }}" for i in range(2000))
+    entries = "".join(f"parameter {{ name: 'v{i}' learning_rate: 0.1 }}" for i in range(2000))
+    Path("c.txtpb").write_text(
+        f"""{variables} optimizer {{ {entries} }} threads: 1 stop {{ generations: 0 }}
+        task {{ command {{ argv: 'true' }} }}"""
+    )
+    assert "adam {" in saltus("check", "c.txtpb", preexec_fn=capped(512, 60)).stdout

@@ -114,3 +114,37 @@ def test_the_version_names_mpi():
 def test_the_example_runs_one_search_on_each_half_of_the_ranks():
     lines = run(*MPIRUN, "-n", 4, BUILD / "bin" / "demo_mpi").stdout.splitlines()
     assert sorted(lines) == ["group 0 found 1.00", "group 1 found 2.00"]
+
+
+def test_a_simulator_that_uses_mpi_runs_under_it():
+    Path("simulator.c").write_text(
+        """#include <mpi.h>
+        #include <stdio.h>
+        int main(int count, char** words) {
+          int size;
+          MPI_Init(&count, &words);
+          MPI_Comm_size(MPI_COMM_WORLD, &size);
+          printf("%d\\n", size);
+          return MPI_Finalize();
+        }"""
+    )
+    run("mpicc", "simulator.c", "-o", "simulator")
+    for processes, argv in [
+        (1, ["./simulator"]),
+        (2, [*MPIRUN, "-n", "2", "{config_dir}/simulator"]),
+    ]:
+        Path("c.txtpb").write_text(
+            f"""variable {{ name: 'x' }} population: 2 threads: 1 stop {{ generations: 1 }}
+            task {{ command {{ argv: {json.dumps(argv)} }} }}"""
+        )
+        result = json.loads(on_ranks(2, command(processes)).stdout)
+        assert (result["best_fitness"], result["failures"]) == (processes, 0)
+
+
+def test_another_mpis_launcher_is_refused_by_name():
+    Path("c.txtpb").write_text(FUNCTION)
+    launcher = {"PMI_SIZE": "2", "PMI_RANK": "0"}
+    refusal = run(*command("run"), "--mpi", env=launcher, status=2).stderr
+    assert "MPICH" in refusal and "started 2 processes" in refusal and "uses Open MPI" in refusal
+    assert not Path("run").exists()
+    assert "without --mpi each makes a whole run" in run(*command("run"), env=launcher).stderr

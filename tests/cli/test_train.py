@@ -64,7 +64,11 @@ def test_a_function_is_tested_at_its_saved_weights():
 @pytest.mark.parametrize(
     ("name", "assignments", "checksum"),
     [
-        ("pendulum", ["population=42", "task.control.episodes=3"], "811bb0a893f3c758"),
+        (
+            "pendulum",
+            ["population=42", "task.control.episodes=3", "revision=1"],
+            "811bb0a893f3c758",
+        ),
         ("cartpole", [], "d9a2c6024e18db26"),
         ("sphere", ["task.function.name=ellipsoid"], "3abd32d335211b5c"),
     ],

@@ -29,6 +29,34 @@ TEST(Eigen, AnObjectiveMayTakeAVectorLikeTheStart) {
   EXPECT_NEAR(Minimize(last, std::vector<double>(2, 1)).best[1], 5, 1e-5);
 }
 
+TEST(Eigen, BoundsMayBeVectorsOrExpressions) {
+  const auto sum = [](const Eigen::VectorXd& x) { return x.sum(); };
+  const Eigen::Vector3d lower(-1, 0.5, -3);
+  const auto result = Minimize(sum, Eigen::VectorXd::Ones(3), {},
+                               {.lower = lower, .upper = Eigen::VectorXf::Constant(3, 2)});
+  EXPECT_THAT(result.best, testing::Pointwise(testing::DoubleNear(1e-6), {-1.0, 0.5, -3.0}));
+
+  const Eigen::VectorXd start = lower.array() + 0.01;
+  const Engine engine(ParseConfig("open_es { sigma: 1 }"), start, {lower, lower.array() + 1});
+  for (const Ticket ticket : engine.Ask()) {
+    Eigen::VectorXd x(3);
+    engine.Sample(ticket, x);
+    EXPECT_TRUE((x.array() >= lower.array() && x.array() <= lower.array() + 1).all());
+  }
+}
+
+TEST(Eigen, BoundsStillWorkAsVectors) {
+  RunOptions options{.lower = {3, 0.5}, .upper = std::vector<double>(2, 4)};
+  const std::vector<double>& lower = options.lower;
+  EXPECT_THAT(lower, testing::ElementsAre(3, 0.5));
+  options.lower = {1};
+  options.lower.push_back(2);
+  options.upper = options.lower;
+  EXPECT_EQ(options.upper, std::vector<double>({1, 2}));
+  options.upper = {};
+  EXPECT_TRUE(options.upper.empty());
+}
+
 TEST(Eigen, MatricesAreSteppedInPlaceUnlessTheyHaveGaps) {
   const auto optimizer = MakeOptimizer(ParseConfig("optimizer { learning_rate: 0.5 sgd {} }"));
   Eigen::MatrixXf weights = Eigen::MatrixXf::Zero(3, 2);

@@ -21,7 +21,10 @@ class EightAndTwelve : public Environment {
   EightAndTwelve(Trouble trouble, bool slow) : trouble_(std::move(trouble)), slow_(slow) {}
 
   EnvironmentSpec Spec() const override {
-    return {.observations = 2, .actions = Continuous(1, -99, 99), .max_steps = 2, .slow = slow_};
+    return {.observations = 2,
+            .actions = Continuous(1, -INFINITY, INFINITY),
+            .max_steps = 2,
+            .slow = slow_};
   }
   void Reset(std::uint64_t /*seed*/, Mode mode, std::span<float> observation) override {
     observation[0] = mode == Mode::kTrain ? 8 : 1000;
@@ -147,7 +150,8 @@ class Recorder : public Environment {
   explicit Recorder(std::vector<Floats>& actions) : actions_(actions) {}
 
   EnvironmentSpec Spec() const override {
-    return {.observations = 5, .actions = Continuous(3, -99, 99), .max_steps = 1};
+    return {
+        .observations = 5, .actions = Continuous({-2, 0, -INFINITY}, {2, 1, 9}), .max_steps = 1};
   }
   void Reset(std::uint64_t /*seed*/, Mode mode, std::span<float> observation) override {
     training_ = mode == Mode::kTrain;

@@ -60,6 +60,9 @@ void PrintState(const saltus::Engine& engine) {
   Print("stop_reason", ToString(engine.stop_reason()));
   PrintNumber("best_fitness", engine.best_fitness());
   PrintNumber("started_in_double", engine.started_in_double());
+  std::string notices;
+  for (const std::string& notice : engine.notices()) notices += notice;
+  Print("notices", notices);
   Print("config", engine.config().ToText());
   for (const saltus::Layout::Tensor& tensor : engine.layout().tensors()) {
     Print("layout", tensor.name);

@@ -9,6 +9,7 @@
 #include <iostream>
 
 #include "proto/src/complete.h"
+#include "tasks/src/mujoco/checksums.h"
 
 int main(int /*argc*/, char** argv) {
   using saltus::internal::Settings;
@@ -18,7 +19,8 @@ int main(int /*argc*/, char** argv) {
   const saltus::EnvironmentSpec spec = robot.Spec();
   std::cout.precision(17);
   std::cout << mj_versionString() << ' ' << spec.max_steps << ' ' << spec.actions.low[0] << ' '
-            << spec.actions.high[0] << ' ' << model->Checksum() << '\n';
+            << spec.actions.high[0] << ' '
+            << saltus::internal::ChecksumsOf(model->physics()).outline << '\n';
   std::vector<double> state(model->physics().nq + model->physics().nv);
   std::vector<float> action(spec.actions.size());
   std::vector<float> observation(spec.observations);

@@ -54,6 +54,7 @@ def state(engine):
     yield "stop_reason", (engine.stop_reason() or "none").encode()
     yield "best_fitness", np.float64(engine.best_fitness())
     yield "started_in_double", np.float64(engine.started_in_double())
+    yield "notices", "".join(engine.notices()).encode()
     yield "config", str(engine.config()).encode()
     for name, shape in engine.layout().items():
         yield "layout", name.encode()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import STRATEGY_NAMES, outputs
 
 import saltus
 
@@ -25,6 +26,55 @@ def test_the_units_of_the_variables_only_scale_the_answer(power):
 def test_the_units_of_the_fitness_do_not_change_the_answer(power):
     result = saltus.minimize(lambda x: bowl(x) * 10.0**power, [1.0, 1.0], f"seed: {power + 12}")
     assert result.best == pytest.approx(OPTIMUM, rel=1e-4)
+
+
+def wide_bowl(points):
+    return np.square(points - np.linspace(-1, 3, 120)).sum(axis=1)
+
+
+@pytest.mark.parametrize("power", POWERS)
+def test_units_do_not_matter_with_many_variables_either(power):
+    def answer(unit, worth):
+        config = f"seed: {power + 12} stop {{ generations: 30 }}"
+        start = np.full(120, 1.5 * unit)
+        result = saltus.minimize(lambda x: worth * wide_bowl(x / unit), start, config, batch=True)
+        assert result.best_fitness == worth * wide_bowl(result.best[None] / unit)[0]
+        return result.mean / unit
+
+    plain = answer(1, 1)
+    assert wide_bowl(plain[None]) < 0.8 * wide_bowl(np.full((1, 120), 1.5))
+    assert answer(10.0**power, 1) == pytest.approx(plain, abs=1e-3)
+    assert answer(1, 10.0**power) == pytest.approx(plain, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", sorted(set(STRATEGY_NAMES) - {"cma_es"}))
+@pytest.mark.parametrize("unit", [1e-9, 1e4])
+def test_a_named_strategy_says_when_its_default_does_not_suit_the_start(name, unit, caplog):
+    def search(settings):
+        config = f"{name} {{ {settings} }}"
+        return np.array(saltus.minimize(lambda x: bowl(x / unit), [unit, unit], config).best) / unit
+
+    assert search("relative: true") == pytest.approx(OPTIMUM, abs=0.05)
+    assert not caplog.text
+    search("")
+    saltus.Engine(f"{name} {{}}", [unit, unit])
+    assert caplog.text.count(f"set {name}.relative to true") == 2
+
+
+def test_a_search_that_outgrows_a_tiny_start_says_so(caplog):
+    saltus.minimize(wide_bowl, np.full(120, 1e-3), batch=True)
+    assert "the steps were sized for a start of the size 0.001" in caplog.text
+
+
+def test_a_small_engine_keeps_its_strategy_and_gets_a_notice(caplog):
+    for config, size in [("open_es {}", 5), ("optimizer { learning_rate: 1 }", 5), ("", 101)]:
+        assert saltus.Engine(config, np.full(size, 3.0)).notices() == []
+    unnamed, named = (
+        saltus.Engine(text, np.full(5, 3.0)) for text in ("", "open_es { sigma: 0.1 }")
+    )
+    assert unnamed.sample_batch(unnamed.ask()).tolist() == named.sample_batch(named.ask()).tolist()
+    assert caplog.messages == unnamed.notices()
+    assert "uses open_es" in caplog.text and "cma_es {}" in caplog.text
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -102,6 +152,22 @@ def test_a_search_draws_back_into_the_region_that_works(outside):
         for seed in range(20)
     ]
     assert sum(result.best_fitness < 1e-6 for result in results) >= 18
+
+
+@pytest.mark.parametrize("name", STRATEGY_NAMES)
+@pytest.mark.parametrize("bounds", [{}, {"lower": -5, "upper": 5}], ids=["open", "bounded"])
+def test_every_strategy_draws_back_and_resumes_exactly(name, bounds):
+    def fenced(x):
+        return np.nan if np.abs(x).max() > 0.04 else float(np.square(x - 0.02).sum())
+
+    def search(generations, out):
+        config = f"{name} {{}} stop {{ generations: {generations} }}"
+        return saltus.minimize(fenced, np.zeros(10), config, out=out, resume=True, **bounds)
+
+    assert search(300, "whole").best_fitness < 0.2 * fenced(np.zeros(10))
+    for generations in (2, 9, 300):
+        search(generations, "parts")
+    assert outputs("parts") == outputs("whole")
 
 
 def far_bowl(x):

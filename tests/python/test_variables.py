@@ -149,5 +149,22 @@ def test_a_networks_start_is_not_for_variables_to_give():
     task = "task { control { environment: 'pendulum' } } variable { name: 'layers.0.weight' "
     with pytest.raises(ValueError, match="no effect on a network; use start_weights"):
         saltus.train(task + "start: 1 }")
-    with pytest.raises(ValueError, match="set its learning_rate to 0"):
+    with pytest.raises(ValueError, match="set frozen: true"):
         saltus.train(task + "lower: 1 upper: 1 }")
+
+
+def test_an_infinite_bound_is_no_bound():
+    def search(bounds, out):
+        config = {"variable": [{"name": "x", "start": 1, **bounds}], "stop": {"generations": 60}}
+        return saltus.minimize(lambda p: (p["x"] - 40) ** 2, config=config, out=out, resume=True)
+
+    for extra in ({}, {"log": True}, {"integer": True}):
+        plain = search(extra, f"plain{len(str(extra))}")
+        assert (
+            search({"lower": -np.inf, "upper": np.inf, **extra}, f"open{len(str(extra))}").best
+            == plain.best
+        )
+    assert search({"lower": 0, "upper": np.inf}, "half").best["x"] == pytest.approx(40, rel=1e-3)
+    assert search({"lower": 0, "upper": np.inf}, "half").generations > 0
+    with pytest.raises(ValueError, match="lower = inf: must be a finite number"):
+        search({"lower": np.inf}, "wrong")

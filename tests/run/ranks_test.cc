@@ -45,6 +45,30 @@ TEST(Ranks, AnyNumberGivesThePlainResultAndScoresEachTicketOnce) {
   }
 }
 
+TEST(Ranks, AllKeepTheBestOfAGenerationThatWasCutShort) {
+  for (const int count : {1, 3}) {
+    std::atomic<bool> interrupt = false;
+    std::vector<float> found;
+    const auto lucky = [&](Point x, const Context& context) {
+      if (context.ticket != Ticket{2, 30}) return Sphere(x);
+      found.assign(x.begin(), x.end());
+      interrupt = true;
+      return -1.0;
+    };
+    std::vector<Result<float>> results(count);
+    OnRanks(count, [&](const Ranks& ranks) {
+      results[ranks->rank()] = Minimize(lucky, RandomFloats(5, 1), With("open_es {}"),
+                                        {.interrupt = &interrupt, .ranks = ranks});
+    });
+    for (const Result<float>& result : results) {
+      EXPECT_EQ(result.stop_reason, StopReason::kInterrupted);
+      EXPECT_EQ(result.generations, 2);
+      EXPECT_EQ(result.best_fitness, -1);
+      EXPECT_EQ(result.best, found);
+    }
+  }
+}
+
 TEST(Ranks, ThereMayBeMoreThanMembers) {
   const Config config = ParseConfig("open_es {} population: 2 threads: 1 stop { generations: 9 }");
   const auto plain = Minimize(Sphere, RandomFloats(3, 1), config);

@@ -1,9 +1,13 @@
+#include <fcntl.h>
+
 #include <cstdlib>
 #include <regex>
 #include <system_error>
+#include <thread>
 
 #include "proto/src/strategy_rules.h"
 #include "run/src/folder/checkpoint_files.h"
+#include "run/src/loop/run_loop.h"
 #include "tasks/src/control/environments.h"
 #include "tasks/src/functions/functions.h"
 #include "tests/support/faults.h"
@@ -180,6 +184,57 @@ TEST_F(Resume, AnEngineLoadsARunsCheckpointWithItsConfig) {
   const Engine engine = Engine::Load(ListCheckpoints(run_)[0], LoadConfig(run_ / "config.txtpb"));
   EXPECT_THAT(MeanOf(engine), testing::ElementsAreArray(result.policy.weights().data(), 4));
   EXPECT_FALSE(Engine::Load(ListCheckpoints(folder_ / "whole")[0], Until("", 7)).stopped());
+}
+
+// Another machine on NFS sees no lock on the folder.
+TEST_F(Resume, ALockOnTheFoldersFileKeepsARunOut) {
+  fs::create_directory(run_);
+  {
+    internal::File theirs(run_ / "saltus.lock", O_WRONLY | O_CREAT);
+    ASSERT_TRUE(theirs.TryLock());
+    EXPECT_TRUE(Refuses([&] { Descend("", 1, {.folder = run_}); }, {"in use by another run"}));
+    EXPECT_TRUE(theirs.IsAtItsPath());
+  }
+  const auto try_to_lock = [&](const Report& /*report*/) {
+    EXPECT_FALSE(internal::File(run_ / "saltus.lock", O_WRONLY).TryLock());
+    return Verdict::kContinue;
+  };
+  Descend("", 1, {.folder = run_, .observers = {try_to_lock}});
+  EXPECT_FALSE(fs::exists(run_ / "saltus.lock"));
+}
+
+// It does nothing but note when it is saved.
+class IdleStepper final : public internal::Stepper {
+ public:
+  void Start() override {}
+  bool Step(const std::atomic<bool>& /*interrupt*/) override {
+    if (++report_.generation == 20) report_.stop_reason = StopReason::kGenerations;
+    return true;
+  }
+  const Report& report() const override { return report_; }
+  bool CanSave() const override { return true; }
+  void Save(const fs::path& path) const override {
+    WriteFile(path, "");
+    saved.push_back(report_.generation);
+  }
+  void Load(const fs::path& /*path*/) override {}
+
+  mutable std::vector<std::int64_t> saved;
+
+ private:
+  Report report_;
+};
+
+TEST_F(Resume, TheIntervalBetweenSavesStartsWhenASaveHasEnded) {
+  const RunOptions options{.folder = run_};
+  const internal::Launch launch(Until("checkpoint { every_seconds: 1 every_generations: 15 }", 20),
+                                internal::Use::kMinimize, options, internal::Team::Alone(), 1);
+  IdleStepper stepper;
+  internal::RunLoop(stepper, launch, [&](const fs::path& /*folder*/) {
+    if (stepper.saved.size() == 1) std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+  });
+  EXPECT_THAT(stepper.saved, testing::Not(testing::Contains(16)));
+  EXPECT_THAT(stepper.saved, testing::IsSupersetOf({15, 20}));
 }
 
 TEST_F(Resume, WeightsFollowTheCheckpointsAndATypedConfigIsKept) {

@@ -4,26 +4,26 @@
 
 #include <sys/types.h>
 
-#include <cerrno>
-
 namespace saltus::test {
 namespace {
 
 std::string failing_call;
 std::string seen;
 int calls_to_skip = 0;
+int given_error = 0;
 
 bool Fails(const char* call) {
   if (failing_call.empty()) return false;
   seen.append(call).append(" ");
   if (failing_call != call || calls_to_skip-- != 0) return false;
-  errno = ENOSPC;
+  errno = given_error;
   return true;
 }
 
 }  // namespace
 
-Fault::Fault(const std::string& call, int skip) {
+Fault::Fault(const std::string& call, int skip, int error) {
+  given_error = error;
   failing_call = call;
   calls_to_skip = skip;
   seen.clear();

@@ -1,15 +1,16 @@
 #ifndef SALTUS_TESTS_SUPPORT_FAULTS_H_
 #define SALTUS_TESTS_SUPPORT_FAULTS_H_
 
+#include <cerrno>
 #include <string>
 
 namespace saltus::test {
 
-// While it lives, one call of "open", "write", "fsync" or "rename" fails as on a full disk: the
-// one after `skip` that succeed.
+// While it lives, one call of "open", "write", "fsync" or "rename" fails, by default as on a full
+// disk: the one after `skip` that succeed.
 class Fault {
  public:
-  Fault(const std::string& call, int skip);
+  Fault(const std::string& call, int skip, int error = ENOSPC);
   Fault(const Fault&) = delete;
   Fault& operator=(const Fault&) = delete;
   ~Fault();

@@ -170,3 +170,20 @@ def test_a_run_whose_folder_is_renamed_saves_there_and_records_no_false_failure(
     saltus("train", "c.txtpb", "--out", "moved", "--resume", *one)
     saltus(*TRAIN, *one)
     assert outputs("moved") == outputs("run")
+
+
+@pytest.mark.parametrize(
+    "setting", ["OMP_DYNAMIC=true", "OMP_PROC_BIND=true", "OMP_THREAD_LIMIT=1"]
+)
+def test_commands_run_side_by_side_on_all_cores_whatever_openmp_is_told(setting):
+    # Each waits until all four have begun.
+    config(
+        """[ $1 = 2 ] && exec echo 1
+        grep Cpus_allowed_list /proc/self/status | cut -f 2 >> $2/cores
+        until [ $(wc -l < $2/cores) = 4 ]; do sleep 0.01; done; echo 0""",
+        "timeout_seconds: 60",
+    )
+    done = saltus(*TRAIN, "--set", "threads=4", env=dict([setting.split("=")]))
+    assert json.loads(done.stdout)["failures"] == 0
+    own = Path("/proc/self/status").read_text().split("Cpus_allowed_list:")[1].split()[0]
+    assert words("cores") == [own] * 4

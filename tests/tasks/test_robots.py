@@ -90,6 +90,24 @@ def test_a_robot_of_ones_own_needs_only_a_config():
     assert "model file or" in slider(stiffness=1, status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('kp="2"', 'kp="3"'),
+        ("<option", '<option integrator="RK4"'),
+        ("<option", '<option density="1.2"'),
+        ("<option", '<option iterations="7"'),
+        ('mass="1"', 'mass="1" solref="0.05 1"'),
+        ('kp="2"', 'kp="2" forcelimited="true" forcerange="-1 1"'),
+    ],
+)
+def test_a_resume_refuses_any_change_to_the_physics(before, after):
+    servo = SLIDER.replace("<motor", '<position kp="2"')
+    slider(model=servo)
+    assert "model file or" in slider(model=servo.replace(before, after), status=2).stderr
+    slider(model=servo.replace("<geom", '<!-- Red. --><geom name="ball" rgba="1 0 0 1"'))
+
+
 def test_only_training_episodes_are_cut_shorter():
     result = json.loads(slider("max_steps_in_training=15").stdout)
     assert result["steps"] == 15 * result["evaluations"]

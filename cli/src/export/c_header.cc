@@ -73,6 +73,12 @@ std::string ActBody(const PolicyState& policy, const std::string& name) {
                       "x[{0}][(long)action[0]]) action[0] = (float)i;\n  }}\n",
                       side, outputs);
   }
+  if (!network.action_scale().empty()) {
+    body += fmt::format(
+        "  for (i = 0; i < {1}; ++i) x[{0}][i] = {2}_action_origin[i] + {2}_action_factor[i] * "
+        "x[{0}][i];\n",
+        side, outputs, name);
+  }
   return body + fmt::format(
                     "  for (i = 0; i < {1}; ++i) {{\n    action[i] = x[{0}][i] > {2}_low[i] ? "
                     "x[{0}][i] : {2}_low[i];\n"
@@ -101,6 +107,9 @@ std::string ExportC(const PolicyState& policy, const std::string& name) {
             Table(name + "_factor", policy.normalizer.factor());
   if (!actions.discrete())
     text += Table(name + "_low", actions.low) + Table(name + "_high", actions.high);
+  if (const ActionScale& scale = policy.network.action_scale(); !scale.empty())
+    text +=
+        Table(name + "_action_origin", scale.origin) + Table(name + "_action_factor", scale.factor);
   text += Table(name + "_weights", policy.weights);
   text += fmt::format(kFunctions, name, ActivationBody(policy.network.layers().front().activation));
   return text + fmt::format(

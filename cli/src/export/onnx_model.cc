@@ -99,6 +99,10 @@ std::string ExportOnnx(const PolicyState& policy) {
     SetAttribute(choice, "keepdims", 0);
     Declare(*graph.add_output(), "action", onnx::TensorProto::INT64, 0);
   } else {
+    if (const ActionScale& scale = network.action_scale(); !scale.empty()) {
+      chain.Add("Mul", {chain.Constant("action.factor", scale.factor)});
+      chain.Add("Add", {chain.Constant("action.origin", scale.origin)});
+    }
     chain.Add("Max", {chain.Constant("action.low", actions.low)});
     chain.Add("Min", {chain.Constant("action.high", actions.high)});
     Declare(*graph.add_output(), "action", onnx::TensorProto::FLOAT, actions.size());

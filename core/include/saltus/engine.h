@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "saltus/api.h"
@@ -34,6 +35,9 @@ class SALTUS_API Engine {
   Engine(Engine&&) noexcept;
   Engine& operator=(Engine&&) noexcept;
   ~Engine();
+
+  // What a user should know about a new engine, such as that another strategy would suit it better.
+  const std::vector<std::string>& notices() const { return notices_; }
 
   // This generation's tickets that have not been told yet.
   std::vector<Ticket> Ask() const;
@@ -90,6 +94,7 @@ class SALTUS_API Engine {
   explicit Engine(std::unique_ptr<internal::Search> search);
 
   std::unique_ptr<internal::Search> search_;
+  std::vector<std::string> notices_;
 };
 
 }  // namespace saltus

@@ -59,10 +59,23 @@ class SALTUS_API Layout {
   std::size_t size_ = 0;
 };
 
-// Each side has a bound for each value of the start, one for all, or none. Infinity is no bound.
+// One side of the bounds: a bound for each value of the start, one for all, or none. Infinity is no
+// bound. It is a vector that can also be made from an Eigen vector or expression, or an array.
+struct BoundValues : std::vector<double> {
+  using std::vector<double>::vector;
+  BoundValues() = default;
+
+  template <class Values>
+  requires requires(const Values& values) { static_cast<double>(values[values.size()]); }
+  BoundValues(const Values& values) {  // NOLINT(*-explicit-constructor)
+    for (decltype(values.size()) i = 0; i < values.size(); ++i)
+      push_back(static_cast<double>(values[i]));
+  }
+};
+
 struct Bounds {
-  std::vector<double> lower{};
-  std::vector<double> upper{};
+  BoundValues lower{};
+  BoundValues upper{};
 
   bool empty() const { return lower.empty() && upper.empty(); }
   friend bool operator==(const Bounds&, const Bounds&) = default;

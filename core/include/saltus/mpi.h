@@ -25,6 +25,7 @@ class MpiTransport final : public Transport {
     MPI_Initialized(&started);
     if (started == 0) throw std::invalid_argument("call MPI_Init_thread before MpiRanks");
     if (communicator == MPI_COMM_NULL) throw std::invalid_argument("the communicator is null");
+    RequireOwnLauncher();
     Check(MPI_Comm_dup(communicator, &communicator_));
     Check(MPI_Comm_rank(communicator_, &rank_));
     Check(MPI_Comm_size(communicator_, &size_));
@@ -76,6 +77,16 @@ class MpiTransport final : public Transport {
   }
 
  private:
+  static void RequireOwnLauncher() {
+    int processes = 0;
+    Check(MPI_Comm_size(MPI_COMM_WORLD, &processes));
+    if (processes > 1) return;
+    std::string library(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+    int length = 0;
+    Check(MPI_Get_library_version(library.data(), &length));
+    RefuseForeignLauncher(library.c_str());
+  }
+
   static void Check(int result) {
     if (result == MPI_SUCCESS) return;
     std::string text(MPI_MAX_ERROR_STRING, '\0');

@@ -6,6 +6,9 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
+
+#include "saltus/api.h"
 
 namespace saltus {
 namespace internal {
@@ -30,6 +33,10 @@ class Transport {
   virtual void Send(int to, std::int64_t value) = 0;
   virtual std::optional<Message> TryReceive() = 0;
 };
+
+// For a process that MPI, which names itself so, takes for the only one. Throws
+// std::invalid_argument if a launcher has started several.
+SALTUS_API void RefuseForeignLauncher(std::string_view library);
 
 }  // namespace internal
 

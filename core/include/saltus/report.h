@@ -64,7 +64,7 @@ struct Report {
 struct TestScore {
   std::int64_t episodes = 0;
   std::int64_t failures = 0;
-  // Of the returns. NaN if any episode failed.
+  // Of the returns. For a policy they are NaN if any episode failed.
   double mean = kNoValue;
   double std = kNoValue;
 };

@@ -46,11 +46,11 @@ class Candidates {
   void Sample(std::size_t member, Values point) const { Sample(member, std::span(&point, 1)); }
 
   // With low-rank noise, a member is also this mean with its factors, as in LowRankNoise::Factor.
-  std::span<const float> mean() const {
-    return std::get<std::span<const float>>(distribution_->MeanAt(generation_));
-  }
+  // Whoever hands them to an evaluator sets it.
+  std::span<const float> mean() const { return mean_; }
+  void set_mean(std::span<const float> mean) { mean_ = mean; }
   void Factor(std::size_t member, std::span<float> factors) const {
-    distribution_->Factor(TicketOf(member), factors);
+    distribution_->Factor(TicketOf(member), mean_, factors);
   }
 
  private:
@@ -58,6 +58,7 @@ class Candidates {
   const Space& space_;
   const Distribution* distribution_ = nullptr;
   ConstValues start_;
+  std::span<const float> mean_;
   std::int64_t generation_ = -1;
 };
 

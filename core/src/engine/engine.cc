@@ -1,7 +1,10 @@
 #include "saltus/engine.h"
 
+#include <glog/logging.h>
+
 #include "base/src/errors.h"
 #include "base/src/threads.h"
+#include "core/src/engine/advice.h"
 #include "core/src/engine/search.h"
 #include "proto/src/complete.h"
 
@@ -13,6 +16,15 @@ std::unique_ptr<internal::Search> MakeSearch(const Config& config, const Layout&
   return std::make_unique<internal::Search>(
       Complete(internal::Settings::Of(config), internal::Use::kAskTell, layout.size()), layout,
       start, internal::SearchOptions{.bounds = bounds});
+}
+
+std::vector<std::string> NoticesOf(const Config& config, const internal::Search& search) {
+  const pb::Config& given = internal::Settings::Of(config).message;
+  std::vector<std::string> notices = {
+      internal::AdviceForOwnLoop(given, search.space().layout().size()), AdviceOnStart(search)};
+  std::erase(notices, "");
+  for (const std::string& notice : notices) VLOG(1) << notice;
+  return notices;
 }
 
 Layout LayoutOf(const Config& config, std::size_t size) {
@@ -38,10 +50,10 @@ void SampleRows(const internal::Search& search, std::span<const Ticket> tickets,
 
 Engine::Engine(const Config& config, const Layout& layout, View<const float> start,
                const Bounds& bounds)
-    : search_(MakeSearch(config, layout, start, bounds)) {}
+    : search_(MakeSearch(config, layout, start, bounds)), notices_(NoticesOf(config, *search_)) {}
 Engine::Engine(const Config& config, const Layout& layout, View<const double> start,
                const Bounds& bounds)
-    : search_(MakeSearch(config, layout, start, bounds)) {}
+    : search_(MakeSearch(config, layout, start, bounds)), notices_(NoticesOf(config, *search_)) {}
 Engine::Engine(const Config& config, View<const float> start, const Bounds& bounds)
     : Engine(config, LayoutOf(config, start.size()), start, bounds) {}
 Engine::Engine(const Config& config, View<const double> start, const Bounds& bounds)

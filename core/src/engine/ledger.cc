@@ -66,6 +66,12 @@ void Ledger::EndGeneration(Ending ending, ConstValues weights, std::int64_t next
   Judge();
 }
 
+void Ledger::BreakOff(Ending ending) {
+  ReadClock({});
+  report_.stop_reason = ending.reason;
+  report_.stop_detail = ending.detail;
+}
+
 void Ledger::ForgiveFailures() {
   if (report_.stop_reason != StopReason::kFailed) return;
   streaks_.failed = 0;

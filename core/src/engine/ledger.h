@@ -30,6 +30,9 @@ class Ledger {
   // For evaluations outside the generations.
   void Spend(std::int64_t evaluations);
 
+  // Ends the run in the middle of a generation, for a cause that a checkpoint does not keep.
+  void BreakOff(Ending ending);
+
   // Time counts on from here.
   void StartClock();
   // Lets a run that stopped as failed try again, since the cause may have been mended.

@@ -11,10 +11,12 @@ namespace saltus {
 struct __attribute__((visibility("hidden"))) Sampler::State {
   explicit State(internal::CheckpointReader& checkpoint)
       : saved(internal::ReadSavedSearch(checkpoint)),
-        space(saved.settings, saved.layout, saved.bounds, saved.record.unit()),
-        distribution(LoadDistribution(saved.settings, space, checkpoint, generation())),
-        fingerprint(
-            internal::Fingerprint(saved.record.identity(), distribution->MeanAt(generation()))) {}
+        space(saved.settings, saved.layout, saved.bounds) {
+    saved.Restore(space, checkpoint);
+    distribution = LoadDistribution(saved.settings, space, checkpoint, generation());
+    fingerprint =
+        internal::Fingerprint(saved.record.identity(), distribution->MeanAt(generation()));
+  }
 
   std::int64_t generation() const { return saved.record.generation(); }
   std::int64_t population() const { return static_cast<std::int64_t>(distribution->population()); }

@@ -46,19 +46,31 @@ SavedSearch ReadSavedSearch(CheckpointReader& checkpoint) {
                          (SamplingOf(saved.settings.message).relative &&
                           record.unit() >= kSmallestUnit && record.unit() <= 2.0 * kLargestWeight),
                      "the unit");
-  for (const auto& [side, size] : {std::pair(&saved.bounds.lower, record.lower_bounds()),
-                                   {&saved.bounds.upper, record.upper_bounds()}}) {
+  const auto read = [&](std::vector<double>& values, std::uint64_t size) {
     checkpoint.RequireRoomFor(static_cast<double>(size) * sizeof(double));
-    side->resize(size);
-    checkpoint.ReadArray(std::span(*side));
-  }
+    values.resize(size);
+    checkpoint.ReadArray(std::span(values));
+  };
+  read(saved.bounds.lower, record.lower_bounds());
+  read(saved.bounds.upper, record.upper_bounds());
+  read(saved.frozen_values, record.frozen_values());
   // A search has its mean, its best candidate, and a result for each member.
   const pb::Config& config = saved.settings.message;
   const auto copy = static_cast<double>(sizeof(float) * saved.layout.size());
   const auto results = static_cast<double>(sizeof(double) * config.population());
-  checkpoint.RequireRoomFor(checkpoint.content() == pb::HeaderRecord::SEARCH ? 2 * copy + results
-                                                                             : copy);
+  const auto frozen = static_cast<double>(sizeof(float) * saved.frozen_values.size());
+  checkpoint.RequireRoomFor(
+      checkpoint.content() == pb::HeaderRecord::SEARCH ? 2 * copy - frozen + results : copy);
   return saved;
+}
+
+void SavedSearch::Restore(Space& space, const CheckpointReader& checkpoint) const {
+  const auto usable = [](double value) { return std::abs(value) <= kLargestWeight; };
+  checkpoint.Require(frozen_values.size() == space.frozen_values().size() &&
+                         std::ranges::all_of(frozen_values, usable),
+                     "a frozen tensor");
+  std::ranges::copy(frozen_values, space.frozen_values().begin());
+  space.SetUnit(record.unit());
 }
 
 void WriteRun(const std::filesystem::path& path, pb::HeaderRecord::Content content,
@@ -115,9 +127,11 @@ void Search::Save(const std::filesystem::path& path,
   const Bounds& bounds = space_.bounds();
   if (!bounds.lower.empty()) counters.set_lower_bounds(bounds.lower.size());
   if (!bounds.upper.empty()) counters.set_upper_bounds(bounds.upper.size());
+  if (!space_.frozen_values().empty()) counters.set_frozen_values(space_.frozen_values().size());
   const auto write = [&](CheckpointWriter& checkpoint) {
     checkpoint.WriteArray(std::span(bounds.lower));
     checkpoint.WriteArray(std::span(bounds.upper));
+    checkpoint.WriteArray(space_.frozen_values());
     checkpoint.BeginSection(kDistributionSection);
     strategy_->Save(checkpoint);
     checkpoint.BeginSection(kBestSection);
@@ -135,7 +149,7 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
   if (saved.bounds != space_.bounds())
     Refuse("{} is from another problem: lower and upper cannot change when a run resumes",
            checkpoint.path().string());
-  space_.SetUnit(saved.record.unit());
+  saved.Restore(space_, checkpoint);
   checkpoint.EnterSection(kDistributionSection);
   strategy_->Load(checkpoint, saved.record.generation());
   checkpoint.EnterSection(kBestSection);

@@ -1,7 +1,7 @@
 #ifndef SALTUS_CORE_SRC_ENGINE_SAVED_SEARCH_H_
 #define SALTUS_CORE_SRC_ENGINE_SAVED_SEARCH_H_
 
-#include "core/src/space/ranges.h"
+#include "core/src/space/space.h"
 #include "proto/src/checkpoint.h"
 #include "proto/src/settings.h"
 #include "saltus/layout.h"
@@ -14,6 +14,10 @@ struct SavedSearch {
   pb::SearchRecord record;
   Layout layout;
   Bounds bounds{};
+  std::vector<double> frozen_values{};
+
+  // Gives a space of this config and layout what its start had set.
+  void Restore(Space& space, const CheckpointReader& checkpoint) const;
 };
 
 // Writes that start, and then what `write` adds.

@@ -34,7 +34,9 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
       max_staleness_(SamplingOf(config()).max_staleness),
       ranking_(config()),
       started_in_double_(InDouble(start)),
-      start_pending_(options.scores_start && KeepsDoubles(config(), space_)),
+      retreats_(config().revision() >= 2 && !JudgedOnTests(config()) && max_staleness_ == 0 &&
+                (options.seeks_best_point || RulesOf(config()).self_adapting)),
+      start_pending_(options.seeks_best_point && KeepsDoubles(config(), space_)),
       results_(config().population(), max_staleness_, columns()),
       told_(columns()),
       best_(space_.layout().size(), KeepsDoubles(config(), space_)),
@@ -58,8 +60,11 @@ double Search::RequireFits(const Settings& settings, const Layout& layout, doubl
   constexpr double kBytesPerResult = 6 * sizeof(double) + sizeof(Scored);
   const pb::Config& config = settings.message;
   const auto population = static_cast<std::int64_t>(KindOf(config).largest_population(config));
+  // The coordinates of the start, or of a retreat, and the frozen values.
+  const bool encodes = SamplingOf(config).relative || FreezesAny(config.optimizer());
   const double bytes =
       other_bytes + KindOf(config).bytes(settings, layout, population) +
+      static_cast<double>(encodes ? sizeof(double) * layout.size() : 0) +
       (KeepsDoubles(config) ? kDoubleBytesPerValue : sizeof(float)) *
           static_cast<double>(layout.size()) +
       kBytesPerResult * static_cast<double>(population * (1 + SamplingOf(config).max_staleness));
@@ -90,11 +95,16 @@ bool Search::Ready() const {
          Quorum(config(), static_cast<std::int64_t>(population()));
 }
 
+std::int64_t Search::FailedEvaluations(std::size_t members, std::int64_t sound_repeats) const {
+  const auto count = static_cast<std::int64_t>(members);
+  return config().revision() < 2 ? count : count * config().repeats() - sound_repeats;
+}
+
 void Search::Summarize(const Ranking::Summary& summary) {
   Report& report = ledger_.report();
   Streaks& streaks = ledger_.streaks();
   report.evaluations += std::ssize(merits_) * config().repeats();
-  report.failures += static_cast<std::int64_t>(summary.failures);
+  report.failures += FailedEvaluations(summary.failures, std::exchange(sound_repeats_, 0));
   report.fitness_mean = summary.mean;
   report.fitness_best = summary.best ? told_.fitness(*summary.best) : kNoValue;
   report.sigma = strategy_->SigmaAt(generation());
@@ -112,12 +122,19 @@ void Search::Summarize(const Ranking::Summary& summary) {
 
 void Search::RetreatIfLost(const Ranking::Summary& summary) {
   const Report& now = report();
+  // A start that was never scored is the best guess at a point that works.
+  const bool has_refuge = !std::isnan(now.best_ever) || !KeepsDoubles(config(), space_);
   const bool lost = summary.best
                         ? summary.flat && ranking_.Improves(now.best_ever, now.fitness_best)
-                        : !merits_.empty() && !std::isnan(now.best_ever);
-  if (!lost || config().revision() < 2 || JudgedOnTests(config()) || !InDouble(best())) return;
-  strategy_->Retreat(space_.Encode(std::get<std::span<const double>>(best())),
-                     ledger_.streaks().failed + ledger_.streaks().flat);
+                        : !merits_.empty() && has_refuge;
+  if (!lost) {
+    if (summary.failures == 0) strategy_->Recover();
+    return;
+  }
+  constexpr std::int64_t kMostHalvings = 4;
+  const std::int64_t streak = ledger_.streaks().failed + ledger_.streaks().flat;
+  strategy_->Retreat(space_.Encode(best()),
+                     std::ldexp(1.0, -static_cast<int>(std::min(streak, kMostHalvings))));
 }
 
 const Report& Search::Update() {
@@ -133,7 +150,7 @@ const Report& Search::Update() {
   const Streaks streaks_before = ledger_.streaks();
   const Ranking::Summary summary = ranking_.Rank(told_, merits_);
   Summarize(summary);
-  RetreatIfLost(summary);
+  if (retreats_) RetreatIfLost(summary);
   if (!summary.best || merits_.size() < 2) merits_.clear();
   Ending ending;
   try {

@@ -24,8 +24,9 @@ struct SearchOptions {
   Team* team = &Team::Alone();
   std::uint32_t data_checksum = 0;  // Its owner's, which is only saved.
   Bounds bounds{};
-  // Where points are kept in double, the start is scored before the first generation.
-  bool scores_start = false;
+  // A run on a function or a command drives it. Where points are kept in double, the start is then
+  // scored before the first generation.
+  bool seeks_best_point = false;
   bool start_is_final = false;  // The config's start_weights do not replace it.
 };
 
@@ -68,11 +69,12 @@ class Search {
   const Settings& settings() const { return settings_; }
   const Space& space() const { return space_; }
   bool started_in_double() const { return started_in_double_; }
+  const Ranking& ranking() const { return ranking_; }
   // Whether the start was scored, and no candidate has beaten it.
   bool start_is_best() const { return start_is_best_; }
   // The best point, in the precision that points are kept in.
   ConstValues best() const { return best_.values(); }
-  // The strategy's mean. Where points are kept in float, it is a point too.
+  // The strategy's mean. Unless the space transforms it, it is a point too.
   ConstValues coordinates() const { return strategy_->MeanAt(generation()); }
 
  private:
@@ -85,6 +87,8 @@ class Search {
   void Record(Ticket ticket, std::span<const double> outputs);
   void TellStart(const Outcomes& outcomes);
   std::uint64_t FingerprintAt(std::int64_t generation) const;
+  // As the report counts them, with so many repeats that did not fail among them.
+  std::int64_t FailedEvaluations(std::size_t members, std::int64_t sound_repeats) const;
   // Fills the report's figures, and keeps the best point.
   void Summarize(const Ranking::Summary& summary);
   void RetreatIfLost(const Ranking::Summary& summary);
@@ -97,6 +101,7 @@ class Search {
   std::unique_ptr<Strategy> strategy_;
   std::uint32_t identity_ = 0;
   bool started_in_double_;
+  bool retreats_;
   bool start_pending_;
   bool start_is_best_ = false;
 
@@ -106,6 +111,7 @@ class Search {
   // Scratch: what an update uses.
   Outcomes told_;
   std::vector<Scored> merits_;
+  std::int64_t sound_repeats_ = 0;  // Of the members that failed.
 
   Point best_;
   Ledger ledger_;

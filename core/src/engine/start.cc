@@ -58,9 +58,10 @@ Start::Start(const Settings& settings, Space& space, ConstValues given, bool is_
   if (KeepsDoubles(config, space)) {
     doubles_ = space.Admit(config, point_);
     point_ = std::span<const double>(doubles_);
-    if (SamplingOf(config).relative) space.SetUnit(space.UnitOf(doubles_));
-    coordinates_ = space.Encode(doubles_);
+    space.FreezeAt(doubles_);
   }
+  if (SamplingOf(config).relative) space.SetUnit(space.UnitOf(point_));
+  if (KeepsDoubles(config, space) || space.transforms()) coordinates_ = space.Encode(point_);
   if (KindOf(config).in_double && InDouble(given)) {
     RequireEffective<double>(settings, space.searched(), coordinates());
   } else {

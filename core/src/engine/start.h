@@ -12,7 +12,8 @@ namespace saltus::internal {
 // empty at the variables' starts. Refuses a start that cannot be used.
 class Start {
  public:
-  // `given` outlives it. If it is final, start_weights are not read. It sets the space's unit.
+  // `given` outlives it. If it is final, start_weights are not read. It sets the space's unit
+  // and frozen values.
   Start(const Settings& settings, Space& space, ConstValues given, bool is_final);
   Start(const Start&) = delete;
   Start& operator=(const Start&) = delete;

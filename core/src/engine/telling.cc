@@ -66,7 +66,10 @@ bool Search::Tell(Ticket ticket, double fitness) {
 void Search::Tell(const Outcomes& outcomes) {
   if (start_pending_) return TellStart(outcomes);
   for (Ticket ticket{generation(), 0}; ticket.member < std::ssize(outcomes); ++ticket.member) {
-    if (results_.StateOf(ticket) == State::kOpen) Record(ticket, outcomes.outputs(ticket.member));
+    if (results_.StateOf(ticket) == State::kOpen) {
+      Record(ticket, outcomes.outputs(ticket.member));
+      if (outcomes.failed(ticket.member)) sound_repeats_ += outcomes.sound_repeats(ticket.member);
+    }
     ledger_.report().steps += static_cast<std::int64_t>(outcomes.steps(ticket.member));
   }
 }
@@ -76,7 +79,7 @@ void Search::TellStart(const Outcomes& outcomes) {
   Report& report = ledger_.report();
   report.evaluations += config().repeats();
   if (outcomes.failed(0)) {
-    ++report.failures;
+    report.failures += FailedEvaluations(1, outcomes.sound_repeats(0));
   } else {
     report.best_ever = outcomes.fitness(0);
     start_is_best_ = true;

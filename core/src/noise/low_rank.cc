@@ -34,7 +34,7 @@ class Tile {
   template <class Visit>
   void ForEachRow(std::size_t begin, std::size_t end, Visit visit) {
     for (std::size_t row = 0; row < rows_; ++row) {
-      const std::size_t position = piece_.offset + (row_ + row) * piece_.columns + column_;
+      const std::size_t position = piece_.coordinate + (row_ + row) * piece_.columns + column_;
       const std::size_t from = std::max(position, begin);
       const std::size_t to = std::min(position + columns_, end);
       if (from < to) visit(&values_[row * kColumns + from - position], from, to - from);
@@ -84,9 +84,10 @@ template <class Visit>
 void ForEachTile(const std::vector<Piece>& pieces, std::size_t begin, std::size_t end,
                  Visit visit) {
   for (const Piece& piece : pieces) {
-    if (piece.offset >= end || piece.offset + piece.rows * piece.columns <= begin) continue;
-    const std::size_t from = std::max(begin, piece.offset) - piece.offset;
-    const std::size_t to = std::min(end - piece.offset, piece.rows * piece.columns);
+    const std::size_t first = piece.coordinate;
+    if (piece.frozen || first >= end || first + piece.rows * piece.columns <= begin) continue;
+    const std::size_t from = std::max(begin, first) - first;
+    const std::size_t to = std::min(end - first, piece.rows * piece.columns);
     const std::size_t last_row = (to - 1) / piece.columns;
     const bool one_row = from / piece.columns == last_row;
     const std::size_t first_column = one_row ? from % piece.columns / kNoiseBlock * kNoiseBlock : 0;
@@ -111,11 +112,15 @@ std::size_t Piece::pair_size() const {
   return (matrix ? RoundUp(rows, kNoiseBlock) : 0) + RoundUp(columns, kNoiseBlock);
 }
 
-LowRankNoise::LowRankNoise(const Layout& layout, std::size_t rank) : rank_(rank) {
+LowRankNoise::LowRankNoise(const Layout& layout, std::size_t rank, const std::vector<bool>& frozen)
+    : rank_(rank) {
+  std::size_t coordinate = 0;
   for (const Layout::Tensor& tensor : layout.tensors()) {
     const bool matrix = tensor.shape.size() > 1;
     const std::size_t rows = matrix ? tensor.shape[0] : 1;
-    pieces_.push_back({tensor.offset, rows, tensor.size / rows, matrix, size_});
+    pieces_.push_back({tensor.offset, rows, tensor.size / rows, matrix, size_,
+                       !frozen.empty() && frozen[pieces_.size()], coordinate});
+    coordinate += pieces_.back().frozen ? 0 : tensor.size;
     size_ += RankOf(pieces_.back()) * pieces_.back().pair_size();
     if (size_ > kMostValues)
       Refuse("open_es.low_rank = {}: the factors would have over {} values", rank, kMostValues);
@@ -143,6 +148,11 @@ void LowRankNoise::Perturb(const Stream& stream, std::span<const float> mean, fl
 void LowRankNoise::Factor(const Stream& stream, std::span<const float> mean, float scale,
                           std::span<float> factors) const {
   for (const Piece& piece : pieces_) {
+    if (piece.frozen) {
+      std::ranges::fill(factors.subspan(piece.start, RankOf(piece) * piece.pair_size()), 0.0F);
+      if (!piece.matrix) std::copy_n(&mean[piece.offset], piece.columns, &factors[piece.B(0)]);
+      continue;
+    }
     if (!piece.matrix) {
       internal::Perturb(stream, piece.B(0), mean.subspan(piece.offset, piece.columns), scale,
                         &factors[piece.B(0)]);

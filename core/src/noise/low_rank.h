@@ -20,7 +20,9 @@ class LowRankNoise {
     std::size_t rows;
     std::size_t columns;
     bool matrix;
-    std::size_t start;  // In the stream.
+    std::size_t start;       // In the stream.
+    bool frozen;             // It has no noise, and no coordinates.
+    std::size_t coordinate;  // Of its first value, among those that are not frozen.
 
     // Where column k of A, or of B, starts in the stream. A vector's noise is at B(0).
     std::size_t A(std::size_t k) const { return start + k * pair_size(); }
@@ -29,17 +31,18 @@ class LowRankNoise {
   };
 
   // Refuses factors that are too many for a stream.
-  LowRankNoise(const Layout& layout, std::size_t rank);
+  LowRankNoise(const Layout& layout, std::size_t rank, const std::vector<bool>& frozen = {});
 
   std::size_t rank() const { return rank_; }
   const std::vector<Piece>& pieces() const { return pieces_; }
   // The length of a draw.
   std::size_t size() const { return size_; }
 
-  // The candidate mean + scale z, with no allocation.
+  // The coordinates mean + scale z, with no allocation.
   void Perturb(const Stream& stream, std::span<const float> mean, float scale,
                Values candidate) const;
   // The same in short: each A times scale / sqrt(rank), each B, and each vector's own values.
+  // Here `mean` is a whole point, with its frozen tensors.
   void Factor(const Stream& stream, std::span<const float> mean, float scale,
               std::span<float> factors) const;
   // As AddWeightedNoise, as a matrix product. `begin` need not be aligned.

@@ -31,14 +31,15 @@ struct OutcomeColumns {
 class Outcomes {
  public:
   explicit Outcomes(const OutcomeColumns& columns, std::size_t rows = 0)
-      : columns_(columns), width_(columns.outputs() + 1) {
+      : columns_(columns), width_(columns.outputs() + kCounts) {
     Resize(rows);
   }
 
   // New rows have failed, and took no steps. The others keep what they hold.
   void Resize(std::size_t rows) {
     table_.resize(rows * width_, kNoValue);
-    for (std::size_t row = rows_; row < rows; ++row) steps(row) = 0;
+    for (std::size_t row = rows_; row < rows; ++row)
+      steps(row) = table_[(row + 1) * width_ - 2] = 0;
     rows_ = rows;
     if (columns_.causes) causes_.resize(rows);
     if (columns_.bytes) bytes_.resize(rows);
@@ -47,15 +48,23 @@ class Outcomes {
   std::size_t size() const { return rows_; }
   const OutcomeColumns& columns() const { return columns_; }
 
-  std::span<double> outputs(std::size_t row) { return {&table_[row * width_], width_ - 1}; }
+  std::span<double> outputs(std::size_t row) { return {&table_[row * width_], width_ - kCounts}; }
   std::span<const double> outputs(std::size_t row) const {
-    return {&table_[row * width_], width_ - 1};
+    return {&table_[row * width_], width_ - kCounts};
   }
   // The first objective.
   double& fitness(std::size_t row) { return table_[row * width_]; }
   double fitness(std::size_t row) const { return table_[row * width_]; }
   double& steps(std::size_t row) { return table_[(row + 1) * width_ - 1]; }
   double steps(std::size_t row) const { return table_[(row + 1) * width_ - 1]; }
+  // How many of the repeats behind a row did not fail, if SetToMean filled it.
+  std::int64_t sound_repeats(std::size_t row) const {
+    return static_cast<std::int64_t>(table_[(row + 1) * width_ - 2]);
+  }
+  // Marks every row as failed, so that those which are then filled can be told apart.
+  void Clear() {
+    for (std::size_t row = 0; row < rows_; ++row) fitness(row) = kNoValue;
+  }
 
   // Whether any output is NaN or an infinity.
   bool failed(std::size_t row) const {
@@ -69,12 +78,19 @@ class Outcomes {
   std::string& bytes(std::size_t row) { return bytes_[row]; }
   const std::string& bytes(std::size_t row) const { return bytes_[row]; }
 
-  // Sets a row's outputs to their means over `count` rows of another table.
+  // Sets a row's fitness to the mean of its repeats.
+  void SetToMean(std::size_t row, std::span<const double> repeats) {
+    fitness(row) = repeats.size() == 1 ? repeats[0] : Mean(repeats);
+    table_[(row + 1) * width_ - 2] = static_cast<double>(
+        std::ranges::count_if(repeats, [](double value) { return std::isfinite(value); }));
+  }
+  // The same for all outputs, from `count` rows of another table.
   void SetToMean(std::size_t row, const Outcomes& repeats, std::size_t first, std::size_t count) {
     std::vector<double> values(count);
-    for (std::size_t column = 0; column < columns_.outputs(); ++column) {
+    for (std::size_t column = columns_.outputs(); column-- > 0;) {
       for (std::size_t i = 0; i < count; ++i) values[i] = repeats.outputs(first + i)[column];
-      outputs(row)[column] = count == 1 ? values[0] : Mean(values);
+      SetToMean(row, values);
+      outputs(row)[column] = fitness(row);
     }
   }
 
@@ -92,8 +108,10 @@ class Outcomes {
   }
 
  private:
+  static constexpr std::size_t kCounts = 2;
+
   OutcomeColumns columns_;
-  std::size_t width_;  // The outputs, and then the steps.
+  std::size_t width_;  // The outputs, the sound repeats and the steps.
   std::size_t rows_ = 0;
   std::vector<double> table_;
   std::vector<std::string> causes_;

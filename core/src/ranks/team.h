@@ -39,6 +39,8 @@ class Team {
   std::size_t rank() const { return rank_; }
   std::size_t size() const { return seats_.size(); }
   bool alone() const { return size() == 1; }
+  // Whether MPI joins the processes, even if there is only one.
+  bool has_transport() const { return transport_ != nullptr; }
   bool leads() const { return rank_ == 0; }
   Transport& transport() { return *transport_; }
 

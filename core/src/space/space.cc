@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/src/errors.h"
+#include "proto/src/optimizer_values.h"
 #include "proto/src/strategy_rules.h"
 
 namespace saltus::internal {
@@ -41,7 +42,7 @@ void RequireUsableStart(const Layout& layout, ConstValues start) {
       start);
 }
 
-Space::Space(const Settings& settings, Layout layout, Bounds bounds, double unit)
+Space::Space(const Settings& settings, Layout layout, Bounds bounds)
     : layout_(std::move(layout)),
       bounds_(std::move(bounds)),
       sigma_(SamplingOf(settings.message).sigma),
@@ -55,8 +56,8 @@ Space::Space(const Settings& settings, Layout layout, Bounds bounds, double unit
   }
   transforms_ = has_ranges_;
   if (has_ranges_) RefuseWhatBoundsForbid(settings);
-  SetUnit(unit);
-  if (any_fixed) LeaveOutFixedValues();
+  if (FreezesAny(settings.message.optimizer())) MarkFrozenRuns(settings);
+  if (any_fixed || !frozen_values_.empty()) LeaveOutHeldValues();
   if (static_cast<std::size_t>(settings.message.variable_size()) != layout_.size()) return;
   positions_.resize(layout_.size());
   ForEachValue([&](std::size_t position, const Run& run) { positions_[run.variable] = position; });
@@ -68,30 +69,67 @@ void Space::SetUnit(double unit) {
   transforms_ = true;
 }
 
-double Space::UnitOf(std::span<const double> point) const {
+double Space::UnitOf(ConstValues point) const {
   double squares = 0;
   double count = 0;
-  ForEachValue([&](std::size_t position, const Run& run) {
-    const double value = point[position];
-    const Range& range = run.axis.range();
-    if (!run.axis.takes_unit() || value == range.lower || value == range.upper) return;
-    squares += value * value;
-    ++count;
-  });
+  const auto add_up = [&](auto values) {
+    ForEachValue([&](std::size_t position, const Run& run) {
+      const double value = values[position];
+      const Range& range = run.axis.range();
+      if (run.frozen || !run.axis.takes_unit() || value == range.lower || value == range.upper)
+        return;
+      squares += value * value;
+      ++count;
+    });
+  };
+  std::visit(add_up, point);
   return squares > 0 ? std::max(std::sqrt(squares / count), kSmallestUnit) : 1;
 }
 
-void Space::LeaveOutFixedValues() {
+// Cuts the runs where tensors end, since one pair of bounds may cover them all.
+void Space::MarkFrozenRuns(const Settings& settings) {
+  std::vector<Run> whole = std::exchange(runs_, {});
+  std::vector<std::string_view> names;
+  std::size_t count = 0;
+  auto run = whole.begin();
+  for (const Layout::Tensor& tensor : layout_.tensors()) {
+    const bool frozen = IsFrozen(settings.message.optimizer(), names.emplace_back(tensor.name));
+    for (std::size_t left = tensor.size; left > 0; left -= runs_.back().size) {
+      runs_.push_back({run->axis, std::min(left, run->size), run->variable, frozen});
+      run->size -= runs_.back().size;
+      if (run->size == 0) ++run;
+    }
+    count += frozen ? tensor.size : 0;
+  }
+  RequireEveryPatternUsed(settings, names);
+  frozen_values_.resize(count);
+  plain_ = false;
+  transforms_ = true;
+}
+
+void Space::FreezeAt(std::span<const double> point) {
+  std::size_t next = 0;
+  ForEachValue([&](std::size_t position, const Run& run) {
+    if (run.frozen) frozen_values_[next++] = point[position];
+  });
+}
+
+void Space::LeaveOutHeldValues() {
   std::vector<TensorShape> tensors;
   auto tensor = layout_.tensors().begin();
-  std::int64_t free = 0;
+  std::size_t free = 0;
   ForEachValue([&](std::size_t position, const Run& run) {
-    free += run.axis.fixed() ? 0 : 1;
+    free += run.searched() ? 1 : 0;
     if (position + 1 < tensor->offset + tensor->size) return;
-    if (free > 0) tensors.push_back({tensor->name, {std::exchange(free, 0)}});
+    if (free > 0) tensors.push_back({tensor->name, {static_cast<std::int64_t>(free)}});
+    if (free == 0) held_tensors_.emplace_back(tensor->name);
+    free = 0;
     ++tensor;
   });
-  if (tensors.empty()) Refuse("every variable has equal bounds, so there is nothing to search");
+  if (tensors.empty()) {
+    Refuse("every {}, so there is nothing to search",
+           frozen_values_.empty() ? "variable has equal bounds" : "tensor is frozen or fixed");
+  }
   searched_.emplace(tensors);
 }
 
@@ -127,12 +165,15 @@ bool Space::Holds(ConstValues point) const {
   return holds;
 }
 
-std::vector<double> Space::Encode(std::span<const double> point) const {
+std::vector<double> Space::Encode(ConstValues point) const {
   std::vector<double> coordinates;
   coordinates.reserve(searched().size());
-  ForEachValue([&](std::size_t position, const Run& run) {
-    if (!run.axis.fixed()) coordinates.push_back(run.axis.Encode(point[position]));
-  });
+  const auto encode = [&](auto values) {
+    ForEachValue([&](std::size_t position, const Run& run) {
+      if (run.searched()) coordinates.push_back(run.axis.Encode(values[position]));
+    });
+  };
+  std::visit(encode, point);
   return coordinates;
 }
 

@@ -22,27 +22,36 @@ inline constexpr double kSmallestUnit = 1e-60;
 void RequireUsableStart(const Layout& layout, ConstValues start);
 
 // Stands between a strategy, which searches unbounded coordinates, and its user, who sees points:
-// values in their own units and within their bounds. A fixed value has no coordinate.
+// values in their own units and within their bounds. A value that is fixed by equal
+// bounds, or frozen with its tensor, has no coordinate.
 class Space {
  public:
   // `settings` is complete.
-  Space(const Settings& settings, Layout layout, Bounds bounds, double unit = 1);
+  Space(const Settings& settings, Layout layout, Bounds bounds);
+
+  // The values of the frozen tensors, end to end. They are 0 until they are set, or taken from a
+  // point.
+  std::span<const double> frozen_values() const { return frozen_values_; }
+  std::span<double> frozen_values() { return frozen_values_; }
+  void FreezeAt(std::span<const double> point);
 
   // The value of a step of 1, for the real values that lack a range or a logarithm to scale them.
   double unit() const { return unit_; }
   void SetUnit(double unit);
   // The root mean square of those values, without any that lie on a bound, or 1 if that is 0.
-  double UnitOf(std::span<const double> point) const;
+  double UnitOf(ConstValues point) const;
 
   // Of a point, and of the coordinates.
   const Layout& layout() const { return layout_; }
   const Layout& searched() const { return searched_ ? *searched_ : layout_; }
+  // The names of the tensors that have no coordinate.
+  const std::vector<std::string_view>& held_tensors() const { return held_tensors_; }
   const Bounds& bounds() const { return bounds_; }
-  // Whether it has neither variables nor bounds.
+  // Whether it has no variables, bounds or frozen tensors.
   bool plain() const { return plain_; }
   // Whether a point differs from its coordinates.
   bool transforms() const { return transforms_; }
-  // Whether it does for another reason than the unit.
+  // Whether any value has a bound, a logarithm or whole steps.
   bool has_ranges() const { return has_ranges_; }
   bool has_integers() const { return has_integers_; }
   // The position of each variable's value, if they cover the point one to one. Otherwise none.
@@ -52,7 +61,7 @@ class Space {
   std::vector<double> Admit(const pb::Config& config, ConstValues start) const;
   // Whether stored values could be a point.
   bool Holds(ConstValues point) const;
-  std::vector<double> Encode(std::span<const double> point) const;
+  std::vector<double> Encode(ConstValues point) const;
 
   // Writes the point whose coordinates are at(i), which may read the start of the same buffer.
   template <class At>
@@ -67,7 +76,7 @@ class Space {
   void ForEachAxis(Visit visit) const {
     std::size_t coordinate = 0;
     for (const Run& run : runs_) {
-      for (std::size_t i = 0; i < run.size && !run.axis.fixed(); ++i) visit(coordinate++, run.axis);
+      for (std::size_t i = 0; i < run.size && run.searched(); ++i) visit(coordinate++, run.axis);
     }
   }
 
@@ -76,6 +85,9 @@ class Space {
     Axis axis;
     std::size_t size;
     int variable;
+    bool frozen = false;
+
+    bool searched() const { return !frozen && !axis.fixed(); }
   };
 
   template <class At, class Real>
@@ -87,11 +99,19 @@ class Space {
     }
     std::size_t coordinate = searched().size();
     std::size_t position = point.size();
+    std::size_t frozen = frozen_values_.size();
     for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {  // NOLINT(*-loop-convert)
       const Axis axis = run->axis;  // A copy, which no store can alias.
-      for (std::size_t i = 0; i < run->size; ++i) {
-        const double value = axis.fixed() ? axis.range().lower : axis.Decode(at(--coordinate));
-        point[--position] = axis.template As<Real>(value);
+      const auto fill = [&](auto next) {
+        for (std::size_t i = 0; i < run->size; ++i)
+          point[--position] = axis.template As<Real>(next());
+      };
+      if (run->frozen) {
+        fill([&] { return frozen_values_[--frozen]; });
+      } else if (axis.fixed()) {
+        fill([&] { return axis.range().lower; });
+      } else {
+        fill([&] { return axis.Decode(at(--coordinate)); });
       }
     }
   }
@@ -105,13 +125,16 @@ class Space {
     }
   }
 
-  void LeaveOutFixedValues();
+  void MarkFrozenRuns(const Settings& settings);
+  void LeaveOutHeldValues();
 
   Layout layout_;
   std::optional<Layout> searched_;
+  std::vector<std::string_view> held_tensors_;
   Bounds bounds_;
   std::vector<Run> runs_;
   std::vector<std::size_t> positions_;
+  std::vector<double> frozen_values_;
   double sigma_;
   double unit_ = 1;
   bool plain_;

@@ -12,7 +12,7 @@
 namespace saltus::internal {
 
 Descent::Descent(const Settings& settings, const Layout& layout, ConstValues start,
-                 std::int64_t history, Team& team)
+                 std::int64_t history, Team& team, const std::vector<std::string_view>& held)
     : layout_(layout),
       team_(team),
       threads_(ThreadBudget(settings.message.threads())),
@@ -24,8 +24,7 @@ Descent::Descent(const Settings& settings, const Layout& layout, ConstValues sta
   std::vector<TensorWeights> tensors;
   for (const Layout::Tensor& tensor : layout.tensors())
     tensors.push_back({tensor.name, {&mean_[tensor.offset], tensor.size}});
-  optimizer_.Declare(tensors);
-
+  optimizer_.Declare(tensors, held);
   CopyValues(start, mean_.span());
 }
 
@@ -70,6 +69,18 @@ bool Descent::TryStep(double draws, double sigma, FormGradient form) {
   if (AllWithin(next_mean_.span(), largest)) return true;
   optimizer_.table().Forget();
   return false;
+}
+
+void Descent::Shorten(double share) {
+  for (std::size_t i = 0; i < mean_.size(); ++i)
+    next_mean_[i] = Narrowed(mean_[i] + share * (static_cast<double>(next_mean_[i]) - mean_[i]));
+}
+
+void Descent::StartAfresh(std::span<const double> mean) {
+  std::ranges::transform(mean, mean_.begin(), [](double value) {
+    return std::clamp(Narrowed(value), -kLargestWeight, kLargestWeight);
+  });
+  optimizer_.table().Forget();
 }
 
 void Descent::EndGeneration(bool moved) {

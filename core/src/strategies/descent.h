@@ -21,9 +21,10 @@ class Descent {
   // Writes the gradient for the coordinates from `begin`, a multiple of kNoiseBlock.
   using FormGradient = FunctionRef<void(std::size_t begin, std::span<float> gradient)>;
 
-  // It keeps the means of the last `history` generations too.
+  // It keeps the means of the last `history` generations too. The optimizer's config may also name
+  // the tensors in `held`, which are not in the layout.
   Descent(const Settings& settings, const Layout& layout, ConstValues start, std::int64_t history,
-          Team& team);
+          Team& team, const std::vector<std::string_view>& held = {});
 
   static double Bytes(const Settings& settings, const Layout& layout, std::int64_t history);
 
@@ -34,6 +35,10 @@ class Descent {
   bool TryStep(double draws, double sigma, FormGradient form);
   // The coordinates whose gradient each rank forms in this generation.
   std::vector<std::size_t> RangesOfRanks() const { return team_.Divide(mean_.size(), kNoiseBlock); }
+  // Keeps only this share of the step that succeeded.
+  void Shorten(double share);
+  // Moves the mean, and lets the optimizer forget what led away from there.
+  void StartAfresh(std::span<const double> mean);
   // Takes the mean of a step that succeeded, or keeps the old one.
   void EndGeneration(bool moved);
 

@@ -9,13 +9,14 @@
 
 namespace saltus::internal {
 
-// A gradient strategy with one sigma for all parameters, which only a schedule changes.
+// A gradient strategy with one sigma for all parameters, which only a schedule or a retreat
+// changes.
 class Isotropic : public Strategy {
  public:
   Isotropic(const Settings& settings, const Space& space, ConstValues start, Team& team)
       : perturbation_(settings.message, space),
         descent_(settings, space.searched(), start, SamplingOf(settings.message).max_staleness,
-                 team) {}
+                 team, space.held_tensors()) {}
 
   static double Bytes(const Settings& settings, const Layout& layout, std::size_t population) {
     const std::int64_t history = SamplingOf(settings.message).max_staleness;
@@ -32,14 +33,26 @@ class Isotropic : public Strategy {
   void Sample(Ticket first, std::span<const Values> candidates) const final {
     perturbation_.Sample(descent_.MeanAt(first.generation), {}, first, candidates);
   }
-  void Factor(Ticket ticket, std::span<float> factors) const final {
-    perturbation_.Factor(descent_.MeanAt(ticket.generation), ticket, factors);
+  void Factor(Ticket ticket, std::span<const float> mean, std::span<float> factors) const final {
+    perturbation_.Factor(mean, ticket, factors);
   }
   ConstValues MeanAt(std::int64_t generation) const final { return descent_.MeanAt(generation); }
   double SigmaAt(std::int64_t generation) const final { return perturbation_.SigmaAt(generation); }
   std::size_t population() const final { return perturbation_.population(); }
-  void Save(CheckpointWriter& checkpoint) const final { descent_.Save(checkpoint); }
+  void Retreat(std::span<const double> best, double factor) final {
+    perturbation_.Narrow(factor);
+    descent_.StartAfresh(best);
+  }
+  void Recover() final {
+    constexpr double kWidening = 1.1;
+    perturbation_.Narrow(kWidening);
+  }
+  void Save(CheckpointWriter& checkpoint) const final {
+    perturbation_.Save(checkpoint);
+    descent_.Save(checkpoint);
+  }
   void Load(CheckpointReader& checkpoint, std::int64_t generation) final {
+    perturbation_.Load(checkpoint);
     descent_.Load(checkpoint, generation);
   }
 
@@ -48,6 +61,7 @@ class Isotropic : public Strategy {
   Ending Move(std::int64_t generation, std::size_t draws, Descent::FormGradient form) {
     const double work = static_cast<double>(draws) * static_cast<double>(descent_.mean().size());
     const bool moved = descent_.TryStep(work, perturbation_.unscheduled_sigma(), form);
+    if (moved && perturbation_.narrowing() < 1) descent_.Shorten(perturbation_.narrowing());
     descent_.EndGeneration(moved);
     return moved ? JudgeSigma(generation) : Ending{StopReason::kDiverged};
   }

@@ -5,11 +5,14 @@
 #include <utility>
 
 #include "core/src/noise/noise.h"
+#include "proto/src/optimizer_values.h"
 #include "proto/src/schedule.h"
 
 namespace saltus::internal {
 
 namespace {
+
+constexpr double kNarrowest = 0x1p-20;
 
 // From the middle of an integer's stretch, about one draw in a hundred then leaves it.
 double LeastSigma(const Axis& axis, double mean) {
@@ -21,7 +24,11 @@ double LeastSigma(const Axis& axis, double mean) {
 
 std::optional<LowRankNoise> LowRankOf(const pb::Config& config, const Layout& layout) {
   const std::int64_t rank = SamplingOf(config).low_rank;
-  return rank == 0 ? std::nullopt : std::optional(LowRankNoise(layout, rank));
+  if (rank == 0) return std::nullopt;
+  std::vector<bool> frozen;
+  for (const Layout::Tensor& tensor : layout.tensors())
+    frozen.push_back(IsFrozen(config.optimizer(), tensor.name));
+  return LowRankNoise(layout, rank, frozen);
 }
 
 Perturbation::Perturbation(const pb::Config& config, const Space& space)
@@ -29,10 +36,25 @@ Perturbation::Perturbation(const pb::Config& config, const Space& space)
       population_(config.population()),
       seed_(config.seed()),
       sampling_(SamplingOf(config)),
-      low_rank_(LowRankOf(config, space.layout())) {}
+      low_rank_(LowRankOf(config, space.layout())),
+      saves_narrowing_(config.revision() >= 2) {}
+
+void Perturbation::Narrow(double factor) {
+  narrowing_ = std::clamp(narrowing_ * factor, kNarrowest, 1.0);
+}
+
+void Perturbation::Save(CheckpointWriter& checkpoint) const {
+  if (saves_narrowing_) checkpoint.WriteArray(std::span(&narrowing_, 1));
+}
+
+void Perturbation::Load(CheckpointReader& checkpoint) {
+  if (!saves_narrowing_) return;
+  checkpoint.ReadArray(std::span(&narrowing_, 1));
+  checkpoint.Require(narrowing_ >= kNarrowest && narrowing_ <= 1, "a sigma");
+}
 
 double Perturbation::SigmaAt(std::int64_t generation) const {
-  return sampling_.sigma * ScheduleFactor(sampling_.schedule, generation + 1);
+  return narrowing_ * sampling_.sigma * ScheduleFactor(sampling_.schedule, generation + 1);
 }
 
 Stream Perturbation::NoiseOf(std::int64_t generation, std::int64_t draw) const {
@@ -56,6 +78,12 @@ void Perturbation::Sample(std::span<const float> mean, std::span<const float> si
 
 void Perturbation::ToPoint(std::span<const float> mean, double sigma, Values candidate) const {
   const auto convert = [&](auto values) {
+    if (space_.plain()) {
+      // The search keeps such a point as floats, and must keep the very one that was scored.
+      const double unit = space_.unit();
+      for (auto& value : values) value = Narrowed(unit * value);
+      return;
+    }
     if (sigma > 0 && space_.has_integers()) {
       space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
         const double stretch = axis.range().integer ? LeastSigma(axis, mean[i]) / sigma : 0;

@@ -9,6 +9,7 @@
 #include "core/src/noise/low_rank.h"
 #include "core/src/noise/stream.h"
 #include "core/src/space/space.h"
+#include "proto/src/checkpoint.h"
 #include "proto/src/strategy_rules.h"
 #include "saltus/ticket.h"
 
@@ -26,6 +27,12 @@ class Perturbation {
   double SigmaAt(std::int64_t generation) const;
   double unscheduled_sigma() const { return sampling_.sigma; }
   std::size_t population() const { return population_; }
+
+  // A common sigma is this share of the config's, which is below 1 for a while after a retreat.
+  double narrowing() const { return narrowing_; }
+  void Narrow(double factor);
+  void Save(CheckpointWriter& checkpoint) const;
+  void Load(CheckpointReader& checkpoint);
 
   // A mirrored pair shares one draw, which its second member takes with the opposite sign.
   std::int64_t DrawOf(std::int64_t member) const {
@@ -63,6 +70,8 @@ class Perturbation {
   std::uint64_t seed_;
   Sampling sampling_;
   std::optional<LowRankNoise> low_rank_;
+  bool saves_narrowing_;
+  double narrowing_ = 1;
 };
 
 }  // namespace saltus::internal

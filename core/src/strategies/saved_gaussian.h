@@ -16,6 +16,7 @@ class SavedGaussian final : public Distribution {
   SavedGaussian(const pb::Config& config, const Space& space, AlignedArray<float> sigmas,
                 CheckpointReader& checkpoint)
       : perturbation_(config, space), sigmas_(std::move(sigmas)) {
+    if (sigmas_.empty()) perturbation_.Load(checkpoint);
     Descent::ReadMean(checkpoint, space.searched(), mean_);
   }
 

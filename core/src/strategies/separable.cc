@@ -24,7 +24,7 @@ void ReadSigmas(CheckpointReader& checkpoint, std::size_t size, AlignedArray<flo
 Separable::Separable(const Settings& settings, const Space& space, ConstValues start, Team& team)
     : team_(team),
       perturbation_(settings.message, space),
-      descent_(settings, space.searched(), start, 0, team),
+      descent_(settings, space.searched(), start, 0, team, space.held_tensors()),
       sigmas_(space.searched().size()),
       next_sigmas_(space.searched().size()) {
   std::fill(sigmas_.begin(), sigmas_.end(), static_cast<float>(perturbation_.unscheduled_sigma()));
@@ -83,6 +83,12 @@ Ending Separable::Update(std::int64_t generation, std::span<const Scored> result
   if (moved) perturbation_.RaiseIntegerSigmas(descent_.mean(), sigmas_.span());
   if (!moved && !weights.empty()) return {StopReason::kDiverged};
   return {Survey() ? StopReason::kNone : StopReason::kConverged};
+}
+
+void Separable::Retreat(std::span<const double> best, double factor) {
+  descent_.StartAfresh(best);
+  for (float& sigma : sigmas_) sigma = std::max(sigma * static_cast<float>(factor), kFloor);
+  perturbation_.RaiseIntegerSigmas(descent_.mean(), sigmas_.span());
 }
 
 void Separable::Save(CheckpointWriter& checkpoint) const {

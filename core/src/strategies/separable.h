@@ -26,6 +26,7 @@ class Separable : public Strategy {
   // The mean of the sigmas.
   double SigmaAt(std::int64_t /*generation*/) const final { return mean_sigma_; }
   Ending Update(std::int64_t generation, std::span<const Scored> results) final;
+  void Retreat(std::span<const double> best, double factor) final;
   std::size_t population() const final { return perturbation_.population(); }
   void Save(CheckpointWriter& checkpoint) const final;
   void Load(CheckpointReader& checkpoint, std::int64_t generation) final;

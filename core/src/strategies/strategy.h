@@ -41,8 +41,9 @@ class Distribution {
 
   // Writes the points of consecutive members, starting at `first`. Thread-safe.
   virtual void Sample(Ticket first, std::span<const Values> candidates) const = 0;
-  // With low-rank noise, a candidate as LowRankNoise::Factor gives it.
-  virtual void Factor(Ticket /*ticket*/, std::span<float> /*factors*/) const {
+  // With low-rank noise, a candidate as LowRankNoise::Factor gives it for the mean as a point.
+  virtual void Factor(Ticket /*ticket*/, std::span<const float> /*mean*/,
+                      std::span<float> /*factors*/) const {
     throw std::logic_error("this strategy has no low-rank noise");
   }
 
@@ -60,9 +61,11 @@ class Strategy : public Distribution {
   // least one finite, or none, and then the state stays.
   virtual Ending Update(std::int64_t generation, std::span<const Scored> results) = 0;
 
-  // May come before Update, when the last `streak` generations all failed, or were flat and worse
-  // than the best point, which has these coordinates. A strategy may narrow its search to there.
-  virtual void Retreat(std::span<const double> /*best*/, std::int64_t /*streak*/) {}
+  // One of these may come before Update. After Retreat the search goes on from the coordinates of
+  // the best point, narrower by `factor`: this generation only failed, or was flat and worse than
+  // that point. Recover says that nothing failed.
+  virtual void Retreat(std::span<const double> /*best*/, double /*factor*/) {}
+  virtual void Recover() {}
 
   virtual double SigmaAt(std::int64_t generation) const = 0;
   virtual std::int64_t restarts() const { return 0; }

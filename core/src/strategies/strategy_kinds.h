@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/src/strategies/strategy.h"
+#include "proto/src/optimizer_values.h"
 
 // The table of how to make each strategy. proto/src/strategy_rules.h has the table of what each
 // one's config means.
@@ -45,7 +46,7 @@ const StrategyKind& KindOf(const pb::Config& config);
 
 // Whether a search keeps its points in double. Bounds that its caller gives make it do so too.
 inline bool KeepsDoubles(const pb::Config& config) {
-  return KindOf(config).in_double || !config.variable().empty();
+  return KindOf(config).in_double || !config.variable().empty() || FreezesAny(config.optimizer());
 }
 inline bool KeepsDoubles(const pb::Config& config, const Space& space) {
   return KindOf(config).in_double || !space.plain();

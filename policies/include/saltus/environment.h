@@ -26,7 +26,7 @@ struct ActionSpace {
 
 // The action is an index below `choices`, in action[0].
 SALTUS_API ActionSpace Discrete(std::int64_t choices);
-// The action is clipped to its bounds.
+// A network's outputs from -1 to 1 span the bounds, and the action is clipped to them.
 SALTUS_API ActionSpace Continuous(std::int64_t count, float low, float high);
 SALTUS_API ActionSpace Continuous(std::vector<float> low, std::vector<float> high);
 

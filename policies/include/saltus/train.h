@@ -15,7 +15,8 @@ namespace saltus {
 struct TrainResult : RunSummary {
   Policy policy;       // The final mean.
   Policy best_policy;  // The mean that tested best during training.
-  // Of `policy` on 100 episodes that training never saw. NaN if any failed, or after an interrupt.
+  // Of `policy` on task.control.final_test_episodes that training never saw. NaN if there are none,
+  // if any failed, or after an interrupt.
   double test_fitness = kNoValue;
   double test_std = kNoValue;
 };
@@ -31,6 +32,7 @@ struct TestOptions {
   std::int64_t episodes = 100;  // At most 100,000,000.
   std::uint64_t seed = 0;       // A run's own seed gives the episodes of its test_fitness.
   int threads = 0;              // As in a config.
+  std::int64_t max_steps = 0;   // Ends each episode after this many steps, unless it is 0.
 };
 
 // Plays a policy in Mode::kTest.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/src/narrow.h"
 #include "core/src/noise/stream.h"
 
 namespace saltus::internal {
@@ -42,9 +43,11 @@ Layout MakeLayout(const std::vector<Network::Layer>& layers) {
 
 }  // namespace
 
-Network::Network(std::int64_t observations, const pb::NetworkConfig& config, ActionSpace actions)
+Network::Network(std::int64_t observations, const pb::NetworkConfig& config, ActionSpace actions,
+                 bool scales_actions)
     : config_(config),
       actions_(std::move(actions)),
+      action_scale_(scales_actions ? ActionScale::Onto(actions_) : ActionScale()),
       layers_(MakeLayers(observations, config, actions_)),
       layout_(MakeLayout(layers_)) {}
 
@@ -59,6 +62,23 @@ std::vector<float> Network::InitialWeights(std::uint64_t seed) const {
     }
   }
   return weights;
+}
+
+void Network::AdoptWeights(const ActionScale& made_for, std::span<float> weights) const {
+  const auto line = [](const ActionScale& scale, std::size_t i) {
+    return scale.empty() ? std::pair(0.0, 1.0)
+                         : std::pair<double, double>(scale.origin[i], scale.factor[i]);
+  };
+  const Layer& last = layers_.back();
+  for (std::size_t i = 0; i < last.outputs; ++i) {
+    const auto [old_origin, old_factor] = line(made_for, i);
+    const auto [origin, factor] = line(action_scale_, i);
+    if (old_origin == origin && old_factor == factor) continue;
+    for (float& weight : weights.subspan(last.offset + i * last.inputs, last.inputs))
+      weight = Narrowed(weight * old_factor / factor);
+    float& bias = weights[last.offset + last.outputs * last.inputs + i];
+    bias = Narrowed((old_origin + bias * old_factor - origin) / factor);
+  }
 }
 
 std::size_t Network::widest_layer() const {

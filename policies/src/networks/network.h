@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/src/products/product.h"
+#include "policies/src/networks/action_scale.h"
 #include "saltus/environment.h"
 #include "saltus/layout.h"
 #include "saltus_private/config.pb.h"
@@ -29,13 +30,18 @@ class Network {
     }
   };
 
-  Network(std::int64_t observations, const pb::NetworkConfig& config, ActionSpace actions);
+  Network(std::int64_t observations, const pb::NetworkConfig& config, ActionSpace actions,
+          bool scales_actions = false);
 
   // Uniform within 1 / sqrt(inputs) of zero, but for an output layer that is to be zero.
   std::vector<float> InitialWeights(std::uint64_t seed) const;
+  // Rewrites the output layer of weights that were made for another scale, so that they give the
+  // same actions in this network.
+  void AdoptWeights(const ActionScale& made_for, std::span<float> weights) const;
 
   const pb::NetworkConfig& config() const { return config_; }
   const ActionSpace& actions() const { return actions_; }
+  const ActionScale& action_scale() const { return action_scale_; }
   const std::vector<Layer>& layers() const { return layers_; }
   // layers.N.weight (outputs x inputs) and layers.N.bias, for N from 0.
   const Layout& layout() const { return layout_; }
@@ -45,6 +51,7 @@ class Network {
  private:
   pb::NetworkConfig config_;
   ActionSpace actions_;
+  ActionScale action_scale_;
   std::vector<Layer> layers_;
   Layout layout_;
 };

@@ -11,6 +11,8 @@
 namespace saltus::internal {
 namespace {
 
+constexpr const char* kScaled = "scaled";
+
 std::vector<float> ReadBounds(const SafetensorsReader& file, const std::string& key) {
   std::vector<float> bounds;
   std::istringstream words(file.Text(key));
@@ -55,16 +57,25 @@ Network ReadNetwork(const SafetensorsReader& file) {
   config.mutable_hidden()->Add(widths.begin() + 1, widths.end() - 1);
   const std::string& actions = file.Text("actions");
   if (actions == "discrete") return {widths.front(), config, Discrete(widths.back())};
-  if (actions != "continuous") file.Reject("unknown kind of actions " + Quoted(actions));
+  if (actions != "continuous" && actions != kScaled)
+    file.Reject("unknown kind of actions " + Quoted(actions));
   return {widths.front(), config,
-          Continuous(ReadBounds(file, "action_low"), ReadBounds(file, "action_high"))};
+          Continuous(ReadBounds(file, "action_low"), ReadBounds(file, "action_high")),
+          actions == kScaled};
+}
+
+ActionScale ReadActionScale(const SafetensorsReader& file) {
+  const bool scaled = file.metadata().contains("actions") && file.Text("actions") == kScaled;
+  return scaled ? ReadNetwork(file).action_scale() : ActionScale();
 }
 
 Metadata DescribeNetwork(const Network& network) {
   const ActionSpace& actions = network.actions();
   Metadata metadata = {
       {"activation", pb::NetworkConfig::Activation_Name(network.config().activation())},
-      {"actions", actions.discrete() ? "discrete" : "continuous"}};
+      {"actions", actions.discrete()               ? "discrete"
+                  : network.action_scale().empty() ? "continuous"
+                                                   : kScaled}};
   if (!actions.discrete()) {
     metadata["action_low"] = fmt::format("{}", fmt::join(actions.low, " "));
     metadata["action_high"] = fmt::format("{}", fmt::join(actions.high, " "));

@@ -12,6 +12,8 @@ namespace saltus::internal {
 
 Metadata DescribeNetwork(const Network& network);
 Network ReadNetwork(const SafetensorsReader& file);
+// Also of a file from another tool, whose outputs are the actions.
+ActionScale ReadActionScale(const SafetensorsReader& file);
 std::vector<float> ReadFiniteWeights(SafetensorsReader& file, const Network& network);
 
 }  // namespace saltus::internal

@@ -1,6 +1,8 @@
 #include "policies/src/networks/normalizer.h"
 
 #include <algorithm>
+#include <cmath>
+#include <sstream>
 
 #include "base/src/narrow.h"
 #include "proto/src/spelling.h"
@@ -9,6 +11,9 @@ namespace saltus::internal {
 namespace {
 
 constexpr const char* kCountKey = "normalizer_count";
+constexpr const char* kConstantsKey = "normalizer_constants";
+// So little spread is rounding, which the network should not be shown as a signal.
+constexpr double kLeastScale = 1e-8;
 
 }  // namespace
 
@@ -19,12 +24,18 @@ ExactTensors NormalizerTensors(const Moments& moments) {
 
 Normalizer::Normalizer(std::int64_t count, std::vector<double> mean, std::vector<double> scale)
     : count_(count), mean_(std::move(mean)), scale_(std::move(scale)) {
-  // So little spread is rounding, which the network should not be shown as a signal.
-  constexpr double kLeastScale = 1e-8;
   for (std::size_t i = 0; count > 0 && i < mean_.size(); ++i) {
     if (scale_[i] < kLeastScale) scale_[i] = 1;
     shift_.push_back(Narrowed(mean_[i]));
     factor_.push_back(Narrowed(1 / scale_[i]));
+  }
+}
+
+Normalizer::Normalizer(const Moments& moments)
+    : Normalizer(moments.count, moments.mean, moments.Scale()) {
+  for (std::size_t i = 0; i < shift_.size(); ++i) {
+    if (std::sqrt(moments.squares[i] / static_cast<double>(count_)) < kLeastScale)
+      constants_.push_back(i);
   }
 }
 
@@ -34,21 +45,29 @@ Normalizer Normalizer::Read(SafetensorsReader& file, std::size_t observations) {
                                  ? ParseInteger<std::int64_t>(kCountKey, file.Text(kCountKey), 1)
                                  : 1;
   constexpr std::int64_t kMostSamples = std::int64_t{1} << 60;
-  return {std::min(count, kMostSamples), file.ReadExact(kNormalizerMean, observations),
-          file.ReadExact(kNormalizerScale, observations)};
+  Normalizer normalizer{std::min(count, kMostSamples),
+                        file.ReadExact(kNormalizerMean, observations),
+                        file.ReadExact(kNormalizerScale, observations)};
+  std::istringstream words(file.metadata().contains(kConstantsKey) ? file.Text(kConstantsKey) : "");
+  for (std::size_t i = 0; words >> i;) {
+    if (i < observations && normalizer.scale_[i] == 1) normalizer.constants_.push_back(i);
+  }
+  return normalizer;
 }
 
 void Normalizer::Describe(Metadata& metadata, ExactTensors& tensors) const {
   if (empty()) return;
   metadata.emplace(kCountKey, std::to_string(count_));
+  if (!constants_.empty())
+    metadata.emplace(kConstantsKey, fmt::format("{}", fmt::join(constants_, " ")));
   tensors.insert({{kNormalizerMean, mean_}, {kNormalizerScale, scale_}});
 }
 
 Moments Normalizer::ToMoments() const {
   Moments moments{count_, mean_};
-  // A scale of exactly 1 stands for a feature that never varied.
   for (const double scale : scale_)
-    moments.squares.push_back(scale == 1 ? 0 : scale * scale * static_cast<double>(count_));
+    moments.squares.push_back(scale * scale * static_cast<double>(count_));
+  for (const std::size_t i : constants_) moments.squares[i] = 0;
   return moments;
 }
 

@@ -18,8 +18,7 @@ class Normalizer {
  public:
   // Leaves observations as they are, as does one made from no samples.
   Normalizer() = default;
-  explicit Normalizer(const Moments& moments)
-      : Normalizer(moments.count, moments.mean, moments.Scale()) {}
+  explicit Normalizer(const Moments& moments);
   Normalizer(std::int64_t count, std::vector<double> mean, std::vector<double> scale);
 
   static Normalizer Read(SafetensorsReader& file, std::size_t observations);
@@ -38,6 +37,8 @@ class Normalizer {
   std::int64_t count_ = 0;
   std::vector<double> mean_;
   std::vector<double> scale_;
+  std::vector<std::size_t>
+      constants_;  // The inputs whose scale is 1 only because they never varied.
   std::vector<float> shift_;
   std::vector<float> factor_;
 };

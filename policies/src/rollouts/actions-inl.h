@@ -13,8 +13,10 @@ HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 
 // Comparisons, unlike Min and Max, treat NaN alike on every target.
-HWY_INLINE void ChooseActions(const ActionSpace& space, const float* outputs, std::size_t stride,
+HWY_INLINE void ChooseActions(const Network& network, const float* outputs, std::size_t stride,
                               const ForwardPass& pass) {
+  const ActionSpace& space = network.actions();
+  const ActionScale& scale = network.action_scale();
   for (std::size_t slot = 0; slot < pass.vectors * kLanes; slot += kLanes) {
     if (space.discrete()) {
       Floats largest = hn::Load(kFloats, outputs + slot);
@@ -30,6 +32,7 @@ HWY_INLINE void ChooseActions(const ActionSpace& space, const float* outputs, st
     }
     for (std::size_t i = 0; i < space.low.size(); ++i) {
       Floats x = hn::Load(kFloats, outputs + i * stride + slot);
+      if (!scale.empty()) x = hn::MulAdd(x, Splat(scale.factor[i]), Splat(scale.origin[i]));
       x = hn::IfThenElse(hn::Gt(x, Splat(space.low[i])), x, Splat(space.low[i]));
       x = hn::IfThenElse(hn::Lt(x, Splat(space.high[i])), x, Splat(space.high[i]));
       hn::Store(x, kFloats, pass.actions + i * pass.stride + slot);

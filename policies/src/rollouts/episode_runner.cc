@@ -11,9 +11,10 @@
 
 namespace saltus::internal {
 
-EpisodeRunner::EpisodeRunner(const Network& network, EnvironmentSource& source)
+EpisodeRunner::EpisodeRunner(const Network& network, EnvironmentSource& source, EpisodeWatch& watch)
     : network_(network),
-      max_steps_(source.spec().max_steps),
+      watch_(watch),
+      slow_(source.one_at_a_time()),
       simulator_(source.MakeSimulator()),
       lanes_(source.lanes()),
       capacity_(kMostVectors * lanes_),
@@ -61,6 +62,7 @@ void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::
                    vectors,
                    scratch_.data(),
                    lanes_};
+  const EpisodeWatch::Clock::time_point begin = watch_.Begin();
   simulator_->Reset(seeds_, mode, batch);
   observing_ = mode == Mode::kTrain && !origins_.empty();
   if (observing_) {
@@ -69,7 +71,15 @@ void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::
     std::fill_n(squares_.begin(), values, 0.0);
   }
   bool any_running = AddToTally(lanes_, batch, network_.observations(), 0, tally);
-  for (std::int64_t step = 0; any_running && step < max_steps_; ++step) {
+  std::int64_t next_look = 0;
+  for (std::int64_t step = 0, most = watch_.max_steps(); any_running && step < most; ++step) {
+    if (step == next_look) {
+      next_look = watch_.Look(step, begin, slow_);
+      if (next_look == 0) {
+        std::fill_n(returns_.begin(), stride_, kNoValue);
+        return;
+      }
+    }
     if (observing_)
       AddDistances(lanes_, batch, network_.observations(), origins_.data(), sums_.data(),
                    squares_.data());

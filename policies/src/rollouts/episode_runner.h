@@ -11,6 +11,7 @@
 #include "base/src/memory.h"
 #include "policies/src/networks/normalizer.h"
 #include "policies/src/rollouts/environment_source.h"
+#include "policies/src/rollouts/episode_watch.h"
 #include "policies/src/rollouts/forward.h"
 
 namespace saltus::internal {
@@ -30,10 +31,10 @@ class EpisodeRunner {
   // The seed of a slot's episode, or nothing if it is not used.
   using SeedOf = FunctionRef<std::optional<std::uint64_t>(std::size_t slot)>;
 
-  EpisodeRunner(const Network& network, EnvironmentSource& source);
+  EpisodeRunner(const Network& network, EnvironmentSource& source, EpisodeWatch& watch);
   static double Bytes(const Network& network);
 
-  // Plays an episode in the slots of `vectors` vectors.
+  // Plays an episode in the slots of `vectors` vectors. One that the watch gives up fails.
   void Play(Act act, const Normalizer& normalizer, Mode mode, std::size_t vectors, SeedOf seed);
 
   // These two are about one that the last Play played.
@@ -43,7 +44,8 @@ class EpisodeRunner {
 
  private:
   const Network& network_;
-  std::int64_t max_steps_;
+  EpisodeWatch& watch_;
+  bool slow_;
   std::unique_ptr<Simulator> simulator_;
   std::size_t lanes_;
   std::size_t capacity_;  // In slots.

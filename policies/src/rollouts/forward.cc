@@ -120,7 +120,7 @@ void RunLayers(const Network& network, const float* weights, const ForwardPass& 
     in_stride = slots;
     std::swap(out, spare);
   }
-  ChooseActions(network.actions(), in, slots, pass);
+  ChooseActions(network, in, slots, pass);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ struct ForwardPass {
   bool backward = false;
 };
 
-// Writes clipped actions, or for a discrete space the first index of the largest output.
+// Writes scaled and clipped actions, or for a discrete space the first index of the largest output.
 // A slot's bits depend only on its weights and its observation.
 void Forward(const Network& network, const PackedWeights& weights, const ForwardPass& pass);
 

@@ -68,7 +68,7 @@ void LowRankForwardKernel(const Network& network, const FactoredWeights& weights
     in = out;
     std::swap(out, spare);
   }
-  ChooseActions(network.actions(), in, pass.stride, pass);
+  ChooseActions(network, in, pass.stride, pass);
 }
 
 }  // namespace saltus::internal::HWY_NAMESPACE

@@ -12,13 +12,14 @@
 namespace saltus::internal {
 
 RunnerPool::RunnerPool(const Network& network, EnvironmentSource& source, int threads,
-                       const std::atomic<bool>* interrupt)
-    : network_(network), source_(source), interrupt_(interrupt), runners_(threads) {
+                       EpisodeWatch& watch)
+    : network_(network), source_(source), watch_(watch), runners_(threads) {
   ApplySimdCap();
 }
 
 EpisodeRunner& RunnerPool::RunnerOf(int worker) {
-  if (!runners_[worker]) runners_[worker] = std::make_unique<EpisodeRunner>(network_, source_);
+  if (!runners_[worker])
+    runners_[worker] = std::make_unique<EpisodeRunner>(network_, source_, watch_);
   return *runners_[worker];
 }
 
@@ -27,29 +28,31 @@ std::size_t RunnerPool::SlotsToUse(std::size_t count, std::size_t vectors) const
   return std::min(vectors * SimdLanes(), DivideUp(count, threads()));
 }
 
-TestScore RunnerPool::Test(std::span<const float> weights, const Normalizer& normalizer,
-                           std::int64_t episodes, const Stream& seeds) {
-  const PackedWeights packed(network_, weights);
-  std::vector<double> returns(episodes, kNoValue);
+TestScore RunnerPool::Test(const PolicyTest& test) {
+  const PackedWeights packed(network_, test.weights);
+  std::vector<double> returns(test.episodes, kNoValue);
   const std::size_t block = SlotsToUse(returns.size(), 1);
-  ParallelFor(static_cast<int>(threads()), DivideUp(returns.size(), block),
-              [&](int worker, std::size_t task) {
-                if (interrupt_ != nullptr && *interrupt_) return;
-                const std::size_t first = task * block;
-                const std::size_t count = std::min(block, returns.size() - first);
-                EpisodeRunner& runner = RunnerOf(worker);
-                runner.Play([&](const ForwardPass& pass) { Forward(network_, packed, pass); },
-                            normalizer, Mode::kTest, 1,
-                            [&](std::size_t slot) {
-                              return slot < count ? std::optional(seeds.Bits(Low(first + slot)))
-                                                  : std::nullopt;
-                            });
-                for (std::size_t lane = 0; lane < count; ++lane) {
-                  const Episode episode = runner.episode(lane);
-                  if (episode.error) std::rethrow_exception(episode.error);
-                  returns[first + lane] = episode.reward;
-                }
-              });
+  std::atomic<std::int64_t> played = 0;
+  const auto play = [&](int worker, std::size_t task) {
+    if (watch_.gave_up()) return;
+    const std::size_t first = task * block;
+    const std::size_t count = std::min(block, returns.size() - first);
+    EpisodeRunner& runner = RunnerOf(worker);
+    runner.Play([&](const ForwardPass& pass) { Forward(network_, packed, pass); }, test.normalizer,
+                Mode::kTest, 1,
+                [&](std::size_t slot) {
+                  return slot < count ? std::optional(test.seeds.Bits(Low(first + slot)))
+                                      : std::nullopt;
+                });
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      const Episode episode = runner.episode(lane);
+      if (episode.error) std::rethrow_exception(episode.error);
+      returns[first + lane] = episode.reward;
+    }
+    played += static_cast<std::int64_t>(count);
+    if (worker == 0 && test.progress) test.progress(played);
+  };
+  ParallelFor(static_cast<int>(threads()), DivideUp(returns.size(), block), play);
   return ScoreOf(returns);
 }
 

@@ -1,8 +1,8 @@
 #ifndef SALTUS_POLICIES_SRC_ROLLOUTS_RUNNER_POOL_H_
 #define SALTUS_POLICIES_SRC_ROLLOUTS_RUNNER_POOL_H_
 
-#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -16,12 +16,21 @@ namespace saltus::internal {
 // A failed episode's return is NaN.
 TestScore ScoreOf(std::span<const double> returns);
 
+// Episodes of one set of weights, in test mode.
+struct PolicyTest {
+  std::span<const float> weights;
+  const Normalizer& normalizer;
+  std::int64_t episodes;
+  Stream seeds;  // Episode i starts from seeds.Bits(i).
+  // If set, it hears on the caller's thread how many have been played.
+  std::function<void(std::int64_t)> progress{};
+};
+
 // An EpisodeRunner for each worker, made by that worker when it first needs one.
 class RunnerPool {
  public:
-  // Once `interrupt` is set, a test ends early and gives no score.
-  RunnerPool(const Network& network, EnvironmentSource& source, int threads,
-             const std::atomic<bool>* interrupt = nullptr);
+  // Once the watch gives up, a test ends early and gives no score.
+  RunnerPool(const Network& network, EnvironmentSource& source, int threads, EpisodeWatch& watch);
 
   EpisodeRunner& RunnerOf(int worker);
 
@@ -29,9 +38,8 @@ class RunnerPool {
   // every thread.
   std::size_t SlotsToUse(std::size_t count, std::size_t vectors) const;
 
-  // Plays one set of weights in test mode, on all threads. Episode i starts from seeds.Bits(i).
-  TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
-                 std::int64_t episodes, const Stream& seeds);
+  // On all threads.
+  TestScore Test(const PolicyTest& test);
 
   // Of one member. Plain environments cost an instance a slot.
   std::size_t episodes_at_once() const {
@@ -43,7 +51,7 @@ class RunnerPool {
  private:
   const Network& network_;
   EnvironmentSource& source_;
-  const std::atomic<bool>* interrupt_;
+  EpisodeWatch& watch_;
   std::vector<std::unique_ptr<EpisodeRunner>> runners_;
 };
 

@@ -4,7 +4,6 @@
 #include "base/src/errors.h"
 #include "core/src/ranking/statistics.h"
 #include "core/src/weights/stored_moments.h"
-#include "policies/src/rollouts/runner_pool.h"
 
 namespace saltus::internal {
 namespace {
@@ -42,32 +41,40 @@ void JobEvaluator::Score(const Candidates& candidates, const Block& block, Outco
   const std::string results = play_({block.count, std::span(weights).size_bytes(), pack});
   ByteReader reader(results);
   for (std::size_t member = block.first; member < block.end(); ++member)
-    outcomes.Unpack(member, reader);
+    Unpack(reader, member, outcomes);
 }
 
-TestScore JobEvaluator::Test(std::span<const float> weights, const Normalizer& normalizer,
-                             std::int64_t episodes, const Stream& seeds) {
+void JobEvaluator::Unpack(ByteReader& results, std::size_t row, Outcomes& outcomes) {
+  outcomes.Unpack(row, results);
+  if (const auto overrun = results.Take<StopReason>(); overrun != StopReason::kNone)
+    overrun_ = overrun;
+}
+
+TestScore JobEvaluator::Test(const PolicyTest& test) {
   const auto pack = [&](std::size_t first, std::size_t count) {
-    std::string bytes = StartJobs(normalizer);
+    std::string bytes = StartJobs(test.normalizer);
     for (std::size_t i = first; i < first + count; ++i)
-      AppendJob(bytes, Mode::kTest, weights, std::array{seeds.Bits(Low(i))});
+      AppendJob(bytes, Mode::kTest, test.weights, std::array{test.seeds.Bits(Low(i))});
     return bytes;
   };
-  std::vector<double> returns(episodes);
-  const std::string results = play_({returns.size(), weights.size_bytes(), pack});
+  std::vector<double> returns(test.episodes);
+  const std::string results =
+      play_({returns.size(), test.weights.size_bytes(), pack, test.progress});
   ByteReader reader(results);
   Outcomes played({}, 1);
   for (double& value : returns) {
-    played.Unpack(0, reader);
+    Unpack(reader, 0, played);
     value = played.fitness(0);
   }
   return ScoreOf(returns);
 }
 
-JobPlayer::JobPlayer(const pb::NetworkConfig& config, EnvironmentFactory factory)
+JobPlayer::JobPlayer(const pb::Config& config, EnvironmentFactory factory, std::int64_t usual_steps,
+                     EpisodeWatch::Notify notify)
     : source_(std::move(factory)),
-      network_(source_.spec().observations, config, source_.spec().actions),
-      runner_(network_, source_) {}
+      network_(NetworkOf(config, source_.spec())),
+      watch_(config, source_.spec(), usual_steps, nullptr, std::move(notify)),
+      runner_(network_, source_, watch_) {}
 
 std::string JobPlayer::Play(std::string_view jobs) {
   std::string results;
@@ -84,6 +91,7 @@ std::string JobPlayer::Play(std::string_view jobs) {
     std::vector<double> returns;
     Moments observed;
     for (const std::uint64_t seed : reader.TakeArray<std::vector<std::uint64_t>>()) {
+      if (watch_.gave_up()) break;
       runner_.Play(
           [&](const ForwardPass& pass) { Forward(network_, packed, pass); }, normalizer, mode, 1,
           [&](std::size_t slot) { return slot == 0 ? std::optional(seed) : std::nullopt; });
@@ -96,6 +104,7 @@ std::string JobPlayer::Play(std::string_view jobs) {
     outcome.fitness(0) = Mean(returns);
     if (outcome.columns().bytes) AppendMoments(outcome.bytes(0), observed);
     outcome.Pack(0, results);
+    Append(results, watch_.overrun());
   }
   return results;
 }

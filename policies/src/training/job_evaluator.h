@@ -15,6 +15,8 @@ struct Jobs {
   std::size_t bytes_each;
   // Some consecutive jobs, for JobPlayer::Play.
   FunctionRef<std::string(std::size_t first, std::size_t count)> pack;
+  // If set, it is to hear how many jobs are done, on the caller's thread.
+  std::function<void(std::int64_t)> progress{};
 };
 
 // Leaves the playing to someone else, such as a pool of Python processes. It scores a generation in
@@ -30,10 +32,13 @@ class JobEvaluator final : public PolicyEvaluator {
 
   std::size_t block_size() const override { return population_; }
   void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) override;
-  TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
-                 std::int64_t episodes, const Stream& seeds) override;
+  TestScore Test(const PolicyTest& test) override;
+  StopReason overrun() const override { return overrun_; }
 
  private:
+  void Unpack(ByteReader& results, std::size_t row, Outcomes& outcomes);
+
+  StopReason overrun_ = StopReason::kNone;
   std::size_t population_;
   Play play_;
 };
@@ -41,13 +46,16 @@ class JobEvaluator final : public PolicyEvaluator {
 // Plays jobs one episode at a time, so that one instance of the environment is enough.
 class JobPlayer {
  public:
-  JobPlayer(const pb::NetworkConfig& config, EnvironmentFactory factory);
+  // The config is complete. The last two are as in EpisodeWatch.
+  JobPlayer(const pb::Config& config, EnvironmentFactory factory, std::int64_t usual_steps,
+            EpisodeWatch::Notify notify);
 
   std::string Play(std::string_view jobs);
 
  private:
   EnvironmentSource source_;
   Network network_;
+  EpisodeWatch watch_;
   EpisodeRunner runner_;
 };
 

@@ -6,22 +6,26 @@
 #include "core/src/noise/stream.h"
 #include "policies/src/networks/network.h"
 #include "policies/src/networks/normalizer.h"
+#include "policies/src/rollouts/runner_pool.h"
 #include "proto/src/rollout_values.h"
 #include "run/src/problems/evaluator.h"
 
 namespace saltus::internal {
+
+inline Network NetworkOf(const pb::Config& config, const EnvironmentSpec& spec) {
+  return {spec.observations, RolloutValues(config).network(), spec.actions, config.revision() >= 2};
+}
 
 // Scores a policy by its mean return. With `normalize`, a member's bytes are the Moments of what it
 // observed.
 class PolicyEvaluator : public Evaluator {
  public:
   PolicyEvaluator(const pb::Config& config, const EnvironmentSpec& spec)
-      : control_(RolloutValues(config)),
-        network_(spec.observations, control_.network(), spec.actions) {}
+      : control_(RolloutValues(config)), network_(NetworkOf(config, spec)) {}
 
-  // Plays one policy in test mode. Episode i starts from seeds.Bits(i).
-  virtual TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
-                         std::int64_t episodes, const Stream& seeds) = 0;
+  virtual TestScore Test(const PolicyTest& test) = 0;
+  // As in EpisodeWatch, for the episodes of this process.
+  virtual StopReason overrun() const = 0;
 
   const pb::ControlConfig& control() const { return control_; }
   const Network& network() const { return network_; }

@@ -1,21 +1,25 @@
 #include "policies/src/training/policy_problem.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/src/errors.h"
 #include "core/src/weights/stored_moments.h"
+#include "policies/src/networks/network_file.h"
 #include "policies/src/rollouts/policy_state.h"
 #include "policies/src/training/rollout_evaluator.h"
 #include "run/src/folder/run_folder.h"
+#include "run/src/loop/explanation.h"
 #include "run/src/loop/search_run.h"
 
 namespace saltus::internal {
 namespace {
 
+constexpr std::string_view kModelSection = "model";
+
 // What the weights that a run starts from had observed.
-Moments ObservedBefore(const Settings& settings, const Network& network) {
-  if (!settings.message.has_start_weights()) return {};
-  SafetensorsReader file(WeightsPath(settings.message.start_weights()));
+Moments ObservedBefore(const Settings& settings, const Network& network, SafetensorsReader& file) {
   const Normalizer normalizer = Normalizer::Read(file, network.observations());
   if (normalizer.empty() == network.config().normalize()) {
     settings.Reject("start_weights", Quoted(settings.message.start_weights()),
@@ -36,41 +40,69 @@ std::uint32_t WithSpaces(std::uint32_t checksum, const ActionSpace& actions,
 }  // namespace
 
 PolicyProblem::PolicyProblem(const Launch& launch, std::unique_ptr<PolicyEvaluator> evaluator,
-                             std::uint32_t checksum, std::string spaces)
+                             ModelChecksums model, std::string spaces)
     : Problem({.layout = evaluator->network().layout(),
                .start = [this] { return Start(); },
-               .checksum = WithSpaces(checksum, evaluator->network().actions(), spaces),
+               .checksum = WithSpaces(model.outline, evaluator->network().actions(), spaces),
                .test_every = evaluator->control().test_every(),
+               .start_is_final = true,
                .passes_bytes = evaluator->network().config().normalize()}),
       launch_(launch),
       evaluator_(std::move(evaluator)),
-      spaces_(std::move(spaces)) {}
+      model_(model),
+      spaces_(std::move(spaces)) {
+  launch.RequireSameData(model.whole);
+}
 
-PolicyProblem::PolicyProblem(const Launch& launch, EnvironmentSource& source,
-                             std::uint32_t checksum)
-    : PolicyProblem(
-          launch,
-          std::make_unique<RolloutEvaluator>(launch.config(), source, launch.options.interrupt),
-          checksum, "") {}
+PolicyProblem::PolicyProblem(const Launch& launch, EnvironmentSource& source, ModelChecksums model)
+    : PolicyProblem(launch, std::make_unique<RolloutEvaluator>(launch, source), model, "") {}
 
 TrainResult PolicyProblem::Train() {
   Run run(launch_, *this);
   RunSummary summary = run.ToEnd();
   const Standing end = run.standing();
-  if (summary.stop_reason == StopReason::kInterrupted)
+  if (summary.stop_reason == StopReason::kInterrupted || summary.stop_detail == kOverrunDetail)
     return {summary, LastPolicy(end), BestPolicy(end)};
-  const TestScore score =
-      evaluator_->Test(std::get<std::span<const float>>(end.mean), Normalizer(observed_),
-                       TestOptions().episodes, {launch_.config().seed(), Purpose::kTestSeed});
+  const TestScore score = FinalTest(std::get<std::span<const float>>(end.mean));
   const std::atomic<bool>* const interrupt = launch_.options.interrupt;
   if (launch_.team.Any(interrupt != nullptr && *interrupt && score.failures > 0))
     summary.stop_reason = StopReason::kInterrupted;
+  if (const Ending ending = Overrun(); ending.reason != StopReason::kNone) {
+    launch_.Notify("the final test has no score: " +
+                   ExplainEnding(ending.reason, launch_.config(),
+                                 {.stop_detail = std::string(kOverrunDetail)}));
+  }
   return {summary, LastPolicy(end), BestPolicy(end), score.mean, score.std};
 }
 
+TestScore PolicyProblem::FinalTest(std::span<const float> mean) {
+  const Normalizer normalizer(observed_);
+  PolicyTest test{mean,
+                  normalizer,
+                  evaluator_->control().final_test_episodes(),
+                  {launch_.config().seed(), Purpose::kTestSeed}};
+  if (test.episodes == 0) return {};
+  if (!launch_.options.test_progress) return evaluator_->Test(test);
+  std::int64_t heard = -1;
+  test.progress = [&](std::int64_t played) {
+    if (std::exchange(heard, played) != played)
+      launch_.options.test_progress(played, test.episodes);
+  };
+  test.progress(0);
+  const TestScore score = evaluator_->Test(test);
+  if (score.failures == 0) test.progress(test.episodes);
+  return score;
+}
+
 Point PolicyProblem::Start() {
-  observed_ = ObservedBefore(launch_.settings, evaluator_->network());
-  return Point(evaluator_->network().InitialWeights(launch_.config().seed()));
+  const Network& network = evaluator_->network();
+  const pb::Config& config = launch_.config();
+  if (!config.has_start_weights()) return Point(network.InitialWeights(config.seed()));
+  SafetensorsReader file(WeightsPath(config.start_weights()));
+  observed_ = ObservedBefore(launch_.settings, network, file);
+  std::vector<float> weights = file.Read(network.layout());
+  if (!network.actions().discrete()) network.AdoptWeights(ReadActionScale(file), weights);
+  return Point(weights);
 }
 
 Policy PolicyProblem::LastPolicy(const Standing& standing) const {
@@ -104,18 +136,43 @@ void PolicyProblem::Learn(const Outcomes& outcomes) {
 
 // Every test plays the same episodes, so that scores can be compared.
 TestScore PolicyProblem::Test(std::span<const float> mean) {
-  return evaluator_->Test(mean, Normalizer(observed_), evaluator_->control().test_episodes(),
-                          {launch_.config().seed(), Purpose::kValidationSeed});
+  return evaluator_->Test({mean,
+                           Normalizer(observed_),
+                           evaluator_->control().test_episodes(),
+                           {launch_.config().seed(), Purpose::kValidationSeed}});
+}
+
+Ending PolicyProblem::Overrun() {
+  const pb::StopConfig& stop = launch_.config().stop();
+  if (!stop.has_steps() && !stop.has_seconds()) return {};
+  return {std::ranges::max(launch_.team.Share(evaluator_->overrun())), kOverrunDetail};
 }
 
 void PolicyProblem::Save(CheckpointWriter& checkpoint) const {
+  if (model_.simulator_version != 0) {
+    const std::array marks = {model_.simulator_version, model_.whole};
+    checkpoint.BeginSection(kModelSection);
+    checkpoint.WriteArray(std::span<const std::uint32_t>(marks));
+  }
   if (observed_.count == 0) return;
   checkpoint.BeginSection(kNormalizerSection);
   WriteMoments(checkpoint, observed_);
   WriteMoments(checkpoint, observed_at_best_);
 }
 
+void PolicyProblem::RequireSameModel(CheckpointReader& checkpoint) const {
+  if (checkpoint.version() == 1 || !checkpoint.FindSection(kModelSection)) return;
+  std::array<std::uint32_t, 2> marks{};
+  checkpoint.ReadArray(std::span<std::uint32_t>(marks));
+  if (marks[0] != model_.simulator_version) {
+    launch_.Notify("the run was stored with another version of MuJoCo, so its physics may differ");
+  } else if (marks[1] != model_.whole) {
+    Launch::RefuseOtherData(checkpoint.path());
+  }
+}
+
 void PolicyProblem::Load(CheckpointReader& checkpoint) {
+  RequireSameModel(checkpoint);
   const bool saved = checkpoint.FindSection(kNormalizerSection);
   for (Moments* moments : {&observed_, &observed_at_best_}) {
     *moments = saved ? ReadMoments(checkpoint) : Moments();

@@ -12,15 +12,23 @@
 
 namespace saltus::internal {
 
+// Checksums of a file that defines an environment.
+struct ModelChecksums {
+  std::uint32_t outline = 0;  // It is the same in every version of the simulator.
+  // Of all that the simulator makes of the file. It holds only for that version, which is not 0.
+  std::uint32_t whole = 0;
+  std::uint32_t simulator_version = 0;
+};
+
 // A policy for an environment. Its state is the observation normaliser, which is frozen within a
 // generation, and then takes in each member's observations, in their order.
 class PolicyProblem final : public Problem {
  public:
-  // `checksum` stands for any file that defines the environment. The policies keep `spaces`.
+  // The policies keep `spaces`.
   PolicyProblem(const Launch& launch, std::unique_ptr<PolicyEvaluator> evaluator,
-                std::uint32_t checksum, std::string spaces);
+                ModelChecksums model, std::string spaces);
   // On the launch's threads. The source outlives it.
-  PolicyProblem(const Launch& launch, EnvironmentSource& source, std::uint32_t checksum = 0);
+  PolicyProblem(const Launch& launch, EnvironmentSource& source, ModelChecksums model = {});
 
   // Runs its search to the end, and tests the final mean.
   TrainResult Train();
@@ -29,6 +37,7 @@ class PolicyProblem final : public Problem {
   void Write(const std::filesystem::path& folder, const Standing& standing) const override;
   void Prepare(std::int64_t generation) override;
   void Learn(const Outcomes& outcomes) override;
+  Ending Overrun() override;
   TestScore Test(std::span<const float> mean) override;
   void KeepAsBest() override { observed_at_best_ = observed_; }
   void Save(CheckpointWriter& checkpoint) const override;
@@ -36,11 +45,14 @@ class PolicyProblem final : public Problem {
 
  private:
   Point Start();
+  TestScore FinalTest(std::span<const float> mean);
+  void RequireSameModel(CheckpointReader& checkpoint) const;
   Policy LastPolicy(const Standing& standing) const;
   Policy BestPolicy(const Standing& standing) const;
 
   const Launch& launch_;
   std::unique_ptr<PolicyEvaluator> evaluator_;
+  ModelChecksums model_;
   std::string spaces_;
   // In training: so far, and when the best test was made.
   Moments observed_;

@@ -23,12 +23,13 @@ std::size_t FactorStride() { return LowRankVectors() * SimdLanes(); }
 
 }  // namespace
 
-RolloutEvaluator::RolloutEvaluator(const pb::Config& config, EnvironmentSource& source,
-                                   const std::atomic<bool>* interrupt)
-    : PolicyEvaluator(config, source.spec()),
-      population_(config.population()),
-      pool_(network(), source, ThreadBudget(config.threads()), interrupt),
-      low_rank_(LowRankOf(config, network().layout())),
+RolloutEvaluator::RolloutEvaluator(const Launch& launch, EnvironmentSource& source)
+    : PolicyEvaluator(launch.config(), source.spec()),
+      population_(launch.config().population()),
+      watch_(launch.config(), source.spec(), source.spec().max_steps, launch.options.interrupt,
+             [&launch](const std::string& message) { launch.Notify(message); }),
+      pool_(network(), source, ThreadBudget(launch.config().threads()), watch_),
+      low_rank_(LowRankOf(launch.config(), network().layout())),
       block_size_(pool_.SlotsToUse(population_, low_rank_ ? LowRankVectors() : 1)),
       scratch_(pool_.threads()) {}
 
@@ -64,6 +65,7 @@ RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
 
 void RolloutEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
   for (std::size_t first = block.first; first < block.end(); first += block_size_) {
+    if (watch_.gave_up()) return;
     const Block part{block.worker, first, std::min(block_size_, block.end() - first)};
     if (low_rank_) {
       ScoreFactored(candidates, part, outcomes);
@@ -119,6 +121,7 @@ void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, st
   std::exception_ptr error;
   std::size_t members = block.count;
   for (std::size_t played = 0; played < episodes() && members > 0; played += together) {
+    if (watch_.gave_up()) return;
     const std::size_t count = std::min(together, episodes() - played);
     runner.Play(act, normalizer(), Mode::kTrain, count * width / pool_.lanes(),
                 [&](std::size_t slot) -> std::optional<std::uint64_t> {

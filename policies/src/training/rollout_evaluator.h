@@ -8,6 +8,7 @@
 #include "core/src/noise/low_rank.h"
 #include "policies/src/rollouts/runner_pool.h"
 #include "policies/src/training/policy_evaluator.h"
+#include "run/src/loop/launch.h"
 
 namespace saltus::internal {
 
@@ -16,17 +17,13 @@ namespace saltus::internal {
 // is several vectors, which share the mean's matrices.
 class RolloutEvaluator final : public PolicyEvaluator {
  public:
-  // Once `interrupt` is set, a test ends early and gives no score.
-  RolloutEvaluator(const pb::Config& config, EnvironmentSource& source,
-                   const std::atomic<bool>* interrupt);
+  RolloutEvaluator(const Launch& launch, EnvironmentSource& source);
 
   std::size_t block_size() const override { return block_size_; }
   double Bytes() const override;
   void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) override;
-  TestScore Test(std::span<const float> weights, const Normalizer& normalizer,
-                 std::int64_t episodes, const Stream& seeds) override {
-    return pool_.Test(weights, normalizer, episodes, seeds);
-  }
+  TestScore Test(const PolicyTest& test) override { return pool_.Test(test); }
+  StopReason overrun() const override { return watch_.overrun(); }
 
  private:
   struct Scratch {
@@ -45,6 +42,7 @@ class RolloutEvaluator final : public PolicyEvaluator {
             EpisodeRunner::Act act, Outcomes& outcomes);
 
   std::size_t population_;
+  EpisodeWatch watch_;
   RunnerPool pool_;
   std::optional<LowRankNoise> low_rank_;
   std::size_t block_size_;

@@ -37,9 +37,14 @@ TestScore TestWith(const Policy& policy, const Factory& factory, const TestOptio
   }
   if (spec.actions != policy.actions())
     Refuse("the policy's actions are not those of the environment");
-  RunnerPool pool(PolicyState::Of(policy).network, source, ThreadBudget(options.threads));
-  return pool.Test(policy.weights(), PolicyState::Of(policy).normalizer, options.episodes,
-                   {options.seed, Purpose::kTestSeed});
+  if (options.max_steps < 0) Refuse("max_steps = {}: must be at least 0", options.max_steps);
+  EpisodeWatch watch(options.max_steps > 0 ? std::min(options.max_steps, spec.max_steps)
+                                           : spec.max_steps);
+  RunnerPool pool(PolicyState::Of(policy).network, source, ThreadBudget(options.threads), watch);
+  return pool.Test({policy.weights(),
+                    PolicyState::Of(policy).normalizer,
+                    options.episodes,
+                    {options.seed, Purpose::kTestSeed}});
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "saltus/layout.h"
 #include "saltus/ranks.h"
 #include "saltus/report.h"
 
@@ -26,16 +27,18 @@ struct RunOptions {
   // What the config leaves out is then as that run stored it, except for `threads`.
   bool resume = false;
   // Bounds: one for each value of the start, one for all, or none. Infinity is no bound.
-  std::vector<double> lower{};
-  std::vector<double> upper{};
+  BoundValues lower{};
+  BoundValues upper{};
   std::vector<Observer> observers{};
-  // Once this is true, the generation under way is dropped and the run saves and ends. It may be
-  // set by another thread or a signal handler; the library installs none.
+  // Once this is true, the run saves and ends. Of the generation under way only a new best point is
+  // kept. It may be set by another thread or a signal handler; the library installs none.
   const std::atomic<bool>* interrupt = nullptr;
   // Hears what a user should know, such as that a damaged checkpoint was passed over.
   std::function<void(const std::string&)> notices{};
   // Shares the run among processes, which all make the same call. Only rank 0 uses the folder.
   Ranks ranks{};
+  // Hears how far the test of a final policy is, on the thread that started the run.
+  std::function<void(std::int64_t played, std::int64_t episodes)> test_progress{};
 };
 
 // How a run ended.

@@ -14,7 +14,7 @@ namespace saltus::internal {
 class RankExecutor final : public Executor {
  public:
   RankExecutor(const pb::Config& config, Team& team, Evaluator& evaluator, Journal* journal)
-      : Executor(evaluator, journal),
+      : Executor(config, evaluator, journal),
         dealer_(team, ThreadBudget(config.threads())),
         largest_block_(std::ranges::max(team.Share(evaluator.block_size()))) {}
 

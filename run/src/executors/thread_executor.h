@@ -16,7 +16,7 @@ namespace saltus::internal {
 class ThreadExecutor final : public Executor {
  public:
   ThreadExecutor(const pb::Config& config, Evaluator& evaluator, Journal* journal)
-      : Executor(evaluator, journal),
+      : Executor(config, evaluator, journal),
         threads_(ThreadBudget(config.threads())),
         slow_(IsSlow(config)) {}
 

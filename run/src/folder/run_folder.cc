@@ -1,10 +1,8 @@
 #include "run/src/folder/run_folder.h"
 
-#include <fcntl.h>
 #include <glog/logging.h>
 
 #include <algorithm>
-#include <system_error>
 
 #include "base/src/errors.h"
 #include "proto/src/checkpoint.h"
@@ -18,13 +16,6 @@ namespace saltus::internal {
 namespace {
 
 namespace fs = std::filesystem;
-
-const fs::path& Created(const fs::path& path) {
-  std::error_code error;
-  fs::create_directories(path, error);
-  if (error) ThrowFileError(error.value(), "create the run folder", path);
-  return path;
-}
 
 // A config that a person wrote or edited is copied, because its comments would be lost.
 void KeepIfTyped(const fs::path& config) {
@@ -41,10 +32,7 @@ void KeepIfTyped(const fs::path& config) {
 }  // namespace
 
 RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
-    : lock_(Created(launch.folder()), O_RDONLY | O_DIRECTORY),
-      config_(launch.config().checkpoint()),
-      stepper_(stepper) {
-  if (!lock_.TryLock()) Refuse("the run folder {} is in use by another run", path().string());
+    : lock_(launch.folder()), config_(launch.config().checkpoint()), stepper_(stepper) {
   // A stepper that expects a checkpoint has no start. One that does not may find that another run
   // has saved one since.
   if (launch.will_load || (launch.options.resume && !ListCheckpoints(path()).empty())) {

@@ -9,6 +9,7 @@
 #include "base/src/files.h"
 #include "core/src/weights/safetensors.h"
 #include "proto/src/paths.h"
+#include "run/src/folder/folder_lock.h"
 #include "run/src/folder/metrics.h"
 #include "run/src/folder/stored_config.h"
 #include "run/src/loop/launch.h"
@@ -34,8 +35,7 @@ class RunFolder {
   // Call it when a save has ended, so that a slow one leaves the search its time.
   void RestartInterval() { saved_at_ = std::chrono::steady_clock::now(); }
 
-  // It follows a folder that is renamed, and holds if the process changes its own.
-  std::filesystem::path path() const { return lock_.CurrentPath(); }
+  std::filesystem::path path() const { return lock_.path(); }
   // The checkpoint that the run resumed from, or an empty path.
   const std::filesystem::path& loaded() const { return loaded_; }
 
@@ -45,7 +45,7 @@ class RunFolder {
   void AddMetrics();
   void NoticeNewRate(const Launch& launch) const;
 
-  File lock_;
+  FolderLock lock_;
   std::filesystem::path loaded_;
   pb::CheckpointConfig config_;
   Stepper& stepper_;

@@ -28,6 +28,12 @@ std::string ExplainConvergence(const pb::Config& config, std::string_view criter
 std::string ExplainEnding(StopReason reason, const pb::Config& config, const Report& report) {
   const pb::StopConfig& stop = config.stop();
   const auto limit = [&](auto value) {
+    if (report.stop_detail == kOverrunDetail) {
+      return fmt::format(
+          "one episode alone passed the limit of {0} {1}, and was given up; set task.{2}.max_steps "
+          "to end episodes sooner, or raise stop.{1}",
+          value, ToString(reason), config.task().has_mujoco() ? "mujoco" : "control");
+    }
     return fmt::format("the run reached its limit of {0} {1}; raise stop.{1} to go on", value,
                        ToString(reason));
   };

@@ -101,12 +101,14 @@ void Launch::RequireSameProblem(const SavedSearch& saved, const Layout& layout,
     Refuse("{} is from another problem: tensor {} is {} there, and {} here", path.string(), i,
            DescribeTensor(saved.layout, i), DescribeTensor(layout, i));
   }
-  if (saved.record.data_checksum() != checksum) {
-    Refuse(
-        "{} is from another problem: its table, template, model file or space of actions has "
-        "changed; to go on with it, start a run with start_weights",
-        path.string());
-  }
+  if (saved.record.data_checksum() != checksum) RefuseOtherData(path);
+}
+
+void Launch::RefuseOtherData(const std::filesystem::path& checkpoint) {
+  Refuse(
+      "{} is from another problem: its table, template, model file or space of actions has "
+      "changed; to go on with it, start a run with start_weights",
+      checkpoint.string());
 }
 
 std::filesystem::path Launch::folder() const {

@@ -24,6 +24,7 @@ struct Launch {
   // Refuses, by name, a checkpoint of another problem than this one.
   void RequireSameProblem(const SavedSearch& saved, const Layout& layout, std::uint32_t checksum,
                           const std::filesystem::path& path) const;
+  [[noreturn]] static void RefuseOtherData(const std::filesystem::path& checkpoint);
 
   Bounds bounds() const { return {options.lower, options.upper}; }
   // Logs a message, and passes it to the options' listener.

@@ -29,7 +29,8 @@ class Loop {
     for (bool go_on = true; report.stop_reason == StopReason::kNone;) {
       if (!go_on) return StopReason::kObserver;
       Guarded([&] { go_on = stepper_.Step(interrupt); });
-      if (!go_on) return StopReason::kInterrupted;
+      if (!go_on && report.stop_reason == StopReason::kNone) return StopReason::kInterrupted;
+      if (!go_on) break;
       Record();
       Guarded([&] {
         for (const Observer& observer : launch_.options.observers)

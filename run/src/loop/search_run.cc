@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "core/src/engine/advice.h"
 #include "run/src/executors/rank_executor.h"
 #include "run/src/executors/thread_executor.h"
+#include "run/src/loop/explanation.h"
 #include "run/src/loop/run_loop.h"
 
 namespace saltus::internal {
@@ -22,7 +24,7 @@ Search StartSearch(const Launch& launch, const Problem::Facts& facts) {
   return {launch.settings,
           facts.layout,
           start.values(),
-          {launch.will_load, &launch.team, facts.checksum, launch.bounds(), facts.test_every == 0,
+          {launch.will_load, &launch.team, facts.checksum, launch.bounds(), facts.seeks_best_point,
            facts.start_is_final}};
 }
 
@@ -38,10 +40,8 @@ Run::Run(const Launch& launch, Problem& problem)
       problem_(problem),
       bytes_(CheckFirst(launch, problem)),
       search_(StartSearch(launch, problem.facts())),
-      outcomes_(WithBytes(search_.columns(), problem.facts().passes_bytes)) {
-  if (InDouble(search_.best()))
-    mean_ = Point(problem.facts().layout.size(), problem.facts().test_every == 0);
-}
+      outcomes_(WithBytes(search_.columns(), problem.facts().passes_bytes)),
+      low_rank_(SamplingOf(launch.config()).low_rank > 0 && !problem.facts().seeks_best_point) {}
 
 RunSummary Run::ToEnd() {
   if (launch_.config().journal()) MakeJournal();
@@ -55,12 +55,15 @@ RunSummary Run::ToEnd() {
   RunSummary summary = RunLoop(*this, launch_, [&](const std::filesystem::path& folder) {
     problem_.Write(folder, standing());
   });
+  if (!std::isnan(unfinished_fitness_)) summary.best_fitness = unfinished_fitness_;
   WarnIfFruitless(summary);
+  if (search_.space().unit() != 1) Advise(AdviceOnEnd(search_, Mean()));
   return summary;
 }
 
 void Run::WarnIfFruitless(const RunSummary& summary) const {
   const StopReason reason = summary.stop_reason;
+  if (summary.stop_detail == kOverrunDetail) return launch_.Notify(summary.explanation);
   if (summary.generations == 0 || reason == StopReason::kInterrupted ||
       reason == StopReason::kObserver)
     return;
@@ -70,6 +73,10 @@ void Run::WarnIfFruitless(const RunSummary& summary) const {
   } else if (search_.start_is_best()) {
     launch_.Notify("no candidate was better than the start: " + summary.explanation);
   }
+}
+
+void Run::Advise(const std::string& advice) const {
+  if (!advice.empty()) launch_.Notify(advice);
 }
 
 void Run::MakeJournal() {
@@ -83,15 +90,54 @@ void Run::MakeJournal() {
 
 void Run::Start() {
   if (journal_) journal_->Open(search_.candidates().generation(), search_.started_in_double());
+  if (problem_.facts().seeks_best_point && !launch_.will_load) Advise(AdviceOnStart(search_));
   search_.ledger().StartClock();
   // A checkpoint holds no test of its own generation: whether one is due depends on the stop rules.
   TestIfDue();
 }
 
 bool Run::Score(const std::atomic<bool>& interrupt) {
-  const Candidates candidates = search_.candidates();
+  Candidates candidates = search_.candidates();
+  if (low_rank_) candidates.set_mean(std::get<std::span<const float>>(Mean()));
   problem_.Prepare(candidates.generation());
-  return executor_->Score(candidates, outcomes_, interrupt);
+  try {
+    if (executor_->Score(candidates, outcomes_, interrupt)) return !BreakOffAfterOverrun();
+  } catch (...) {
+    KeepUnfinishedBest(candidates, Team::Alone());
+    throw;
+  }
+  KeepUnfinishedBest(candidates, launch_.team);
+  return false;
+}
+
+void Run::KeepUnfinishedBest(const Candidates& candidates, Team& team) {
+  if (!problem_.facts().seeks_best_point || candidates.is_start()) return;
+  struct Finished {
+    double fitness;
+    std::int64_t member;
+  };
+  Finished best{report().best_ever, -1};
+  const auto consider = [&](Finished one) {
+    if (one.member >= 0 && search_.ranking().Improves(one.fitness, best.fitness)) best = one;
+  };
+  for (std::int64_t member = 0; member < std::ssize(outcomes_); ++member) {
+    if (!outcomes_.failed(member)) consider({outcomes_.fitness(member), member});
+  }
+  for (const Finished& theirs : team.Share(best)) consider(theirs);
+  if (best.member < 0) return;
+  unfinished_fitness_ = best.fitness;
+  unfinished_best_ = Point(search_.best());
+  candidates.Sample(best.member, unfinished_best_.writable());
+}
+
+ConstValues Run::Best() const {
+  return std::isnan(unfinished_fitness_) ? search_.best() : unfinished_best_.values();
+}
+
+bool Run::BreakOffAfterOverrun() {
+  const Ending ending = problem_.Overrun();
+  if (ending.reason != StopReason::kNone) search_.ledger().BreakOff(ending);
+  return ending.reason != StopReason::kNone;
 }
 
 bool Run::Step(const std::atomic<bool>& interrupt) {
@@ -116,17 +162,21 @@ void Run::TestIfDue() {
   const auto mean = std::get<std::span<const float>>(Mean());
   if (search_.ledger().TestIfDue(period, mean, [&] { return problem_.Test(mean); }))
     problem_.KeepAsBest();
+  BreakOffAfterOverrun();
 }
 
 ConstValues Run::Mean() {
-  if (SizeOf(mean_.values()) == 0) return search_.coordinates();
+  const bool in_double = InDouble(search_.best());
+  if (!in_double && !search_.space().transforms()) return search_.coordinates();
+  if (SizeOf(mean_.values()) == 0)
+    mean_ = Point(problem_.facts().layout.size(), in_double && problem_.facts().seeks_best_point);
   search_.CopyMean(mean_.writable());
   return mean_.values();
 }
 
 Standing Run::standing() {
   const ConstValues mean = Mean();
-  if (problem_.facts().test_every == 0) return {search_.space(), mean, search_.best()};
+  if (problem_.facts().test_every == 0) return {search_.space(), mean, Best()};
   return {search_.space(), mean,
           search_.ledger().BestTested(std::get<std::span<const float>>(mean), report().test_mean)};
 }

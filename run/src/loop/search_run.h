@@ -27,6 +27,8 @@ class Run final : private Stepper {
   const Search& search() const { return search_; }
   // It holds until the next step.
   Standing standing();
+  // The best point, which may be from a generation that was never finished.
+  void CopyBest(Values best) const { search_.space().Convert(Best(), best); }
 
  private:
   void Start() override;
@@ -38,9 +40,13 @@ class Run final : private Stepper {
   void Load(const std::filesystem::path& path) override;
 
   void MakeJournal();
+  void Advise(const std::string& advice) const;
   void WarnIfFruitless(const RunSummary& summary) const;
   bool Score(const std::atomic<bool>& interrupt);
+  void KeepUnfinishedBest(const Candidates& candidates, Team& team);
+  bool BreakOffAfterOverrun();
   void TestIfDue();
+  ConstValues Best() const;
   ConstValues Mean();
 
   const Launch& launch_;
@@ -48,7 +54,12 @@ class Run final : private Stepper {
   double bytes_;
   Search search_;
   Outcomes outcomes_;
+  bool low_rank_;
   Point mean_;  // Empty if the strategy has it as it is.
+  // The best of a generation that was cut short, if it beats the search's. No checkpoint has it,
+  // because a resume must take the same course as a run that never stopped.
+  Point unfinished_best_;
+  double unfinished_fitness_ = kNoValue;
   std::optional<Journal> journal_;
   std::unique_ptr<Executor> executor_;
   bool updating_ = false;

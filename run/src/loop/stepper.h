@@ -16,7 +16,8 @@ class Stepper {
 
   // Called once, after any Load, when start-up is over and time begins to count.
   virtual void Start() = 0;
-  // Returns false, with the state as it was, if `interrupt` was set before the step could end.
+  // Returns false, with the state as it was, if the step could not end: for the report's
+  // reason, or if it has none because `interrupt` was set.
   virtual bool Step(const std::atomic<bool>& interrupt) = 0;
   // The state after the last step, or before the first.
   virtual const Report& report() const = 0;

@@ -45,8 +45,9 @@ class Evaluator {
   // throw, the lowest one's exception comes out.
   virtual void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) = 0;
 
-  // For a journal: makes just these evaluations, and calls `done` as soon as each has its row. One
-  // that an interrupt cut short is left out. The config allows a journal only where this exists.
+  // For a journal or retries: makes just these evaluations, and calls `done` as soon as each has
+  // its row. One that an interrupt cut short is left out. The config allows those only where this
+  // exists.
   virtual void ScoreEach(const Candidates& /*candidates*/, int /*worker*/,
                          std::span<const Evaluation> /*evaluations*/, Outcomes& /*outcomes*/,
                          Done /*done*/) {

@@ -12,7 +12,6 @@
 #include "base/src/arithmetic.h"
 #include "base/src/simd.h"
 #include "base/src/threads.h"
-#include "core/src/ranking/statistics.h"
 #include "run/src/problems/evaluator.h"
 #include "saltus/minimize.h"
 
@@ -64,7 +63,7 @@ class FunctionEvaluator final : public Evaluator {
               scratch.rows[member - first],
               {block.worker, candidates.Seed(member, repeat), candidates.TicketOf(member)});
         }
-        outcomes.fitness(member) = repeats.size() == 1 ? repeats[0] : Mean(repeats);
+        outcomes.SetToMean(member, repeats);
       }
     }
   }

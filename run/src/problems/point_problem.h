@@ -15,7 +15,9 @@ class PointProblem final : public Problem {
  public:
   // The config outlives it.
   PointProblem(const pb::Config& config, Facts facts, std::unique_ptr<Evaluator> evaluator)
-      : Problem(std::move(facts)), config_(config), evaluator_(std::move(evaluator)) {}
+      : Problem(SeekingBestPoint(std::move(facts))),
+        config_(config),
+        evaluator_(std::move(evaluator)) {}
 
   Evaluator& evaluator() override { return *evaluator_; }
 
@@ -27,6 +29,11 @@ class PointProblem final : public Problem {
   }
 
  private:
+  static Facts SeekingBestPoint(Facts facts) {
+    facts.seeks_best_point = true;
+    return facts;
+  }
+
   const pb::Config& config_;
   std::unique_ptr<Evaluator> evaluator_;
 };

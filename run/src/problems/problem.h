@@ -35,9 +35,10 @@ class Problem {
     // Generations between tests of the mean, on which the run is then judged. With 0 it is judged
     // on its best candidate, which may be the start.
     std::int64_t test_every = 0;
-    bool start_is_final = false;  // The config's start_weights do not replace it.
-    bool noise_free = false;      // Equal points are known to give equal outcomes.
-    bool passes_bytes = false;    // Its evaluator fills Outcomes::bytes, for Learn.
+    bool start_is_final = false;    // The config's start_weights do not replace it.
+    bool noise_free = false;        // Equal points are known to give equal outcomes.
+    bool passes_bytes = false;      // Its evaluator fills Outcomes::bytes, for Learn.
+    bool seeks_best_point = false;  // It is a function or a command, and trains no network.
   };
 
   explicit Problem(Facts facts) : facts_(std::move(facts)) {}
@@ -53,6 +54,9 @@ class Problem {
   // These come before a generation is scored, and once all of it is.
   virtual void Prepare(std::int64_t /*generation*/) {}
   virtual void Learn(const Outcomes& /*outcomes*/) {}
+
+  // After scoring or a test, on all ranks: a reason to stop if that work had to be given up.
+  virtual Ending Overrun() { return {}; }
 
   virtual TestScore Test(std::span<const float> /*mean*/) { return {}; }
   // The mean that was just tested is the best so far.

@@ -59,6 +59,12 @@ void CopyTree(const fs::path& from, const fs::path& to) {
   }
 }
 
+std::string QuotedForShell(std::string_view word) {
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
 bool IsProgram(const fs::path& path) {
   std::error_code unreachable;
   return fs::is_regular_file(path, unreachable) && access(path.c_str(), X_OK) == 0;
@@ -174,8 +180,7 @@ std::vector<std::string> Command::ValuesOf(const Call& call) const {
   values.reserve(names_.size());
   for (const pb::VariableConfig& variable : settings_.message.variable())
     values.push_back(ValueText(variable, call.point[values.size()]));
-  // Many programs take a seed as a positive 32-bit integer.
-  values.push_back(std::to_string(call.seed % INT32_MAX + 1));
+  values.push_back(std::to_string(ShortSeed(call.seed)));
   values.push_back(std::to_string(call.slot));
   values.push_back(config_.config_dir());
   return values;
@@ -235,12 +240,27 @@ Trial Command::ReadFitness(const fs::path& folder, const Output& output) const {
                                fitness ? "a finite" : "just one", Quoted(line))};
 }
 
+std::vector<std::string> Command::ArgvOf(std::span<const std::string> values) const {
+  std::vector<std::string> argv;
+  argv.reserve(argv_.size());
+  for (const Pattern& word : argv_) argv.push_back(word.Fill(values));
+  return argv;
+}
+
+std::string Command::ReplayScript(const Call& call) const {
+  std::vector<std::string> argv = ArgvOf(ValuesOf(call));
+  if (const fs::path program = FindProgram(argv.front(), "."); !program.empty())
+    argv.front() = program;
+  std::ranges::transform(argv, argv.begin(), QuotedForShell);
+  return fmt::format("#!/bin/sh\n# The seed was {}.\ncd \"$(dirname \"$0\")\" && exec {}\n",
+                     ShortSeed(call.seed), fmt::join(argv, " "));
+}
+
 Command::Answer Command::Run(const Call& call) const {
   const std::vector<std::string> values = ValuesOf(call);
   Furnish(call.folder, values);
-  ProcessOrders orders{{}, {}, call.folder, config_.timeout_seconds(), call.interrupt};
-  orders.argv.reserve(argv_.size());
-  for (const Pattern& word : argv_) orders.argv.push_back(word.Fill(values));
+  ProcessOrders orders{
+      {}, ArgvOf(values), call.folder, config_.timeout_seconds(), call.interrupt, call.under_mpi};
   orders.program = FindProgram(orders.argv.front(), call.folder);
   if (orders.program.empty())
     return {{.cause = "there is no program " + Quoted(orders.argv.front())}, {}};

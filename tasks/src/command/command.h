@@ -23,6 +23,7 @@ class Command {
     std::size_t slot;
     std::filesystem::path folder;  // Empty, and this call's alone.
     const std::atomic<bool>* interrupt;
+    bool under_mpi = false;
   };
   struct Answer {
     Trial trial;
@@ -35,6 +36,11 @@ class Command {
 
   // Thread-safe.
   Answer Run(const Call& call) const;
+
+  // What `{seed}` stands for. Many programs take a seed as a positive 32-bit integer.
+  static std::uint64_t ShortSeed(std::uint64_t seed) { return seed % INT32_MAX + 1; }
+  // A shell script that repeats the call in its own folder, wherever that has moved.
+  std::string ReplayScript(const Call& call) const;
 
   // Of the templates.
   std::uint32_t checksum() const { return checksum_; }
@@ -53,6 +59,8 @@ class Command {
   void CheckFiles() const;
 
   std::vector<std::string> ValuesOf(const Call& call) const;
+  // With the program as it was written.
+  std::vector<std::string> ArgvOf(std::span<const std::string> values) const;
   // Empty if there is none.
   std::filesystem::path FindProgram(const std::string& word,
                                     const std::filesystem::path& folder) const;

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 
 #include "base/src/errors.h"
 #include "base/src/path_parts.h"
@@ -9,77 +8,13 @@
 #include "core/src/weights/safetensors.h"
 #include "run/src/problems/function_evaluator.h"
 #include "run/src/problems/point_problem.h"
-#include "tasks/src/command/command.h"
-#include "tasks/src/command/scratch.h"
+#include "tasks/src/command/runner.h"
 #include "tasks/src/task.h"
 
 namespace saltus::internal {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The last lines of both outputs, for a message.
-std::string Excerpt(const ProcessResult& process) {
-  constexpr std::size_t kShown = 800;
-  std::string text;
-  for (const auto& [name, output] :
-       {std::pair("output", &process.output), {"error", &process.errors}}) {
-    std::string_view tail = output->tail().substr(0, output->tail().find_last_not_of(" \r\n") + 1);
-    if (tail.empty()) continue;
-    tail.remove_prefix(tail.size() - std::min(tail.size(), kShown));
-    text += fmt::format("\nThe end of its standard {}:\n{}", name, tail);
-  }
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char c) { return c < ' ' && c != '\n'; }, ' ');
-  return text;
-}
-
-// The evaluations of one run.
-class Runner {
- public:
-  Runner(const Command& command, const Launch& launch)
-      : command_(command),
-        launch_(launch),
-        scratch_(launch.team.leads() ? launch.options.folder : "",
-                 launch.config().task().command().keep_failed()) {
-    const std::vector<int> threads = launch.team.Share(ThreadBudget(launch.config().threads()));
-    first_slot_ = std::accumulate(threads.begin(), threads.begin() + launch.team.rank(), 0);
-  }
-
-  // Nothing, if an interrupt cut it short.
-  std::optional<Trial> Evaluate(std::span<const double> point, const Context& context) {
-    if (Interrupted()) return std::nullopt;
-    const bool start = context.ticket.generation < 0;
-    const std::string name =
-        fmt::format("{}-{}", context.ticket.generation + 1, context.ticket.member);
-    const fs::path folder = scratch_.Make(name);
-    const auto [trial, process] = command_.Run(
-        {point, context.seed, first_slot_ + context.worker, folder, launch_.options.interrupt});
-    if (trial.cause.empty() || Interrupted()) {
-      Scratch::Discard(folder);
-      return trial.cause.empty() ? std::optional(trial) : std::nullopt;
-    }
-    scratch_.RequireInPlace();  // Or the failure was not the command's.
-    const fs::path kept = scratch_.KeepFailed(folder, trial.cause, process);
-    const std::string why = trial.cause + (kept.empty() ? "" : "; see " + kept.string());
-    if (start)
-      throw std::runtime_error("the command failed at the start: " + why + Excerpt(process));
-    constexpr int kNotices = 3;
-    if (failures_++ < kNotices) launch_.Notify(fmt::format("evaluation {} failed: {}", name, why));
-    return trial;
-  }
-
- private:
-  bool Interrupted() const {
-    return launch_.options.interrupt != nullptr && *launch_.options.interrupt;
-  }
-
-  const Command& command_;
-  const Launch& launch_;
-  Scratch scratch_;
-  std::size_t first_slot_;
-  std::atomic<std::int64_t> failures_ = 0;
-};
 
 class CommandTask final : public Task {
  public:
@@ -90,12 +25,19 @@ class CommandTask final : public Task {
 
   TaskResult Train(const Launch& launch) const override {
     RefuseCopiesOf(launch.options.folder);
-    const std::unique_ptr<Problem> problem = MakeProblem(launch);
+    const auto runner = std::make_shared<CommandRunner>(command_, launch);
+    const std::unique_ptr<Problem> problem = ProblemOf(launch, runner);
     Run run(launch, *problem);
     for (const std::string& doubt : command_.Doubts()) launch.Notify(doubt);
-    TaskResult result{run.ToEnd()};
+    TaskResult result;
+    try {
+      result = {run.ToEnd()};
+    } catch (const std::runtime_error&) {
+      if (!launch.will_load && run.search().candidates().is_start()) runner->CountFailedStart();
+      throw;
+    }
     result.best.resize(layout_.size());
-    run.search().CopyBest(std::span(result.best));
+    run.CopyBest(std::span(result.best));
     return result;
   }
 
@@ -104,26 +46,39 @@ class CommandTask final : public Task {
     const std::vector<double> point = Space(settings_, layout_, {}).Admit(settings_.message, saved);
     Scratch scratch({}, 0);
     std::vector<double> values;
+    std::string why;
     for (std::int64_t i = 0; i < options.episodes; ++i) {
-      const fs::path folder = scratch.Make("test");
-      const auto [trial, process] =
-          command_.Run({point, Stream{options.seed, Purpose::kTestSeed}.Bits(Low(i)), 0, folder,
-                        options.interrupt});
-      Scratch::Discard(folder);
-      if (options.interrupt != nullptr && *options.interrupt) return {};
-      if (!trial.cause.empty())
-        throw std::runtime_error("the command failed: " + trial.cause + Excerpt(process));
-      values.push_back(trial.fitness);
+      for (std::uint32_t retry = 0; retry <= settings_.message.retries(); ++retry) {
+        const Command::Call call{point,
+                                 Stream{options.seed, Purpose::kTestSeed, 0, retry}.Bits(Low(i)), 0,
+                                 scratch.Make("test"), options.interrupt};
+        const auto [trial, process] = command_.Run(call);
+        Scratch::Discard(call.folder);
+        if (options.interrupt != nullptr && *options.interrupt) return {};
+        if (trial.cause.empty()) {
+          values.push_back(trial.fitness);
+          break;
+        }
+        why = trial.cause + Excerpt(process);
+        options.notices(fmt::format("episode {} failed, with the seed {}: {}", i + 1,
+                                    Command::ShortSeed(call.seed), trial.cause));
+      }
     }
-    return {.episodes = options.episodes, .mean = Mean(values), .std = StandardDeviation(values)};
+    if (values.empty()) throw std::runtime_error("the command failed: " + why);
+    return {options.episodes, options.episodes - std::ssize(values), Mean(values),
+            StandardDeviation(values)};
   }
 
   std::int64_t usual_episodes() const override { return settings_.message.repeats(); }
 
  private:
   std::unique_ptr<Problem> MakeProblem(const Launch& launch) const override {
-    const auto attempt =
-        std::bind_front(&Runner::Evaluate, std::make_shared<Runner>(command_, launch));
+    return ProblemOf(launch, std::make_shared<CommandRunner>(command_, launch));
+  }
+
+  std::unique_ptr<Problem> ProblemOf(const Launch& launch,
+                                     const std::shared_ptr<CommandRunner>& runner) const {
+    const auto attempt = std::bind_front(&CommandRunner::Evaluate, runner);
     const auto objective = [attempt](std::span<const double> point, const Context& context) {
       return attempt(point, context).value_or(Trial()).fitness;
     };

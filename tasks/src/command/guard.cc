@@ -47,7 +47,7 @@ void ArrangeFiles(const GuardOrders& orders) {
   // Another guard that was just forked may still hold a filled-in script open for writing.
   constexpr int kTries = 200;
   for (int i = 0; i < kTries && chdir(orders.folder) == 0; ++i) {
-    execv(orders.program, orders.argv);
+    execve(orders.program, orders.argv, orders.variables);
     if (errno != ETXTBSY) break;
     poll(nullptr, 0, 5);
   }

@@ -19,6 +19,7 @@ struct GuardReport {
 struct GuardOrders {
   const char* program;
   char* const* argv;
+  char* const* variables;
   const char* folder;
   // The command's standard output and error, and the guard's end of the line. All other files
   // close.

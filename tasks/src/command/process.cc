@@ -18,6 +18,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/src/ranks/launcher.h"
 #include "tasks/src/command/guard.h"
 
 namespace saltus::internal {
@@ -69,8 +70,13 @@ class Process {
     std::vector<char*> argv(orders.argv.size() + 1);
     std::transform(orders.argv.begin(), orders.argv.end(), argv.begin(),
                    [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-    guard_ = StartGuard({orders.program.c_str(), argv.data(), orders.folder.c_str(), output_.theirs,
-                         errors_.theirs, line_.theirs});
+    std::vector<char*> variables;
+    for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+      if (!orders.hides_launcher || !IsFromLauncher(*variable)) variables.push_back(*variable);
+    }
+    variables.push_back(nullptr);
+    guard_ = StartGuard({orders.program.c_str(), argv.data(), variables.data(),
+                         orders.folder.c_str(), output_.theirs, errors_.theirs, line_.theirs});
     if (guard_ < 0) ThrowNoRoom(errno);
     for (Channel* channel : {&output_, &errors_, &line_}) Channel::Close(channel->theirs);
   }

@@ -16,6 +16,7 @@ struct ProcessOrders {
   std::filesystem::path folder;
   double timeout_seconds;
   const std::atomic<bool>* interrupt;  // May be null.
+  bool hides_launcher = false;         // The program must not take itself for one of our MPI ranks.
 };
 
 struct ProcessResult {

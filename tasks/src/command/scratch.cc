@@ -73,7 +73,7 @@ void Scratch::Discard(const fs::path& folder) {
 }
 
 fs::path Scratch::KeepFailed(const fs::path& folder, const std::string& cause,
-                             const ProcessResult& process) {
+                             const ProcessResult& process, const std::string& replay) {
   const std::lock_guard lock(mutex_);
   const fs::path failed = run_folder_ / "failed";
   if (keep_failed_ > 0) fs::create_directory(failed);
@@ -93,6 +93,8 @@ fs::path Scratch::KeepFailed(const fs::path& folder, const std::string& cause,
   write("saltus-cause.txt", cause + "\n");
   write("saltus-stdout.txt", process.output.tail());
   write("saltus-stderr.txt", process.errors.tail());
+  write("saltus-replay.sh", replay);
+  fs::permissions(kept / "saltus-replay.sh", fs::perms::owner_exec, fs::perm_options::add);
   return kept;
 }
 

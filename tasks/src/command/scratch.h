@@ -26,10 +26,11 @@ class Scratch {
   static void Discard(const std::filesystem::path& folder);
   // Throws std::runtime_error if the run folder has moved, because commands are told its path.
   void RequireInPlace() const;
-  // Moves it to failed/ in the run folder, with the end of its output, and returns its new path.
-  // Past the limit, or without a run folder, it is discarded and the path is empty.
+  // Moves it to failed/ in the run folder, with the end of its output and the script that
+  // replays it, and returns its new path. Past the limit, or without a run folder, it is discarded
+  // and the path is empty.
   std::filesystem::path KeepFailed(const std::filesystem::path& folder, const std::string& cause,
-                                   const ProcessResult& process);
+                                   const ProcessResult& process, const std::string& replay);
 
  private:
   std::filesystem::path run_folder_;

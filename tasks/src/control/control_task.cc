@@ -10,7 +10,7 @@ BatchEnvironmentFactory FactoryOf(const Settings& settings) {
   if (!control.has_environment()) {
     settings.Reject("task.control", "",
                     "names no environment; set task.control.environment, or for an environment of "
-                    "your own call saltus::Train and saltus::TestPolicy");
+                    "your own pass it to saltus.train in Python, or to saltus::Train in C++");
   }
   return LookUp<BatchEnvironmentFactory>(
       settings, "task.control.environment", control.environment(),

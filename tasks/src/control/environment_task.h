@@ -10,12 +10,11 @@ namespace saltus::internal {
 template <class Factory>
 class EnvironmentTask final : public Task {
  public:
-  // `checksum` stands for any file that defines the environment.
-  explicit EnvironmentTask(Factory factory, std::uint32_t checksum = 0)
-      : factory_(std::move(factory)), source_(factory_), checksum_(checksum) {}
+  explicit EnvironmentTask(Factory factory, ModelChecksums model = {})
+      : factory_(std::move(factory)), source_(factory_), model_(model) {}
 
   TaskResult Train(const Launch& launch) const override {
-    return ResultOf(PolicyProblem(launch, source_, checksum_).Train());
+    return ResultOf(PolicyProblem(launch, source_, model_).Train());
   }
 
   TestScore Test(const std::filesystem::path& weights, const TaskTest& options) const override {
@@ -24,12 +23,12 @@ class EnvironmentTask final : public Task {
 
  private:
   std::unique_ptr<Problem> MakeProblem(const Launch& launch) const override {
-    return std::make_unique<PolicyProblem>(launch, source_, checksum_);
+    return std::make_unique<PolicyProblem>(launch, source_, model_);
   }
 
   Factory factory_;
   mutable EnvironmentSource source_;
-  std::uint32_t checksum_;
+  ModelChecksums model_;
 };
 
 }  // namespace saltus::internal

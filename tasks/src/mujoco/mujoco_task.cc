@@ -1,4 +1,5 @@
 #include "tasks/src/control/environment_task.h"
+#include "tasks/src/mujoco/checksums.h"
 #include "tasks/src/mujoco/robot.h"
 
 #ifdef SALTUS_HAS_MUJOCO
@@ -14,7 +15,7 @@ std::string MujocoVersion() { return mj_versionString(); }
 std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
   const auto model = std::make_shared<const RobotModel>(settings);
   return std::make_unique<EnvironmentTask<EnvironmentFactory>>(
-      [model] { return std::make_unique<Robot>(model); }, model->Checksum());
+      [model] { return std::make_unique<Robot>(model); }, ChecksumsOf(model->physics()));
 }
 
 #else

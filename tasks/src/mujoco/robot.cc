@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "base/src/errors.h"
-#include "base/src/records.h"
 #include "core/src/noise/noise.h"
 
 namespace saltus::internal {
@@ -82,33 +81,6 @@ RobotModel::RobotModel(const Settings& settings) : terms_(settings.message.task(
       settings.Reject("task.mujoco." + path, "",
                       "needs lower or upper, and the first below the second");
   }
-}
-
-std::uint32_t RobotModel::Checksum() const {
-  const mjModel& model = *physics_;
-  std::uint32_t checksum = 0;
-  const auto add = [&](const mjtNum* values, auto count) {
-    for (const double value : std::span(values, count)) {
-      // Versions differ in the last bits of what they derive.
-      checksum = Crc32(checksum, std::as_bytes(std::span<const char>(fmt::format(
-                                     "{:.6g} ", std::round(value * 1e12) / 1e12 + 0.0))));
-    }
-  };
-  add(&model.opt.timestep, 1);
-  add(model.opt.gravity, 3);
-  add(model.qpos0, model.nq);
-  add(model.body_mass, model.nbody);
-  add(model.body_pos, 3 * model.nbody);
-  add(model.geom_size, 3 * model.ngeom);
-  add(model.geom_friction, 3 * model.ngeom);
-  add(model.jnt_axis, 3 * model.njnt);
-  add(model.jnt_range, 2 * model.njnt);
-  add(model.jnt_stiffness, model.njnt);
-  add(model.dof_armature, model.nv);
-  add(model.dof_damping, model.nv);
-  add(model.actuator_gear, 6 * model.nu);
-  add(model.actuator_ctrlrange, 2 * model.nu);
-  return checksum;
 }
 
 Robot::Robot(std::shared_ptr<const RobotModel> model)

@@ -20,9 +20,6 @@ class RobotModel {
 
   const mjModel_& physics() const { return *physics_; }
   const pb::MujocoConfig& terms() const { return terms_; }
-  // Of its shapes, masses, joints and motors. Checkpoints hold it, so it stays the same from one
-  // version of MuJoCo to the next, as the whole compiled model does not.
-  std::uint32_t Checksum() const;
 
  private:
   pb::MujocoConfig terms_;

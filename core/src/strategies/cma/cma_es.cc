@@ -25,7 +25,7 @@ class CmaEs final : public Strategy {
   double SigmaAt(std::int64_t /*generation*/) const override { return gaussian_.sigma(); }
   std::int64_t restarts() const override { return restarts_.count(); }
   Ending Update(std::int64_t generation, std::span<const Scored> results) override;
-  void Retreat(std::span<const double> best, std::int64_t streak) override;
+  void Retreat(std::span<const double> best, double factor) override;
   void Save(CheckpointWriter& checkpoint) const override;
   void Load(CheckpointReader& checkpoint, std::int64_t generation) override;
 
@@ -86,12 +86,9 @@ void CmaEs::Sample(Ticket first, std::span<const Values> candidates) const {
   for (const Values& candidate : candidates) gaussian_.Sample(first.member++, candidate);
 }
 
-void CmaEs::Retreat(std::span<const double> best, std::int64_t streak) {
+void CmaEs::Retreat(std::span<const double> best, double factor) {
   // A restart is meant to look elsewhere.
-  if (restarts() > 0) return;
-  constexpr std::int64_t kMostHalvings = 4;
-  retreated_ =
-      gaussian_.Narrow(best, std::ldexp(1.0, -static_cast<int>(std::min(streak, kMostHalvings))));
+  if (restarts() == 0) retreated_ = gaussian_.Narrow(best, factor);
 }
 
 Ending CmaEs::Update(std::int64_t generation, std::span<const Scored> results) {
