@@ -10,12 +10,11 @@ from typing import Any
 
 import measure
 import numpy as np
-from bbob import FUNCTIONS, RESTARTS, TARGETS
+from bbob import FUNCTIONS, INSTANCES, RESTARTS, TARGETS
 from turns import header, row
 
 DIMENSIONS = (5, 10, 20)
-INSTANCES = (1, 2)
-BUDGET = 500  # Evaluations for each dimension.
+BUDGETS = (500, 1000)  # Evaluations for each dimension.
 SIGMA = 0.2  # As a share of each range.
 
 
@@ -28,7 +27,7 @@ class Recorded:
         self.lower, self.upper = problem.lower_bounds, problem.upper_bounds
         self.start = np.array(problem.initial_solution, float)
         self.whole = np.arange(problem.dimension) < problem.number_of_integer_variables
-        self.budget = BUDGET * problem.dimension
+        self.budget = max(BUDGETS) * problem.dimension
 
     def __call__(self, x: np.ndarray) -> float:
         self.values.append(float(self.problem(x)))
@@ -91,7 +90,8 @@ def with_cmawm(f: Recorded, seed: int) -> None:
 Search = Callable[[Recorded, int], None]
 
 
-def targets_reached(search: Search, dimension: int, function: int, instance: int) -> int:
+def targets_reached(search: Search, dimension: int, function: int, instance: int) -> list[int]:
+    """Within each of the budgets."""
     import cocoex
     from threadpoolctl import threadpool_limits
 
@@ -104,15 +104,19 @@ def targets_reached(search: Search, dimension: int, function: int, instance: int
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         f.problem._best_parameter("print")
         optimum = f.problem(np.loadtxt(Path("._bbob_problem_best_parameter.txt")))
-    return int(np.sum(min(f.values[: f.budget]) <= optimum + TARGETS))
+    bests = (min(f.values[: budget * dimension]) for budget in BUDGETS)
+    return [int(np.sum(best <= optimum + TARGETS)) for best in bests]
 
 
 def mixint(_rounds: int) -> None:
-    header("Dimension", "Saltus", "pycma", "CMAwM", "Against the better")
+    header("Dimension", "Budget", "Saltus", "pycma", "CMAwM", "Against the better")
     with ProcessPoolExecutor(2) as pool:
         for dimension in DIMENSIONS:
             counts = []
             for search in (with_saltus, with_pycma, with_cmawm):
                 problems = itertools.product([search], [dimension], FUNCTIONS, INSTANCES)
-                counts.append(sum(pool.map(targets_reached, *zip(*problems, strict=True))))
-            row(dimension, *(f"{n:,}" for n in counts), f"{counts[0] / max(counts[1:]):.3f}x")
+                reached = pool.map(targets_reached, *zip(*problems, strict=True))
+                counts.append(np.sum(list(reached), axis=0))
+            for budget, (ours, *peers) in zip(BUDGETS, np.transpose(counts), strict=True):
+                figures = (f"{n:,}" for n in (budget * dimension, ours, *peers))
+                row(dimension, *figures, f"{ours / max(peers):.3f}x")

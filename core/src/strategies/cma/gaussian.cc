@@ -201,11 +201,16 @@ void Gaussian::MoveMean(std::span<const Ranked> ranking) {
     for (std::size_t i = 0; i < size_; ++i) mean_[i] += sigma_ * step_[i];  // (42)
     return;
   }
-  // A widened integer's own steps are too short to reach a neighbour, so it follows the winner.
+  // A narrow integer's own steps are too short to reach a neighbour, so it follows the winner.
+  constexpr double kNarrow = 0.3;  // As a share of the distance between two values.
   const double* const winner = &y_[ranking[0].member * stride_];
   space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
     const double won = mean_[i] + sigma_ * widening_[i] * winner[i];
-    const bool follows = widening_[i] > 1 && axis.Decode(won) != axis.Decode(mean_[i]);
+    bool follows = axis.range().integer && axis.Decode(won) != axis.Decode(mean_[i]);
+    if (follows && widening_[i] <= 1) {
+      const Axis::Gaps gaps = axis.GapsAround(mean_[i]);
+      follows = sigma_ * deviations_[i] < kNarrow * (gaps.below + gaps.above);
+    }
     mean_[i] = follows ? won : mean_[i] + sigma_ * step_[i];
   });
 }
