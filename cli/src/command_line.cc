@@ -28,7 +28,9 @@ void AddConfigOptions(CLI::App& command, ConfigArguments& arguments) {
 
 void AddRunOptions(CLI::App& command, RunArguments& arguments) {
   command.add_option("DIR", arguments.folder, "A run folder")->required();
-  command.add_option("--weights", arguments.weights, "The final mean, or the one that tested best")
+  command
+      .add_option("--weights", arguments.weights,
+                  "The final mean, or the best point or best tested mean")
       ->transform(CLI::IsMember({"last", "best"}, CLI::ignore_case));
 }
 
@@ -55,7 +57,9 @@ int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi) {
   EvalArguments eval;
   CLI::App& eval_command = *app.add_subcommand("eval", "Test the weights in a run folder");
   AddRunOptions(eval_command, eval.run);
-  eval_command.add_option("--episodes", eval.episodes, "Test episodes; 100 by default")
+  eval_command
+      .add_option("--episodes", eval.episodes,
+                  "Test episodes, 100 by default; for a command, its runs, `repeats` by default")
       ->type_name("N");
   eval_command.add_option("--seed", eval.seed, "Chooses the episodes; the run's seed by default")
       ->type_name("N");

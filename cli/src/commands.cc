@@ -49,7 +49,8 @@ Settings LoadRunSettings(const fs::path& folder) {
   if (task.has_control() && !task.control().has_environment()) {
     Refuse(
         "{0} was trained on a program's own environment, which only that program can play; in "
-        "Python, call saltus.load_policy({1}) and step the environment with it; in C++, use "
+        "Python, saltus.train(None, env, out={1}, resume=True) repeats its final test, and "
+        "saltus.load_policy({1}) gives its policy; in C++, use "
         "saltus::TestPolicy",
         folder.string(), Quoted(folder.string()));
   }

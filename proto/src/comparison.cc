@@ -60,7 +60,10 @@ struct Comparison {
 
 void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source,
                       bool only_where_both) {
-  Comparison{settings, fmt::format("in {}; it cannot change when a run resumes", source),
+  Comparison{settings,
+             fmt::format("in {}; it cannot change when a run resumes, but a new run can begin from "
+                         "this one with start_weights",
+                         source),
              [](const Field& field) { return SpecOf(field).resumable(); }, only_where_both}
       .Compare(saved, settings.message, "");
 }

@@ -53,7 +53,10 @@ struct Checker {
 
   void CheckBound(std::string_view field, double value) const {
     if (std::isinf(value)) return;
-    if (variable.log() && value <= 0) Reject(field, value, "must be above 0, because log is set");
+    if (variable.log() && value <= 0)
+      Reject(field, value,
+             "must be above 0, because log is set; without a lower bound, log keeps the value "
+             "positive");
     if (variable.integer() && (value != std::round(value) || std::abs(value) > kLargestInteger))
       Reject(field, value,
              "must be a whole number of magnitude at most 1e15, because integer is set");
@@ -114,6 +117,9 @@ std::string ValueText(const pb::VariableConfig& variable, double value) {
 }
 
 std::string BrokenStartRule(const Range& range, double start) {
+  if (range.lower == range.upper && start != range.lower)
+    return fmt::format("must be within the bounds, which fix it at {}; give it that start",
+                       range.lower);
   if (!(start >= range.lower && start <= range.upper))
     return fmt::format("must be within the bounds, {} to {}", range.lower, range.upper);
   if (range.log && start <= 0) return "must be above 0, because log is set";

@@ -22,6 +22,10 @@ no effect is refused with its line, value and rule.
 Files are UTF-8, with any line ending and an optional byte-order mark. Names and enum values may be
 in either case. Counts may be written as `1e5`, `010` is ten, and numbers always take a decimal point.
 The schema is installed as `share/saltus/proto/saltus/config.proto`.
+
+Most configs need only the [top level](#top-level), [`variable`](#variable), [`stop`](#stop) and one
+task: [`command`](#taskcommand), [`control`](#taskcontrol), [`dataset`](#taskdataset) or
+[`mujoco`](#taskmujoco).
 )";
 
 std::string Allowed(const Field& field) {

@@ -75,3 +75,27 @@ def test_eval_tells_how_to_score_a_run_from_python():
     assert 'saltus.load_policy("policy")' in program("eval", "policy", status=2).stderr
     saltus.minimize(sum, [1.0], "stop { generations: 1 }", out="function")
     assert "safetensors.numpy.load_file" in program("eval", "function", status=2).stderr
+
+
+def test_a_setting_that_a_resume_changes_is_kept_even_without_a_new_generation():
+    saltus.train("stop { generations: 1 } task { control { max_steps: 3 } }", Endless, out="run")
+    for config in ("task { control { max_steps: 5 } }", None):
+        assert saltus.train(config, Endless, out="run", resume=True).test_fitness == 5
+
+
+def test_the_time_of_a_dropped_generation_is_not_spent():
+    saltus.train("stop { seconds: 1 }", Endless, out="run")
+    mended = "task { control { max_steps: 2 } }"
+    result = saltus.train(mended, Endless, out="run", resume=True, callback=lambda _: True)
+    assert result.generations == 1
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_large_observations_without_a_normaliser_get_a_notice(normalize, caplog):
+    class Kelvin(Endless):
+        def reset(self, seed=None, options=None):
+            return np.float32([294]), {}
+
+    control = {"max_steps": 1, "network": {"normalize": normalize}}
+    saltus.train({"stop": {"generations": 2}, "task": {"control": control}}, Kelvin)
+    assert caplog.text.count("as large as 294") == (0 if normalize else 1)

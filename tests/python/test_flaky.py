@@ -36,11 +36,12 @@ def test_retries_hide_failures_and_each_has_a_new_seed(more):
     )
 
 
-def test_an_evaluation_fails_once_its_retries_are_spent():
+def test_an_evaluation_fails_once_its_retries_are_spent(caplog):
     spy = spied(lambda x: np.inf if x[0] > 1 else float(x @ x))
     result = saltus.minimize(spy, np.ones(3), SHORT + "retries: 2")
     assert result.failures > 0
     assert len(spy.calls) == result.evaluations + 2 * result.failures
+    assert f"there were {2 * result.failures} retries" in caplog.text
 
 
 def test_workers_and_a_resume_change_no_retry():

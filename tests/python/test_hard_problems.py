@@ -105,6 +105,15 @@ def test_a_fit_of_tiny_positive_parameters(seed):
     assert result.best == pytest.approx([4e-8, 2.5e-8], rel=1e-3, abs=0)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_bounds_far_wider_than_the_start_do_not_end_the_search_early(seed):
+    def error(x):
+        return float(np.square(x - [3e-9, 2e-8]).sum())
+
+    result = saltus.minimize(error, [1e-9, 1e-8], f"seed: {seed}", lower=0, upper=1)
+    assert result.best == pytest.approx([3e-9, 2e-8], rel=1e-3, abs=0)
+
+
 def test_a_start_on_a_tiny_bound_sets_no_unit():
     result = saltus.minimize(lambda x: bowl(x - 2), np.full(2, 1e-30), lower=1e-30)
     assert result.best == pytest.approx(OPTIMUM + 2, rel=1e-4)

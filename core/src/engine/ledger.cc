@@ -67,7 +67,6 @@ void Ledger::EndGeneration(Ending ending, ConstValues weights, std::int64_t next
 }
 
 void Ledger::BreakOff(Ending ending) {
-  ReadClock({});
   report_.stop_reason = ending.reason;
   report_.stop_detail = ending.detail;
 }

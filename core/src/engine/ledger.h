@@ -30,7 +30,8 @@ class Ledger {
   // For evaluations outside the generations.
   void Spend(std::int64_t evaluations);
 
-  // Ends the run in the middle of a generation, for a cause that a checkpoint does not keep.
+  // Ends the run in the middle of a generation, for a cause that a checkpoint does not keep. The
+  // time of that generation does not count, so a resume has it to spend again.
   void BreakOff(Ending ending);
 
   // Time counts on from here.

@@ -147,8 +147,10 @@ void Search::Save(const std::filesystem::path& path,
 void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
                   FunctionRef<void()> more) {
   if (saved.bounds != space_.bounds())
-    Refuse("{} is from another problem: lower and upper cannot change when a run resumes",
-           checkpoint.path().string());
+    Refuse(
+        "{} is from another problem: lower and upper cannot change when a run resumes; pass the "
+        "same ones again",
+        checkpoint.path().string());
   saved.Restore(space_, checkpoint);
   checkpoint.EnterSection(kDistributionSection);
   strategy_->Load(checkpoint, saved.record.generation());

@@ -83,6 +83,7 @@ void Search::TellStart(const Outcomes& outcomes) {
   } else {
     report.best_ever = outcomes.fitness(0);
     start_is_best_ = true;
+    strategy_->HearOfStart(outcomes.fitness(0));
   }
   ledger_.Spend(config().repeats());
 }

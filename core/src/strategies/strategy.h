@@ -61,6 +61,9 @@ class Strategy : public Distribution {
   // least one finite, or none, and then the state stays.
   virtual Ending Update(std::int64_t generation, std::span<const Scored> results) = 0;
 
+  // Comes before the first generation, if the start was scored and did not fail.
+  virtual void HearOfStart(double /*fitness*/) {}
+
   // One of these may come before Update. After Retreat the search goes on from the coordinates of
   // the best point, narrower by `factor`: this generation only failed, or was flat and worse than
   // that point. Recover says that nothing failed.

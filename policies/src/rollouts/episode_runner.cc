@@ -64,6 +64,7 @@ void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::
                    lanes_};
   const EpisodeWatch::Clock::time_point begin = watch_.Begin();
   simulator_->Reset(seeds_, mode, batch);
+  watch_.CheckUnits(observations_.span().first(values));
   observing_ = mode == Mode::kTrain && !origins_.empty();
   if (observing_) {
     std::copy_n(observations_.begin(), values, origins_.begin());

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 
 #include "saltus/environment.h"
@@ -34,6 +35,10 @@ class EpisodeWatch {
   // give up. Looks become rarer, unless each step is known to be `slow`.
   std::int64_t Look(std::int64_t steps, Clock::time_point begin, bool slow);
 
+  // Call it with the first observations of an episode. Once, it may say that they need a
+  // normaliser.
+  void CheckUnits(std::span<const float> observations);
+
   bool gave_up() const {
     return overrun() != StopReason::kNone || (interrupt_ != nullptr && *interrupt_);
   }
@@ -45,8 +50,10 @@ class EpisodeWatch {
   std::int64_t most_steps_ = INT64_MAX;
   double most_seconds_ = 0;  // 0 is no limit.
   const std::atomic<bool>* interrupt_ = nullptr;
-  Notify notify_;  // Empty if nothing needs to be said about a long episode.
-  std::atomic<bool> notified_ = false;
+  Notify notify_;
+  // What is yet to be said, if it turns out to be so.
+  std::atomic<bool> minds_length_ = false;
+  std::atomic<bool> minds_units_ = false;
   std::atomic<StopReason> overrun_ = StopReason::kNone;
 };
 

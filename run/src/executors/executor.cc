@@ -39,6 +39,7 @@ void Executor::ScoreOneByOne(const Candidates& candidates, const Block& block, O
       Attempt(candidates, block.worker, open, each);
       std::erase_if(open, [&](const Evaluation& one) { return !each.failed(one.row); });
       if (open.empty() || retry == retries_ || *interrupt_) break;
+      retries_made_ += std::ssize(open);
       // A retry has the seed of a repeat beyond the last.
       for (Evaluation& one : open) one.repeat += repeats;
     }

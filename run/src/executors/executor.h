@@ -21,6 +21,8 @@ class Executor {
   // Fills a row of outcomes for each candidate, on every rank. Returns false after an interrupt.
   // Then, and after an exception, only the members that this rank finished have not failed.
   bool Score(const Candidates& candidates, Outcomes& outcomes, const std::atomic<bool>& interrupt);
+  // On this rank, since the executor was made.
+  std::int64_t retries_made() const { return retries_made_; }
 
  protected:
   std::size_t block_size() const { return evaluator_.block_size(); }
@@ -38,6 +40,7 @@ class Executor {
   Evaluator& evaluator_;
   Journal* journal_;
   std::size_t retries_;
+  std::atomic<std::int64_t> retries_made_ = 0;
   const std::atomic<bool>* interrupt_ = nullptr;  // Of the call to Score that is under way.
 };
 

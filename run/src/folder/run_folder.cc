@@ -29,6 +29,18 @@ void KeepIfTyped(const fs::path& config) {
   WriteAtomically(config.string() + ".typed", [&](File& file) { file.Write(text); });
 }
 
+bool SameButForThreads(pb::Config saved, const pb::Config& now) {
+  saved.set_threads(now.threads());
+  return saved.SerializeAsString() == now.SerializeAsString();
+}
+
+// A rate that was once given by --set is easily forgotten.
+void NoticeNewRate(const pb::Config& saved, const Launch& launch) {
+  const double before = saved.optimizer().learning_rate();
+  if (const double now = launch.config().optimizer().learning_rate(); now != before)
+    launch.Notify(fmt::format("the learning rate was {}, and is {} from here on", before, now));
+}
+
 }  // namespace
 
 RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
@@ -38,9 +50,13 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
   if (launch.will_load || (launch.options.resume && !ListCheckpoints(path()).empty())) {
     loaded_ = LoadNewestCheckpoint(stepper, path(),
                                    [&](const std::string& message) { launch.Notify(message); });
-    saved_generation_ = stepper.report().generation;
+    const Settings saved =
+        Complete(Settings::Of(CheckpointReader(loaded_).config()), Use::kAsSaved);
+    // Even with no generation to add, the next resume must find the settings that have changed.
+    if (SameButForThreads(saved.message, launch.config()))
+      saved_generation_ = stepper.report().generation;
     RestartInterval();
-    NoticeNewRate(launch);
+    NoticeNewRate(saved.message, launch);
   } else if (launch.options.resume && fs::exists(path() / kConfigFile)) {
     RequireRestartable(launch.settings);
   } else {
@@ -56,15 +72,6 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
         "{} has lost its rows for generations {} to {}; the run goes on without them",
         (path() / kMetricsFile).string(), metrics_->last_kept() + 1, recorded_generation_));
   }
-}
-
-// A rate that was once given by --set is easily forgotten.
-void RunFolder::NoticeNewRate(const Launch& launch) const {
-  const pb::Config& config = launch.config();
-  const CheckpointReader checkpoint(loaded_);
-  const double before = Settings::Of(checkpoint.config()).message.optimizer().learning_rate();
-  if (const double now = config.optimizer().learning_rate(); now != before)
-    launch.Notify(fmt::format("the learning rate was {}, and is {} from here on", before, now));
 }
 
 void RunFolder::RefuseAnyRun() const {

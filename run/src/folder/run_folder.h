@@ -43,7 +43,6 @@ class RunFolder {
   void RefuseAnyRun() const;
   void RequireRestartable(const Settings& settings) const;
   void AddMetrics();
-  void NoticeNewRate(const Launch& launch) const;
 
   FolderLock lock_;
   std::filesystem::path loaded_;

@@ -10,8 +10,10 @@ namespace {
 std::string ExplainConvergence(const pb::Config& config, std::string_view criterion) {
   const std::string strategy = StrategyName(config);
   if (criterion == "tol_fun")
-    return fmt::format("the fitness has all but stopped changing; lower {}.tol_fun to go on",
-                       strategy);
+    return fmt::format(
+        "the search has converged, and the fitness has all but stopped changing; for more digits, "
+        "lower {}.tol_fun",
+        strategy);
   if (criterion == "equal_fun_values")
     return fmt::format("the best fitness no longer changes; set {}.tol_fun to 0 to go on",
                        strategy);
@@ -30,8 +32,9 @@ std::string ExplainEnding(StopReason reason, const pb::Config& config, const Rep
   const auto limit = [&](auto value) {
     if (report.stop_detail == kOverrunDetail) {
       return fmt::format(
-          "one episode alone passed the limit of {0} {1}, and was given up; set task.{2}.max_steps "
-          "to end episodes sooner, or raise stop.{1}",
+          "one episode alone passed stop.{1}, which is {0}, so the run was stopped; if episodes "
+          "may "
+          "never end, set task.{2}.max_steps",
           value, ToString(reason), config.task().has_mujoco() ? "mujoco" : "control");
     }
     return fmt::format("the run reached its limit of {0} {1}; raise stop.{1} to go on", value,

@@ -57,22 +57,37 @@ RunSummary Run::ToEnd() {
   });
   if (!std::isnan(unfinished_fitness_)) summary.best_fitness = unfinished_fitness_;
   WarnIfFruitless(summary);
+  if (launch_.config().retries() > 0) MentionRetries();
   if (search_.space().unit() != 1) Advise(AdviceOnEnd(search_, Mean()));
   return summary;
 }
 
-void Run::WarnIfFruitless(const RunSummary& summary) const {
+void Run::WarnIfFruitless(RunSummary& summary) const {
   const StopReason reason = summary.stop_reason;
   if (summary.stop_detail == kOverrunDetail) return launch_.Notify(summary.explanation);
   if (summary.generations == 0 || reason == StopReason::kInterrupted ||
       reason == StopReason::kObserver)
     return;
   if (std::isnan(summary.best_fitness)) {
-    launch_.Notify("no evaluation gave a valid result, so the result is the start: " +
-                   summary.explanation);
+    summary.explanation.insert(0,
+                               "no evaluation gave a valid result, so the result is the start: ");
   } else if (search_.start_is_best()) {
-    launch_.Notify("no candidate was better than the start: " + summary.explanation);
+    summary.explanation = fmt::format(
+        "no candidate was better than the start, so unless that is the optimum, start again with a "
+        "smaller {}.sigma; {}",
+        summary.strategy, summary.explanation);
+  } else {
+    return;
   }
+  launch_.Notify(summary.explanation);
+}
+
+void Run::MentionRetries() const {
+  std::int64_t retries = 0;
+  for (const std::int64_t theirs : launch_.team.Share(executor_->retries_made())) retries += theirs;
+  if (retries > 0)
+    launch_.Notify(
+        fmt::format("there were {} retries, which the count of evaluations leaves out", retries));
 }
 
 void Run::Advise(const std::string& advice) const {

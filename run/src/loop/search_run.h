@@ -40,8 +40,9 @@ class Run final : private Stepper {
   void Load(const std::filesystem::path& path) override;
 
   void MakeJournal();
+  void MentionRetries() const;
   void Advise(const std::string& advice) const;
-  void WarnIfFruitless(const RunSummary& summary) const;
+  void WarnIfFruitless(RunSummary& summary) const;
   bool Score(const std::atomic<bool>& interrupt);
   void KeepUnfinishedBest(const Candidates& candidates, Team& team);
   bool BreakOffAfterOverrun();

@@ -60,8 +60,9 @@ class CommandTask final : public Task {
           break;
         }
         why = trial.cause + Excerpt(process);
-        options.notices(fmt::format("episode {} failed, with the seed {}: {}", i + 1,
-                                    Command::ShortSeed(call.seed), trial.cause));
+        options.notices(fmt::format("episode {} failed, with the seed {}: {}{}", i + 1,
+                                    Command::ShortSeed(call.seed), trial.cause,
+                                    retry < settings_.message.retries() ? "; trying again" : ""));
       }
     }
     if (values.empty()) throw std::runtime_error("the command failed: " + why);

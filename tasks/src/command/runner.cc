@@ -89,8 +89,11 @@ std::optional<Trial> CommandRunner::Attempt(std::span<const double> point, const
       scratch_.KeepFailed(call.folder, trial.cause, process, command_.ReplayScript(call));
   why = trial.cause + (kept.empty() ? "" : "; see " + kept.string());
   constexpr int kNotices = 3;
-  if (context.ticket.generation >= 0 && failures_++ < kNotices)
-    launch_.Notify(fmt::format("evaluation {} failed: {}", name, why));
+  if (const std::int64_t count = context.ticket.generation >= 0 ? ++failures_ : 0;
+      count > 0 && count <= kNotices) {
+    launch_.Notify(fmt::format("evaluation {} failed: {}{}", name, why,
+                               count == kNotices ? "; later failures get no notice" : ""));
+  }
   why += Excerpt(process);
   return trial;
 }

@@ -25,6 +25,7 @@ class CmaEs final : public Strategy {
   double SigmaAt(std::int64_t /*generation*/) const override { return gaussian_.sigma(); }
   std::int64_t restarts() const override { return restarts_.count(); }
   Ending Update(std::int64_t generation, std::span<const Scored> results) override;
+  void HearOfStart(double fitness) override;
   void Retreat(std::span<const double> best, double factor) override;
   void Save(CheckpointWriter& checkpoint) const override;
   void Load(CheckpointReader& checkpoint, std::int64_t generation) override;
@@ -43,6 +44,7 @@ class CmaEs final : public Strategy {
   FitnessHistory history_;
   Restarts restarts_;
   double scale_ = 0;  // The gap from best to median, in the first generation that is not too wide.
+  double largest_scale_ = 1;
   double best_ = -std::numeric_limits<double>::infinity();  // Of this run.
   double earlier_best_ = best_;
   std::int64_t flat_streak_ = 0;
@@ -86,6 +88,11 @@ void CmaEs::Sample(Ticket first, std::span<const Values> candidates) const {
   for (const Values& candidate : candidates) gaussian_.Sample(first.member++, candidate);
 }
 
+// In a range far wider than the start, even a narrow generation may overstate what matters.
+void CmaEs::HearOfStart(double fitness) {
+  if (config_.revision() >= 2 && fitness != 0) largest_scale_ = std::min(std::abs(fitness), 1.0);
+}
+
 void CmaEs::Retreat(std::span<const double> best, double factor) {
   // A restart is meant to look elsewhere.
   if (restarts() == 0) retreated_ = gaussian_.Narrow(best, factor);
@@ -123,7 +130,7 @@ bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
 
   const double median = ranking_[ranking_.size() / 2].fitness;
   if (scale_ == 0 && std::isfinite(median) && !gaussian_.DwarfsTheStart())
-    scale_ = std::min(best - median, 1.0);
+    scale_ = std::min(best - median, largest_scale_);
   history_.Add(best, median);
   criterion = gaussian_.Update(ranking_);
   if (criterion.reason == StopReason::kNone) criterion = JudgeFitness();
@@ -165,6 +172,7 @@ void CmaEs::Save(CheckpointWriter& checkpoint) const {
   history_.Describe(cma);
   restarts_.Describe(cma);
   cma.set_scale(scale_);
+  if (largest_scale_ != 1) cma.set_largest_scale(largest_scale_);
   cma.set_best(best_);
   cma.set_earlier_best(earlier_best_);
   cma.set_flat_streak(flat_streak_);
@@ -190,6 +198,7 @@ void CmaEs::Load(CheckpointReader& checkpoint, std::int64_t generation) {
                 "resume on a machine with more memory", bytes(population()));
   restarts_.Load(cma, checkpoint);
   scale_ = cma.scale();
+  largest_scale_ = cma.largest_scale();
   best_ = cma.best();
   earlier_best_ = cma.earlier_best();
   flat_streak_ = cma.flat_streak();
