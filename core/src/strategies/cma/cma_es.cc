@@ -35,6 +35,7 @@ class CmaEs final : public Strategy {
   bool Learn(std::span<const Scored> results, Ending& criterion);
   Ending JudgeFitness() const;
   void Restart(std::int64_t generation);
+  void RestartHistory();
   void Draw(std::int64_t generation);
 
   const pb::Config& config_;
@@ -71,13 +72,17 @@ CmaEs::CmaEs(const Settings& settings, const Space& space, ConstValues start, Te
       restarts_(config_) {
   CopyValues(start, std::span(start_));
   gaussian_.Restart(start_, config_.cma_es().sigma(), config_.population());
-  history_.Restart(start_.size(), population());
+  RestartHistory();
   Draw(0);
 }
 
 double CmaEs::Bytes(const Settings& settings, const Layout& layout, std::size_t population) {
   return Gaussian::Bytes(settings.message.cma_es(), static_cast<double>(layout.size()),
                          static_cast<double>(population));
+}
+
+void CmaEs::RestartHistory() {
+  history_.Restart(gaussian_.hurries() ? start_.size() / 2 : start_.size(), population());
 }
 
 void CmaEs::Draw(std::int64_t generation) {
@@ -135,8 +140,8 @@ bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
   criterion = gaussian_.Update(ranking_);
   if (criterion.reason == StopReason::kNone) criterion = JudgeFitness();
   // A run that has settled far below an earlier one is not worth polishing.
-  const bool outclassed =
-      earlier_best_ > best_ && history_.Within(kNegligible * (earlier_best_ - best_));
+  const double share = gaussian_.hurries() ? 0.01 : kNegligible;
+  const bool outclassed = earlier_best_ > best_ && history_.Within(share * (earlier_best_ - best_));
   return criterion.reason == StopReason::kNone && !outclassed && !restarts_.Exhausted();
 }
 
@@ -160,7 +165,7 @@ void CmaEs::Restart(std::int64_t generation) {
     if (axis.bounded()) mean[i] = axis.low() + chance.Uniform(Low(i));
   });
   gaussian_.Restart(mean, plan.sigma, plan.population);
-  history_.Restart(mean.size(), plan.population);
+  RestartHistory();
   earlier_best_ = std::max(earlier_best_, std::exchange(best_, -kInfinity));
   flat_streak_ = 0;
 }
@@ -204,7 +209,7 @@ void CmaEs::Load(CheckpointReader& checkpoint, std::int64_t generation) {
   flat_streak_ = cma.flat_streak();
   checkpoint.ReadWithin(start_, 2.0 * kLargestWeight);
   gaussian_.Load(cma, checkpoint);
-  history_.Restart(start_.size(), population());
+  RestartHistory();
   history_.Load(cma, checkpoint);
   Draw(generation);
 }

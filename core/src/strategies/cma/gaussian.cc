@@ -177,7 +177,7 @@ Ending Gaussian::Update(std::span<const Ranked> ranking) {
   for (std::size_t i = 0; i < size_; ++i)
     step_[i] = keep * sigma_path_[i] + push * step_[i];  // (43)
   const double length = std::sqrt(Dot(step_.data(), step_.data(), size_));
-  const double change = rates_.c_sigma / rates_.d_sigma * (length / rates_.chi - 1);
+  const double change = rates_.c_sigma / rates_.d_sigma * (RelativePathLength(length) - 1);
   const double sigma = sigma_ * Exp(std::min(change, 100.0));  // (44)
   // A tiny start may only stand for zero, so it does not lower the limit.
   if (!(sigma * *widest * std::min(space_.unit(), 1.0) <= kLargestGrowth * config_.sigma()) ||
@@ -194,6 +194,20 @@ Ending Gaussian::Update(std::span<const Ranked> ranking) {
   if (++updates_ % UpdatesBetweenFactors() == 0) condition_ = covariance_->Factorize();
   KeepSpreadsInRange();
   return JudgeShape();
+}
+
+// A widened integer's part of the path is only noise, which slows sigma down. Leaving it out makes
+// an attempt quicker, but more likely to end early, so that is done only where another follows.
+double Gaussian::RelativePathLength(double length) const {
+  double count = 0;
+  double squares = 0;
+  for (std::size_t i = 0; hurries() && i < size_; ++i) {
+    if (widening_[i] > 1) continue;
+    ++count;
+    squares += step_[i] * step_[i];
+  }
+  if (count == 0 || count == static_cast<double>(size_)) return length / rates_.chi;
+  return std::sqrt(squares) / ExpectedLength(count);
 }
 
 void Gaussian::MoveMean(std::span<const Ranked> ranking) {

@@ -43,6 +43,8 @@ class Gaussian {
   void Load(const pb::CmaRecord& record, CheckpointReader& checkpoint);
 
   std::span<const double> mean() const { return mean_.span(); }
+  // With integers and restarts, many short attempts find more than a few thorough ones.
+  bool hurries() const { return !widening_.empty() && config_.restarts() != pb::CmaEsConfig::NONE; }
   double sigma() const { return sigma_; }
   std::size_t population() const { return population_; }
 
@@ -55,6 +57,8 @@ class Gaussian {
   void Resize(std::size_t population);
   // Fills both kinds of weight, and returns mu_eff.
   double Weigh(std::span<const Ranked> ranking);
+  // Of the new path in step_, whose whole length is given, against its expectation.
+  double RelativePathLength(double length) const;
   void MoveMean(std::span<const Ranked> ranking);
   void UpdateCovariance(double mu_eff, double path_length);
   std::int64_t UpdatesBetweenFactors() const;

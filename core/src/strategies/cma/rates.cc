@@ -7,6 +7,8 @@
 
 namespace saltus::internal {
 
+double ExpectedLength(double n) { return std::sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n)); }
+
 CmaRates::CmaRates(const pb::CmaEsConfig& config, std::size_t dimension, std::size_t results)
     : weights(results) {
   const auto n = static_cast<double>(dimension);
@@ -31,7 +33,7 @@ CmaRates::CmaRates(const pb::CmaEsConfig& config, std::size_t dimension, std::si
   c_mu = std::min(
       1 - c_1,
       haste * 2 * (0.25 + mu_eff + 1 / mu_eff - 2) / ((n + 2) * (n + 2) + mu_eff));  // (58)
-  chi = std::sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n));
+  chi = ExpectedLength(n);
 
   const double mu_eff_negative = negative.sum * negative.sum / negative.squares;
   const double negative_sum = std::min({1 + c_1 / c_mu,                          // (50)

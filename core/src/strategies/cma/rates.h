@@ -8,6 +8,9 @@
 
 namespace saltus::internal {
 
+// Of a standard normal vector with n values.
+double ExpectedLength(double n);
+
 // The default weights and learning rates, with the names and equation numbers of Hansen's tutorial
 // (arXiv 1604.00772, version 2).
 struct CmaRates {
