@@ -23,8 +23,9 @@ def cheetah(folder: str) -> Path:
         changes += ["task.mujoco.max_steps_in_training=1000", "task.mujoco.test_episodes=1"]
         options = measure.set_options(*changes, "stop={generations: 3}")
         lines = measure.run(program, "check", shipped, *options)[0].splitlines(keepends=True)
-        # An older build that is timed beside this one would refuse a newer revision.
-        config.write_text("".join(line for line in lines if not line.startswith("revision:")))
+        # An older build that is timed beside this one would refuse the newer fields.
+        newer = ("revision:", "final_test_episodes:")
+        config.write_text("".join(line for line in lines if not line.strip().startswith(newer)))
     return config
 
 

@@ -1,9 +1,9 @@
 """Searching for the best point of a Python function."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import starmap
 from typing import Any, TypedDict
 
@@ -31,7 +31,7 @@ class Options(TypedDict, total=False):
     progress: bool | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Objective:
     """Scores rows, with a list of seeds for each. Workers get a copy."""
 
@@ -41,21 +41,15 @@ class Objective:
     # What the last call has scored so far, one repeat after another.
     scored: list[float] = field(default_factory=list)
 
-    def __call__(self, chunk: tuple[Array, int, Array | None]) -> Array:
-        """A row for each point, and a column for each repeat."""
+    def __call__(self, chunk: tuple[Array, int, Array | None]) -> list[float]:
         rows, repeats, seeds = chunk
-        self.scored.clear()
+        self.scored = []
         score = self.together if self.batch else self.each
-        for repeat in range(repeats):
+        for repeat in range(repeats - 1):
             # The function may change its argument.
-            points = rows if repeat == repeats - 1 else rows.copy()
-            score(points, None if seeds is None else seeds[:, repeat])
-        return self.table(len(rows), repeats)
-
-    def table(self, rows: int, repeats: int) -> Array:
-        """The values of the last call. If it was cut short, those that are missing are NaN."""
-        missing = [math.nan] * (rows * repeats - len(self.scored))
-        return np.array(self.scored + missing).reshape(repeats, rows).T.copy()
+            score(rows.copy(), None if seeds is None else seeds[:, repeat])
+        score(rows, None if seeds is None else seeds[:, -1])
+        return self.scored
 
     def each(self, rows: Array, seeds: Array | None) -> None:
         points = map(self.form.view, rows) if self.form.named else self.form.view(rows)
@@ -91,35 +85,38 @@ class Scorer:
         whole = np.array(seeds, np.uint64)
         return whole if self.first_revision else whole.astype(np.uint32).astype(np.int64)
 
+    def sample(
+        self, generation: _core.Generation, first: int, count: int
+    ) -> tuple[Array, int, Array | None]:
+        rows, repeats = self.form.empty(count), generation.repeats
+        generation.sample(first, rows)
+        if not self.seeded:
+            return rows, repeats, None
+        members = range(first, first + count)
+        seeds = [[generation.seed(member, r) for r in range(repeats)] for member in members]
+        return rows, repeats, self.given_seeds(seeds)
+
     def whole(self, generation: _core.Generation) -> None:
         """Gives the generation its values. After an exception it has those that were finished."""
-        self.objective.scored.clear()
-        under_way = 0, 0
-
-        def sample(first: int, count: int) -> tuple[Array, int, Array | None]:
-            nonlocal under_way
-            self.objective.scored.clear()
-            under_way = first, count
-            rows, repeats = self.form.empty(count), generation.repeats
-            generation.sample(first, rows)
-            if not self.seeded:
-                return rows, repeats, None
-            members = range(first, first + count)
-            seeds = [[generation.seed(member, r) for r in range(repeats)] for member in members]
-            return rows, repeats, self.given_seeds(seeds)
-
-        members = generation.population
+        members, objective = generation.population, self.objective
         size = members if self.batch is True else self.batch
         size = size or self.pool.chunk_size(members, self.form.nbytes)
-        finished: dict[int, Array] = {}
+        if self.pool.count == 1:
+            for first in range(0, members, size):
+                count, objective.scored = min(size, members - first), []
+                # Holding the last chunk until now makes two buffers take turns, which is quicker.
+                chunk = self.sample(generation, first, count)
+                try:
+                    objective(chunk)
+                finally:
+                    generation.keep(first, count, objective.scored)
+            return
+        finished: dict[int, list[float]] = {}
         try:
-            self.pool.map(members, size, sample, results=finished)
-        except BaseException:
-            generation.keep(under_way[0], self.objective.table(under_way[1], generation.repeats))
-            raise
+            self.pool.map(members, size, partial(self.sample, generation), results=finished)
         finally:
             for index, values in finished.items():
-                generation.keep(index * size, values)
+                generation.keep(index * size, len(values) // generation.repeats, values)
 
     def each(
         self,
@@ -139,8 +136,8 @@ class Scorer:
 
         unwritten: dict[int, Iterator[tuple[int, float, float]]] = {}
 
-        def record(index: int, column: Array, seconds: float) -> None:
-            values = enumerate(column[:, 0].tolist(), index * size)
+        def record(index: int, column: list[float], seconds: float) -> None:
+            values = enumerate(column, index * size)
             entries = [(row, value, seconds / len(column)) for row, value in values]
             # This loop runs in C, where Ctrl-C cannot split it. A second call finds nothing left.
             deque(starmap(done, unwritten.setdefault(index, iter(entries))), maxlen=0)

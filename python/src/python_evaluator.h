@@ -27,13 +27,16 @@ struct Generation {
         });
   }
 
-  // Takes the values of the members from `first`, a row of repeats for each.
-  void Keep(std::size_t first, const Array<const double>& values) const {
-    const std::size_t repeats = candidates.repeats();
-    if (first + values.size() / repeats > outcomes.size())
-      Refuse("there are only {} members", outcomes.size());
-    for (std::size_t i = 0; i < values.size() / repeats; ++i)
-      outcomes.SetToMean(first + i, SpanOf(values).subspan(i * repeats, repeats));
+  // Takes the values of `count` members, one repeat after another. A member has failed if the list
+  // ends before its last value.
+  void Keep(std::size_t first, std::size_t count, const std::vector<double>& values) const {
+    if (first + count > outcomes.size()) Refuse("there are only {} members", outcomes.size());
+    std::vector<double> repeats(candidates.repeats());
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t repeat = 0, at = i; repeat < repeats.size(); ++repeat, at += count)
+        repeats[repeat] = at < values.size() ? values[at] : kNoValue;
+      outcomes.SetToMean(first + i, repeats);
+    }
   }
 
   const Candidates& candidates;

@@ -65,10 +65,12 @@ bool Search::Tell(Ticket ticket, double fitness) {
 
 void Search::Tell(const Outcomes& outcomes) {
   if (start_pending_) return TellStart(outcomes);
+  const bool repeated = config().repeats() > 1;
   for (Ticket ticket{generation(), 0}; ticket.member < std::ssize(outcomes); ++ticket.member) {
     if (results_.StateOf(ticket) == State::kOpen) {
       Record(ticket, outcomes.outputs(ticket.member));
-      if (outcomes.failed(ticket.member)) sound_repeats_ += outcomes.sound_repeats(ticket.member);
+      if (repeated && outcomes.failed(ticket.member))
+        sound_repeats_ += outcomes.sound_repeats(ticket.member);
     }
     ledger_.report().steps += static_cast<std::int64_t>(outcomes.steps(ticket.member));
   }

@@ -57,7 +57,7 @@ class Outcomes {
   double fitness(std::size_t row) const { return table_[row * width_]; }
   double& steps(std::size_t row) { return table_[(row + 1) * width_ - 1]; }
   double steps(std::size_t row) const { return table_[(row + 1) * width_ - 1]; }
-  // How many of the repeats behind a row did not fail, if SetToMean filled it.
+  // How many of the repeats behind a row did not fail, if SetToMean had several. Otherwise 0.
   std::int64_t sound_repeats(std::size_t row) const {
     return static_cast<std::int64_t>(table_[(row + 1) * width_ - 2]);
   }
@@ -80,7 +80,9 @@ class Outcomes {
 
   // Sets a row's fitness to the mean of its repeats.
   void SetToMean(std::size_t row, std::span<const double> repeats) {
-    fitness(row) = repeats.size() == 1 ? repeats[0] : Mean(repeats);
+    fitness(row) = repeats[0];
+    if (repeats.size() == 1) return;
+    fitness(row) = Mean(repeats);
     table_[(row + 1) * width_ - 2] = static_cast<double>(
         std::ranges::count_if(repeats, [](double value) { return std::isfinite(value); }));
   }

@@ -1,6 +1,7 @@
 #include "core/src/strategies/shaping.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -31,13 +32,32 @@ int CenterScaled(std::span<const double> fitness, std::span<double> weights) {
   return exponent;
 }
 
+double FailureAsLowest(double fitness) {
+  return std::isnan(fitness) ? -std::numeric_limits<double>::infinity() : fitness;
+}
+
 // Gives the members that tie for the places [first, end), counted from the worst, weigh(first,
 // end).
 template <class Weigh>
 void WeighRanks(std::span<const double> fitness, std::span<double> weights, Weigh weigh) {
+  // Counting has no branch to mispredict, so for few members it beats sorting.
+  constexpr std::size_t kFew = 16;
+  if (fitness.size() <= kFew) {
+    std::array<double, kFew> values{};
+    std::ranges::transform(fitness, values.begin(), FailureAsLowest);
+    for (std::size_t i = 0; i < fitness.size(); ++i) {
+      std::size_t below = 0;
+      std::size_t up_to = 0;
+      for (std::size_t other = 0; other < fitness.size(); ++other) {
+        below += values[other] < values[i] ? 1 : 0;
+        up_to += values[other] <= values[i] ? 1 : 0;
+      }
+      weights[i] = weigh(below, up_to);
+    }
+    return;
+  }
   std::vector<std::pair<double, std::size_t>> order(fitness.size());
-  for (std::size_t i = 0; i < order.size(); ++i)
-    order[i] = {std::isnan(fitness[i]) ? -std::numeric_limits<double>::infinity() : fitness[i], i};
+  for (std::size_t i = 0; i < order.size(); ++i) order[i] = {FailureAsLowest(fitness[i]), i};
   std::sort(order.begin(), order.end(),
             [](const auto& a, const auto& b) { return a.first < b.first; });
   for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
