@@ -101,17 +101,15 @@ class Space {
     std::size_t position = point.size();
     std::size_t frozen = frozen_values_.size();
     for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {  // NOLINT(*-loop-convert)
-      const Axis axis = run->axis;  // A copy, which no store can alias.
-      const auto fill = [&](auto next) {
-        for (std::size_t i = 0; i < run->size; ++i)
-          point[--position] = axis.template As<Real>(next());
-      };
       if (run->frozen) {
-        fill([&] { return frozen_values_[--frozen]; });
-      } else if (axis.fixed()) {
-        fill([&] { return axis.range().lower; });
-      } else {
-        fill([&] { return axis.Decode(at(--coordinate)); });
+        for (std::size_t i = 0; i < run->size; ++i)
+          point[--position] = run->axis.template As<Real>(frozen_values_[--frozen]);
+        continue;
+      }
+      const Axis axis = run->axis;  // A copy, which no store can alias.
+      for (std::size_t i = 0; i < run->size; ++i) {
+        const double value = axis.fixed() ? axis.range().lower : axis.Decode(at(--coordinate));
+        point[--position] = axis.template As<Real>(value);
       }
     }
   }
