@@ -20,6 +20,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
+include(cmake/Pinned.cmake)
 
 # A folder depends only on those before it.
 set(SALTUS_LIBRARY_PARTS base proto optimizers core run policies federation)

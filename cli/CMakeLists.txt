@@ -1,5 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
-find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+saltus_find_chart_js()
 
 saltus_add_part(cli saltus_tasks nlohmann_json::nlohmann_json APART src/export/onnx_model.cc)
 target_link_libraries(saltus_cli PRIVATE CLI11::CLI11)

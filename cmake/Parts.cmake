@@ -15,12 +15,13 @@ target_compile_definitions(saltus_options INTERFACE
   # vectors in arrays and need at least four lanes, which rules out SVE and Highway's scalar target.
   HWY_COMPILE_ALL_ATTAINABLE
   HWY_BROKEN_EMU128=0
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128))")
 
 # For folders whose code takes no time to speak of, where a quick build matters more.
 set(SALTUS_COLD_CODE $<$<CONFIG:,Release>:-O1>)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

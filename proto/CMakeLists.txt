@@ -14,10 +14,12 @@ file(CONFIGURE OUTPUT ${generated}/saltus_private/config.proto CONTENT "${schema
 configure_file(src/checkpoint.proto ${generated}/saltus_private/checkpoint.proto COPYONLY)
 configure_file(src/evokit.proto ${generated}/saltus_private/evokit.proto COPYONLY)
 
+get_target_property(protobuf_headers protobuf::libprotobuf INTERFACE_INCLUDE_DIRECTORIES)
+list(GET protobuf_headers 0 protobuf_headers)
 foreach(name IN ITEMS config checkpoint evokit)
   set(stem ${generated}/saltus_private/${name})
   add_custom_command(OUTPUT ${stem}.pb.cc ${stem}.pb.h
-    COMMAND protobuf::protoc -I${generated} -I${Protobuf_INCLUDE_DIR} --cpp_out=${generated}
+    COMMAND protobuf::protoc -I${generated} -I${protobuf_headers} --cpp_out=${generated}
             ${stem}.proto
     DEPENDS ${stem}.proto VERBATIM)
   target_sources(saltus_proto PRIVATE ${stem}.pb.cc ${stem}.pb.h)

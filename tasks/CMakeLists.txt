@@ -1,9 +1,7 @@
-find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
+saltus_find_libcsv()
 
-saltus_add_part(tasks saltus_federation ${CSV_LIBRARY} APART src/mujoco/mujoco_task.cc src/mujoco/robot.cc
+saltus_add_part(tasks saltus_federation saltus_libcsv APART src/mujoco/mujoco_task.cc src/mujoco/robot.cc
   src/mujoco/checksums.cc)
-target_include_directories(saltus_tasks SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_include_directories(saltus_tasks PUBLIC ../library/include)
 target_link_libraries(saltus_tasks PRIVATE nlohmann_json::nlohmann_json)
 

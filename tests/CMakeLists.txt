@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+saltus_find_random123()
 
 add_executable(saltus_tests)
 function(saltus_add_tests stem)

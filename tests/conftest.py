@@ -20,8 +20,11 @@ STRATEGIES = [
 # Ranks on this machine only.
 MPIRUN = [
     *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
-    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
 ]
+# Open MPI 5 refuses to be held to the loopback interface.
+if shutil.which("mpirun") and ") 4." in subprocess.getoutput("mpirun --version"):
+    MPIRUN += ["--mca", "oob_tcp_if_include", "lo"]
 
 
 def run(*command, status=0, env=None, **options):

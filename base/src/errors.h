@@ -2,6 +2,7 @@
 #define SALTUS_BASE_SRC_ERRORS_H_
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string>
 #include <string_view>

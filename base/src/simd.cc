@@ -16,12 +16,14 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 std::int64_t Target() { return HWY_TARGET; }
 std::size_t VectorLanes() {
   return hwy::HWY_NAMESPACE::MaxLanes(hwy::HWY_NAMESPACE::ScalableTag<float>());
 }
 }  // namespace saltus::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace saltus::internal {
@@ -71,7 +73,7 @@ std::size_t NarrowLanes() {
 
 bool SimdHasFma() {
   ApplySimdCap();
-  return (HWY_DYNAMIC_DISPATCH(Target)() & (HWY_SSE4 | HWY_SSSE3 | HWY_EMU128)) == 0;
+  return (HWY_DYNAMIC_DISPATCH(Target)() & (HWY_AVX3 | HWY_AVX2 | HWY_NEON)) != 0;
 }
 
 std::string SimdTargetName() {

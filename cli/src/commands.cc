@@ -1,6 +1,6 @@
 #include "cli/src/commands.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,5 +1,7 @@
 #include "proto/src/checkpoint.h"
 
+#include <glog/logging.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -32,7 +34,7 @@ void CheckpointWriter::Write(const Section& section) {
 }
 
 void CheckpointWriter::Write(const pb::Record& record) {
-  record.SerializeToString(&encoded_);
+  CHECK(record.SerializeToString(&encoded_));
   records_.Write(encoded_);
 }
 

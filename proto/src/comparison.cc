@@ -1,6 +1,6 @@
 #include "proto/src/comparison.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

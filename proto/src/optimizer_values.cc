@@ -97,7 +97,7 @@ void RefuseGlobalFields(const Settings& settings, const Message& block, const st
 
 std::string RuleName(const pb::OptimizerConfig& optimizer) {
   const Field* rule = Chosen(optimizer, "rule");
-  return rule == nullptr ? "adam" : rule->name();
+  return rule == nullptr ? "adam" : std::string(rule->name());
 }
 
 bool MatchesPattern(std::string_view pattern, std::string_view name) {

@@ -1,6 +1,7 @@
 #include "proto/src/schema.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/text_format.h>
 
 #include <vector>
@@ -25,18 +26,20 @@ std::string DescribeRange(const pb::FieldSpec& spec) {
 
 std::string ListFields(const Descriptor& type) {
   std::string names;
-  for (int i = 0; i < type.field_count(); ++i) names += (i > 0 ? ", " : "") + type.field(i)->name();
+  for (int i = 0; i < type.field_count(); ++i)
+    names.append(i > 0 ? ", " : "").append(type.field(i)->name());
   return names;
 }
 
 std::string ListValues(const google::protobuf::EnumDescriptor& type) {
   std::string names;
-  for (int i = 0; i < type.value_count(); ++i) names += (i > 0 ? ", " : "") + type.value(i)->name();
+  for (int i = 0; i < type.value_count(); ++i)
+    names.append(i > 0 ? ", " : "").append(type.value(i)->name());
   return names;
 }
 
 std::string FieldPath(std::string_view parent, const Field& field, int index) {
-  std::string path = parent.empty() ? field.name() : fmt::format("{}.{}", parent, field.name());
+  std::string path = fmt::format("{}{}{}", parent, parent.empty() ? "" : ".", field.name());
   return index < 0 ? path : fmt::format("{}[{}]", path, index);
 }
 
@@ -46,9 +49,9 @@ std::vector<const Field*> SetFields(const Message& message) {
   return fields;
 }
 
-const Field* Chosen(const Message& message, const std::string& oneof) {
+const Field* Chosen(const Message& message, std::string_view oneof) {
   return message.GetReflection()->GetOneofFieldDescriptor(
-      message, message.GetDescriptor()->FindOneofByName(oneof));
+      message, message.GetDescriptor()->FindOneofByName(std::string(oneof)));
 }
 
 const Message& ChildOf(const Message& message, const Field& field, int index) {

@@ -30,7 +30,7 @@ std::string FieldPath(std::string_view parent, const Field& field, int index = -
 std::vector<const Field*> SetFields(const Message& message);
 
 // The member of a oneof that is set, or null.
-const Field* Chosen(const Message& message, const std::string& oneof);
+const Field* Chosen(const Message& message, std::string_view oneof);
 
 // Calls visit(field, index) for each value that is set. `index` is -1 unless it is repeated.
 template <class Visit>

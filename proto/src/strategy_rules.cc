@@ -1,6 +1,6 @@
 #include "proto/src/strategy_rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -143,7 +143,7 @@ const StrategyRules& RulesOf(const pb::Config& config) {
 }
 
 std::string StrategyName(const pb::Config& config) {
-  return HasStrategy(config) ? Chosen(config, "strategy")->name() : "";
+  return HasStrategy(config) ? std::string(Chosen(config, "strategy")->name()) : "";
 }
 
 std::string StrategyText(const pb::Config& config) {

@@ -1,5 +1,7 @@
 #include "proto/src/text_format.h"
 
+#include <glog/logging.h>
+
 #include <fcntl.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
@@ -18,7 +20,11 @@ namespace {
 using google::protobuf::TextFormat;
 
 struct FirstError : google::protobuf::io::ErrorCollector {
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int at_line, int /*column*/, absl::string_view message) override {
+#else
   void AddError(int at_line, int /*column*/, const std::string& message) override {
+#endif
     if (!text.empty()) return;
     line = std::max(at_line, 0);
     text = message;
@@ -104,8 +110,12 @@ void CollectOrigins(const Message& message, const TextFormat::ParseInfoTree& tre
                     Origins& origins) {
   int line = 0;
   ForEachValue(message, [&](const Field& field, int index) {
-    // The items of a list in brackets share one location.
+  // The items of a list in brackets share one location.
+  // What replaces GetLocation is only in the newest versions.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     line = std::max(tree.GetLocation(&field, index).line, index > 0 ? line : 0);
+#pragma GCC diagnostic pop
     const std::string path = FieldPath(parent, field, index);
     origins[path] = place(line + 1);
     if (index == 0) origins[FieldPath(parent, field)] = origins[path];
@@ -156,7 +166,7 @@ std::string PrintText(const Message& message) {
   printer.SetUseShortRepeatedPrimitives(true);
   printer.SetPrintMessageFieldsInIndexOrder(true);
   std::string text;
-  printer.PrintToString(message, &text);
+  CHECK(printer.PrintToString(message, &text));
   return text;
 }
 

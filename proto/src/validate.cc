@@ -1,6 +1,6 @@
 #include "proto/src/validate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

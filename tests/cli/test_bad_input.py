@@ -33,7 +33,7 @@ def test_a_bad_config_exits_with_2_and_leaves_nothing(command, text, cause):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([], "Usage"),
+        ([], "saltus [OPTIONS]"),
         (["fly"], "fly"),
         (["train"], "CONFIG"),
         (["train", "absent.txtpb"], "absent.txtpb: No such file"),

@@ -70,7 +70,8 @@ def test_a_million_rows_load_within_three_times_the_memory_of_their_numbers():
     Path("c.txtpb").write_text("threads: 1 task { dataset { path: 't.csv' metric: MSE } }")
     arguments = ["train", "c.txtpb", *sets("stop.generations=1")]
     # As floats they take 76 MiB. The cap is on the whole address space, libraries included.
-    saltus(*arguments, preexec_fn=capped(228, 120))
+    larger_libraries = 20 if "SALTUS_CONDA" in os.environ else 0
+    saltus(*arguments, preexec_fn=capped(228 + larger_libraries, 120))
     assert "the table" in saltus(*arguments, status=2, preexec_fn=capped(90, 5)).stderr
 
 

@@ -12,7 +12,7 @@ TEST(StrategyTables, EachStrategyOfTheSchemaHasARowOfItsOwnInBoth) {
   const auto& strategies = *pb::Config::descriptor()->FindOneofByName("strategy");
   std::set<const internal::StrategyKind*> kinds;
   for (int i = 0; i < strategies.field_count(); ++i) {
-    const std::string name = strategies.field(i)->name();
+    const std::string name(strategies.field(i)->name());
     const internal::Settings settings =
         Complete(internal::Settings::Of(ParseConfig(name + " { sigma: 0.25 }")),
                  internal::Use::kMinimize, 3);

@@ -17,12 +17,14 @@ int main() {
 }
 """
 GENERATOR = """
+#include <google/protobuf/text_format.h>
 #include "saltus/config.pb.h"
 std::string GeneratedConfig() {
   saltus::Config config;
   config.mutable_open_es();
   config.mutable_stop()->set_generations(321);
-  return config.DebugString();
+  std::string text;
+  return google::protobuf::TextFormat::PrintToString(config, &text) ? text : "";
 }
 """
 
@@ -39,9 +41,14 @@ def test_a_native_build_with_its_own_eigen_and_protobuf_works(prefix):
     Path("generator.cc").write_text(GENERATOR)
     setup = """find_package(saltus REQUIRED)
                find_package(Eigen3 REQUIRED)
+               find_package(Protobuf CONFIG QUIET)
+               if(NOT Protobuf_FOUND)
+                 find_package(Protobuf REQUIRED)
+               endif()
                include_directories(.)
                add_library(generator generator.cc saltus/config.pb.cc)
-               link_libraries(generator protobuf Eigen3::Eigen)"""
+               target_link_libraries(generator PUBLIC protobuf::libprotobuf)
+               link_libraries(generator protobuf::libprotobuf Eigen3::Eigen)"""
     options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_FLAGS=-march=native"]
     build_consumer(setup, ["native.cc"], *options)
     assert run("out/native").stdout == "321 1"

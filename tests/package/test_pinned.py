@@ -10,8 +10,9 @@ import contextlib
 import csv
 import hashlib
 import json
+import operator
 import tempfile
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 import gymnasium
@@ -67,7 +68,9 @@ def by_the_program(task, config):
 
 
 def noisy(x, seed):
-    return np.nan if seed % 11 == 0 else sum(v * v for v in x.tolist()) + seed % 7 / 64
+    # From Python 3.12 on, sum() rounds differently.
+    squares = reduce(operator.add, (v * v for v in x.tolist()))
+    return np.nan if seed % 11 == 0 else squares + seed % 7 / 64
 
 
 def python_function(config):

@@ -16,7 +16,7 @@ inline const std::vector<std::string> kEveryStrategy = [] {
   };
   const auto& strategies = *pb::Config::descriptor()->FindOneofByName("strategy");
   for (int i = 0; i < strategies.field_count(); ++i)
-    configs.push_back(strategies.field(i)->name() + " {}");
+    configs.push_back(std::string(strategies.field(i)->name()) + " {}");
   return configs;
 }();
 

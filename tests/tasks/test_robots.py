@@ -124,7 +124,7 @@ def test_a_simulation_that_blows_up_fails_and_never_enters_the_normaliser():
 @pytest.mark.parametrize(
     ("changes", "model", "message"),
     [
-        (["model=absent.xml"], SLIDER, "MuJoCo cannot load it: XML parse error"),
+        (["model=absent.xml"], SLIDER, "There is no such file"),
         ([], SLIDER[:-9], "MuJoCo cannot load it: XML parse error"),
         ([], SLIDER.replace('joint="x"', 'joint="y"'), "unknown transmission target 'y'"),
         ([], "<mujoco/>", "needs a joint and an actuator"),

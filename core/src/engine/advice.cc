@@ -1,6 +1,6 @@
 #include "core/src/engine/advice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace saltus::internal {
 

@@ -2,6 +2,7 @@
 #define SALTUS_CORE_SRC_ENGINE_FINGERPRINT_H_
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <cstdint>
 #include <span>
 #include <string>

@@ -198,7 +198,7 @@ HWY_INLINE HWY_FLATTEN void ForEachNormal(const PhiloxLanes& philox, const Strea
       hn::Store(first, kFloats, last + lane);
       hn::Store(second, kFloats, last + lane + kHalf);
     }
-    ForEachVector(0, values - block, [&](std::size_t i, std::size_t count) HWY_ATTR {
+    ForEachVector(0, values % kNoiseBlock, [&](std::size_t i, std::size_t count) HWY_ATTR {
       consume(tile + block + i, hn::Load(kFloats, last + i), count);
     });
   }

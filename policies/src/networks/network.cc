@@ -1,6 +1,6 @@
 #include "policies/src/networks/network.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

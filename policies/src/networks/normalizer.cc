@@ -1,5 +1,7 @@
 #include "policies/src/networks/normalizer.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <sstream>

@@ -1,6 +1,8 @@
 #ifndef SALTUS_RUN_SRC_FOLDER_METRICS_H_
 #define SALTUS_RUN_SRC_FOLDER_METRICS_H_
 
+#include <fmt/ranges.h>
+
 #include <fmt/compile.h>
 #include <array>
 #include <cmath>

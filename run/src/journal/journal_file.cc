@@ -1,5 +1,7 @@
 #include "run/src/journal/journal_file.h"
 
+#include <glog/logging.h>
+
 #include <fcntl.h>
 #include <google/protobuf/text_format.h>
 
@@ -106,7 +108,7 @@ void JournalFile::Append(const pb::JournalRecord& record) {
   printer.SetSingleLineMode(true);
   printer.SetUseShortRepeatedPrimitives(true);
   std::string text;
-  printer.PrintToString(record, &text);
+  CHECK(printer.PrintToString(record, &text));
   text.pop_back();  // A space.
   file_.Write(Stamp(text) + text + "\n");
   file_.Sync();

@@ -1,6 +1,6 @@
 #include "run/src/loop/explanation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "proto/src/strategy_rules.h"
 

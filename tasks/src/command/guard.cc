@@ -5,11 +5,14 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -19,6 +22,29 @@ namespace saltus::internal {
 namespace {
 
 constexpr int kLine = 3;
+
+// Runs none of the host program's fork handlers.
+pid_t ForkBare() {
+#if __GLIBC_PREREQ(2, 34)
+  return _Fork();
+#else
+  return static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, nullptr, nullptr, 0));
+#endif
+}
+
+void CloseFrom(int first) {
+#if __GLIBC_PREREQ(2, 34)
+  closefrom(first);
+#else
+  constexpr int kCloseRange = 436;  // The system call of Linux 5.9, on every processor.
+  if (syscall(kCloseRange, first, ~0U, 0) == 0) return;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  constexpr rlim_t kMostFiles = 1 << 20;
+  for (rlim_t file = first; file < std::min(limit.rlim_cur, kMostFiles); ++file)
+    close(static_cast<int>(file));
+#endif
+}
 
 [[noreturn]] void ReportAndExit(int line, GuardReport report) {
   send(line, &report, sizeof(report), MSG_NOSIGNAL);
@@ -33,7 +59,7 @@ void ArrangeFiles(const GuardOrders& orders) {
     if (file < 0) ReportAndExit(orders.line, {errno, 0});
   }
   for (int target = 0; target <= kLine; ++target) dup2(files[target], target);
-  closefrom(kLine + 1);
+  CloseFrom(kLine + 1);
   fcntl(kLine, F_SETFD, FD_CLOEXEC);
 }
 
@@ -104,7 +130,7 @@ bool KillOrphans() {
   sigaddset(&child_ends, SIGCHLD);
   const int endings = signalfd(-1, &child_ends, SFD_CLOEXEC);
   const pid_t guard = getpid();
-  const pid_t command = endings < 0 ? -1 : _Fork();
+  const pid_t command = endings < 0 ? -1 : ForkBare();
   if (command < 0) ReportAndExit(kLine, {errno, 0});
   if (command == 0) BecomeCommand(orders, guard);
   setpgid(command, command);
@@ -121,12 +147,12 @@ bool KillOrphans() {
 }  // namespace
 
 pid_t StartGuard(const GuardOrders& orders) {
-  // The guard keeps them blocked. _Fork runs none of the host program's fork handlers.
+  // The guard keeps them blocked.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  const pid_t guard = _Fork();
+  const pid_t guard = ForkBare();
   if (guard == 0) BecomeGuard(orders);
   const int error = errno;
   pthread_sigmask(SIG_SETMASK, &before, nullptr);

@@ -150,9 +150,8 @@ std::string Describe(const std::optional<GuardReport>& report) {
            (script ? "; a script needs a first line such as #!/bin/sh, with no CR at its end" : "");
   }
   if (WIFSIGNALED(report->status)) {
-    const char* const name = sigdescr_np(WTERMSIG(report->status));
     return fmt::format("killed by signal {} ({})", WTERMSIG(report->status),
-                       name != nullptr ? name : "unknown");
+                       strsignal(WTERMSIG(report->status)));
   }
   return WEXITSTATUS(report->status) == 0
              ? ""

@@ -1,6 +1,6 @@
 #include "tasks/src/command/runner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

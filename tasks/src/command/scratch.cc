@@ -1,7 +1,7 @@
 #include "tasks/src/command/scratch.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glog/logging.h>
 
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "tasks/src/mujoco/checksums.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mujoco/mjxmacro.h>
 #include <mujoco/mujoco.h>
 
@@ -35,6 +35,12 @@ struct ModelDigest {
   std::uint32_t checksum = 0;
 };
 
+// In newer versions, an actuator may take several controls and give several forces.
+std::int64_t ForcesOf(const auto& model) {
+  if constexpr (requires { model.nout; }) return model.nout;
+  return model.nu;
+}
+
 std::uint32_t OutlineOf(const mjModel& model) {
   ModelDigest add{6};
   add(&model.opt.timestep, 1);
@@ -49,7 +55,7 @@ std::uint32_t OutlineOf(const mjModel& model) {
   add(model.jnt_stiffness, model.njnt);
   add(model.dof_armature, model.nv);
   add(model.dof_damping, model.nv);
-  add(model.actuator_gear, 6 * model.nu);
+  add(model.actuator_gear, 6 * ForcesOf(model));
   add(model.actuator_ctrlrange, 2 * model.nu);
   return add.checksum;
 }
@@ -69,12 +75,20 @@ std::uint32_t WholeOf(const mjModel& model) {
   };
   const mjModel* const m = &model;
   MJMODEL_POINTERS_PREAMBLE(m)
+#ifdef MJOPTION_FIELDS
+#define X(type, name, count) add(&model.opt.name, 1);
+#define XVEC(type, name, count) add(model.opt.name, count);
+  MJOPTION_FIELDS
+#undef XVEC
+#undef X
+#else
 #define X(type, name) add(&model.opt.name, 1);
   MJOPTION_SCALARS
 #undef X
 #define X(name, count) add(model.opt.name, count);
   MJOPTION_VECTORS
 #undef X
+#endif
 #define X(type, name, rows, columns) add_array(#name, model.name, model.rows, columns);
   MJMODEL_POINTERS
 #undef X
