@@ -84,7 +84,7 @@ class MpiTransport final : public Transport {
     std::string library(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
     int length = 0;
     Check(MPI_Get_library_version(library.data(), &length));
-    RefuseForeignLauncher(library.c_str());
+    RefuseForeignLauncher(library.substr(0, library.find('\0')));
   }
 
   static void Check(int result) {

@@ -32,6 +32,7 @@ void Executor::ScoreOneByOne(const Candidates& candidates, const Block& block, O
       outcomes.SetToMean(block.first + i, each, i * repeats, repeats);
   };
   std::vector<Evaluation> open;
+  open.reserve(each.size());
   for (std::size_t row = 0; row < each.size(); ++row)
     open.push_back({block.first + row / repeats, row % repeats, row});
   try {

@@ -1,5 +1,7 @@
 #include "run/src/loop/search_run.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "core/src/engine/advice.h"

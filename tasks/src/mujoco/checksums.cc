@@ -47,16 +47,16 @@ std::uint32_t OutlineOf(const mjModel& model) {
   add(model.opt.gravity, 3);
   add(model.qpos0, model.nq);
   add(model.body_mass, model.nbody);
-  add(model.body_pos, 3 * model.nbody);
-  add(model.geom_size, 3 * model.ngeom);
-  add(model.geom_friction, 3 * model.ngeom);
-  add(model.jnt_axis, 3 * model.njnt);
-  add(model.jnt_range, 2 * model.njnt);
+  add(model.body_pos, 3L * model.nbody);
+  add(model.geom_size, 3L * model.ngeom);
+  add(model.geom_friction, 3L * model.ngeom);
+  add(model.jnt_axis, 3L * model.njnt);
+  add(model.jnt_range, 2L * model.njnt);
   add(model.jnt_stiffness, model.njnt);
   add(model.dof_armature, model.nv);
   add(model.dof_damping, model.nv);
   add(model.actuator_gear, 6 * ForcesOf(model));
-  add(model.actuator_ctrlrange, 2 * model.nu);
+  add(model.actuator_ctrlrange, 2L * model.nu);
   return add.checksum;
 }
 
