@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(saltus VERSION 0.1.0 DESCRIPTION "An evolution-strategies engine" LANGUAGES CXX)
+project(saltus VERSION 0.1.0 DESCRIPTION "An evolution-strategies engine" LANGUAGES NONE)
 
 option(SALTUS_BUILD_PROGRAM "Build the saltus program" ${PROJECT_IS_TOP_LEVEL})
 option(SALTUS_BUILD_PYTHON "Build the Python package; Python_EXECUTABLE must have nanobind" OFF)
@@ -8,7 +8,9 @@ option(SALTUS_BUILD_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(SALTUS_BUILD_FUZZERS "Build the libFuzzer targets, with Clang; see scripts/fuzz" OFF)
 option(SALTUS_WITH_MPI "Provide saltus::mpi and --mpi, if MPI is found" ON)
 option(SALTUS_WITH_MUJOCO "Provide the mujoco task, if MuJoCo is found" ON)
+option(SALTUS_DOWNLOAD_ROBOTS "Download the robots' models, and MuJoCo unless 3 or later is found" ON)
 option(SALTUS_WITH_ONNX "Provide export to ONNX, if ONNX is found" ON)
+option(SALTUS_BORROW_OPENMP "Link no OpenMP runtime, and use the host program's" OFF)
 option(SALTUS_UNITY_BUILD "Compile the sources of each folder together, which is quicker" ON)
 option(SALTUS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(SALTUS_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
@@ -17,10 +19,17 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-include(GNUInstallDirs)
+set(SALTUS_BUILD_TASKS OFF)
+if(SALTUS_BUILD_PROGRAM OR SALTUS_BUILD_PYTHON OR SALTUS_BUILD_TESTS OR SALTUS_BUILD_BENCHMARKS
+   OR SALTUS_BUILD_FUZZERS)
+  set(SALTUS_BUILD_TASKS ON)
+endif()
+
 include(cmake/Dependencies.cmake)
+include(GNUInstallDirs)
 include(cmake/Parts.cmake)
 include(cmake/Pinned.cmake)
+include(cmake/Shipped.cmake)
 
 # A folder depends only on those before it.
 set(SALTUS_LIBRARY_PARTS base proto optimizers core run policies federation)
@@ -29,8 +38,10 @@ foreach(part IN LISTS SALTUS_LIBRARY_PARTS)
 endforeach()
 add_subdirectory(library)
 
-if(SALTUS_BUILD_PROGRAM OR SALTUS_BUILD_PYTHON OR SALTUS_BUILD_TESTS OR SALTUS_BUILD_BENCHMARKS
-   OR SALTUS_BUILD_FUZZERS)
+if(SALTUS_BUILD_TASKS)
+  if(SALTUS_WITH_MUJOCO)
+    include(cmake/Robots.cmake)
+  endif()
   add_subdirectory(tasks)
   add_subdirectory(cli)
 endif()

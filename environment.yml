@@ -20,7 +20,6 @@ dependencies:
   - nlohmann_json
   - zlib
   # Optional parts.
-  - libmujoco
   - libonnx
   - openmpi
   # For the tests and the demos. tests/requirements.txt has wheels for this Python.

@@ -1,4 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
 saltus_find_chart_js()
 
 saltus_add_part(cli saltus_tasks nlohmann_json::nlohmann_json APART src/export/onnx_model.cc)
@@ -31,6 +30,7 @@ if(SALTUS_BUILD_PROGRAM OR SALTUS_BUILD_TESTS)
   add_executable(saltus_program main.cc)
   set_target_properties(saltus_program PROPERTIES OUTPUT_NAME saltus)
   target_link_libraries(saltus_program PRIVATE saltus_cli)
+  saltus_link_shipped(${PROJECT_BINARY_DIR})
   if(TARGET saltus::mpi)
     target_link_libraries(saltus_program PRIVATE MPI::MPI_CXX)
     target_compile_definitions(saltus_program PRIVATE SALTUS_HAS_MPI)

@@ -9,7 +9,7 @@ if(TARGET saltus_program)
   install(TARGETS saltus_program)
 endif()
 install(DIRECTORY proto/saltus DESTINATION ${CMAKE_INSTALL_DATADIR}/saltus/proto)
-install(DIRECTORY demo/configs DESTINATION ${CMAKE_INSTALL_DATADIR}/saltus PATTERN models EXCLUDE)
+saltus_install_shipped("" ${CMAKE_INSTALL_DOCDIR}/licenses)
 install(DIRECTORY docs/ TYPE DOC)
 
 install(EXPORT saltus NAMESPACE saltus:: FILE saltusTargets.cmake DESTINATION ${package_dir})

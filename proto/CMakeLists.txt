@@ -19,7 +19,7 @@ list(GET protobuf_headers 0 protobuf_headers)
 foreach(name IN ITEMS config checkpoint evokit)
   set(stem ${generated}/saltus_private/${name})
   add_custom_command(OUTPUT ${stem}.pb.cc ${stem}.pb.h
-    COMMAND protobuf::protoc -I${generated} -I${protobuf_headers} --cpp_out=${generated}
+    COMMAND ${SALTUS_PROTOC} -I${generated} -I${protobuf_headers} --cpp_out=${generated}
             ${stem}.proto
     DEPENDS ${stem}.proto VERBATIM)
   target_sources(saltus_proto PRIVATE ${stem}.pb.cc ${stem}.pb.h)

@@ -1,17 +1,20 @@
 saltus_find_libcsv()
 
-saltus_add_part(tasks saltus_federation saltus_libcsv APART src/mujoco/mujoco_task.cc src/mujoco/robot.cc
-  src/mujoco/checksums.cc)
+set(robot src/mujoco/checksums.cc src/mujoco/library.cc src/mujoco/robot.cc)
+saltus_add_part(tasks saltus_federation saltus_libcsv APART src/mujoco/mujoco_task.cc ${robot})
 target_include_directories(saltus_tasks PUBLIC ../library/include)
 target_link_libraries(saltus_tasks PRIVATE nlohmann_json::nlohmann_json)
 
-# MuJoCo's own CMake package would also ask for OpenGL.
-find_path(MUJOCO_INCLUDE_DIR mujoco/mujoco.h)
-find_library(MUJOCO_LIBRARY mujoco)
-if(SALTUS_WITH_MUJOCO AND MUJOCO_INCLUDE_DIR AND MUJOCO_LIBRARY)
-  target_include_directories(saltus_tasks SYSTEM PUBLIC ${MUJOCO_INCLUDE_DIR})
-  target_link_libraries(saltus_tasks PUBLIC ${MUJOCO_LIBRARY})
+if(SALTUS_MUJOCO_LIBRARY)
+  target_include_directories(saltus_tasks SYSTEM PUBLIC ${SALTUS_MUJOCO_HEADERS})
   set_property(SOURCE src/mujoco/mujoco_task.cc PROPERTY COMPILE_DEFINITIONS SALTUS_HAS_MUJOCO)
+  # A wheel leaves the build folder behind, so it names only its own copy.
+  set(library ${SALTUS_MUJOCO_LIBRARY})
+  if(SKBUILD AND mujoco_DIR)
+    cmake_path(GET library FILENAME library)
+  endif()
+  set_property(SOURCE src/mujoco/library.cc
+    PROPERTY COMPILE_DEFINITIONS SALTUS_MUJOCO_LIBRARY="${library}")
 else()
-  set_property(SOURCE src/mujoco/robot.cc src/mujoco/checksums.cc PROPERTY HEADER_FILE_ONLY ON)
+  set_property(SOURCE ${robot} PROPERTY HEADER_FILE_ONLY ON)
 endif()

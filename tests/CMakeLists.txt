@@ -27,7 +27,7 @@ gtest_discover_tests(saltus_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 N
 
 # The program, the examples, the docs and the package are tested from outside, in Python.
 # That takes a Python_EXECUTABLE with tests/requirements.txt, which scripts/test makes.
-# Label `plain` marks what cannot run under the sanitizers.
+# Label `plain` marks what cannot run under the sanitizers, and `native` what cannot in an emulator.
 function(saltus_add_pytest file)
   add_test(NAME ${file} COMMAND ${Python_EXECUTABLE} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   set_tests_properties(${file} PROPERTIES
@@ -58,27 +58,29 @@ if(Python_EXECUTABLE)
   saltus_add_pytest(package/test_fetch_content.py slow)
   saltus_add_pytest(package/test_minimal_build.py slow)
   saltus_add_pytest(package/test_packages.py slow)
+  saltus_add_pytest(package/test_wheels.py wheels)
   saltus_add_pytest(cli/test_report.py)
   saltus_add_pytest(cli/test_report_in_browser.py slow)
 endif()
 if(TARGET saltus_python)
-  # The robots again, on the MuJoCo 3 that Gymnasium uses, so that the two can be compared.
+  # The robots again, on the MuJoCo that Gymnasium uses here, so that the two can be compared.
   execute_process(
     COMMAND ${Python_EXECUTABLE} -c "import sysconfig; print(sysconfig.get_path('platlib'))"
     OUTPUT_VARIABLE packages OUTPUT_STRIP_TRAILING_WHITESPACE)
-  file(GLOB newer_mujoco ${packages}/mujoco/libmujoco.so.*)
+  file(GLOB gymnasiums_mujoco ${packages}/mujoco/libmujoco.so.*)
   add_executable(robot_probe)
   set(robot ${PROJECT_SOURCE_DIR}/tasks/src/mujoco)
   saltus_add_sources(robot_probe robot ${CMAKE_CURRENT_SOURCE_DIR}/probes/robot.cc ${robot}/robot.cc
-    ${robot}/checksums.cc)
+    ${robot}/checksums.cc ${robot}/library.cc ${robot}/../shipped.cc)
   target_compile_options(robot_probe PRIVATE -O0)
   target_include_directories(robot_probe SYSTEM PRIVATE ${packages}/mujoco/include)
-  target_link_libraries(robot_probe PRIVATE saltus_policies ${newer_mujoco})
+  target_compile_definitions(robot_probe PRIVATE SALTUS_MUJOCO_LIBRARY="${gymnasiums_mujoco}")
+  target_link_libraries(robot_probe PRIVATE saltus_policies)
   saltus_add_pytest(tasks/test_robots.py plain)
   add_executable(engine_probe probes/engine.cc)
   target_compile_options(engine_probe PRIVATE -O0 -Wall -Wextra)
   target_link_libraries(engine_probe PRIVATE saltus::saltus)
-  foreach(name IN ITEMS pairings pinned releases structure)
+  foreach(name IN ITEMS other_build pairings pinned releases structure)
     saltus_add_pytest(package/test_${name}.py plain)
   endforeach()
 

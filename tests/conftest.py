@@ -10,21 +10,28 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SALTUS_BUILD_DIR", ROOT / "build")).resolve()
 CONFIGS = ROOT / "demo" / "configs"
-PROGRAM = BUILD / "bin" / "saltus"
+# A build for another processor names a script that runs its program in an emulator.
+PROGRAM = Path(os.environ.get("SALTUS_PROGRAM", BUILD / "bin" / "saltus"))
 SCHEMA = (ROOT / "proto/saltus/config.proto").read_text()
 STRATEGY_NAMES = re.findall(r"Config (\w+) = ", SCHEMA.split("oneof strategy {")[1].split("\n}")[0])
 STRATEGIES = [
     *(f"{name} {{}}" for name in STRATEGY_NAMES),
     *re.findall(r'"(\w+ {.*?})"', (ROOT / "tests/support/strategies.h").read_text()),
 ]
+MPI_VERSION = subprocess.getoutput("mpirun --version")
+MPICH = "HYDRA" in MPI_VERSION
 # Ranks on this machine only.
-MPIRUN = [
-    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
-    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
-]
-# Open MPI 5 refuses to be held to the loopback interface.
-if shutil.which("mpirun") and ") 4." in subprocess.getoutput("mpirun --version"):
-    MPIRUN += ["--mca", "oob_tcp_if_include", "lo"]
+if MPICH:
+    MPIRUN = ["mpirun", "-hosts", "127.0.0.1", "-iface", "lo"]
+    os.environ.update(UCX_TLS="self,sm", FI_PROVIDER="tcp", FI_TCP_IFACE="lo")
+else:
+    MPIRUN = [
+        *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+        *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
+    ]
+    # Open MPI 5 refuses to be held to the loopback interface.
+    if ") 4." in MPI_VERSION:
+        MPIRUN += ["--mca", "oob_tcp_if_include", "lo"]
 
 
 def run(*command, status=0, env=None, **options):

@@ -1,6 +1,5 @@
 #include "base/src/crew.h"
 
-#include <omp.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -17,6 +16,8 @@
 #include <vector>
 
 #include "base/src/machine.h"
+#include "base/src/openmp.h"
+#include "base/src/system.h"
 
 namespace saltus::internal {
 namespace {
@@ -33,6 +34,8 @@ bool SpinBriefly(Done done) {
     if (done()) return true;
 #if defined(__x86_64__)
     __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
 #endif
   }
   return false;
@@ -104,6 +107,7 @@ class alignas(128) Helper {
   bool Work() {
     if (!TakeOffer(kWorking)) return false;
     const auto start = CrewClock::now();
+    CurrentOpenMp().set_max_active_levels(0);  // Each time, because the runtime may be new.
     (*part_)(number_);
     Become(kIdle);
     last_part_was_long_ = CrewClock::now() - start > 1ms;
@@ -173,7 +177,6 @@ void* ServeAsHelper(void* shared) {
   const std::unique_ptr<std::shared_ptr<Helper>> helper(
       static_cast<std::shared_ptr<Helper>*>(shared));
   UseCores(CoresOfAllPlaces());
-  omp_set_max_active_levels(0);
   in_crew_part = true;
   (*helper)->Serve();
   return nullptr;
@@ -235,16 +238,17 @@ class Crew {
 }  // namespace
 
 void RunOnCrew(int parts, FunctionRef<void(int)> part) {
-  if (in_crew_part || omp_in_parallel() != 0) {
+  const OpenMp& openmp = CurrentOpenMp();
+  if (in_crew_part || openmp.in_parallel() != 0) {
     for (int k = 0; k < parts; ++k) part(k);
     return;
   }
-  const int levels = omp_get_max_active_levels();
-  omp_set_max_active_levels(0);
+  const int levels = openmp.get_max_active_levels();
+  openmp.set_max_active_levels(0);
   in_crew_part = true;
   Crew::OfThisThread().Run(parts, part);
   in_crew_part = false;
-  omp_set_max_active_levels(levels);
+  openmp.set_max_active_levels(levels);
 }
 
 }  // namespace saltus::internal

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/src/errors.h"
+#include "base/src/system.h"
 
 namespace saltus::internal {
 
@@ -42,7 +43,8 @@ std::size_t File::Read(std::span<std::byte> bytes) {
   std::size_t done = 0;
   while (done < bytes.size()) {
     const auto count =
-        Check(TEMP_FAILURE_RETRY(read(descriptor_, &bytes[done], bytes.size() - done)), "read");
+        Check(Uninterrupted([&] { return read(descriptor_, &bytes[done], bytes.size() - done); }),
+              "read");
     if (count == 0) break;
     done += count;
   }
@@ -51,8 +53,8 @@ std::size_t File::Read(std::span<std::byte> bytes) {
 
 void File::Write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    bytes = bytes.subspan(
-        Check(TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size())), "write"));
+    bytes = bytes.subspan(Check(
+        Uninterrupted([&] { return write(descriptor_, bytes.data(), bytes.size()); }), "write"));
   }
 }
 
@@ -89,8 +91,7 @@ bool File::IsAtItsPath() const { return IsAt(path_); }
 
 std::filesystem::path File::CurrentPath() const {
   if (IsAtItsPath()) return path_;
-  std::filesystem::path now =
-      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor_));
+  std::filesystem::path now = std::filesystem::read_symlink(LinkToDescriptor(descriptor_));
   if (!IsAt(now)) throw std::runtime_error(path_.string() + " was removed while it was in use");
   return now;
 }

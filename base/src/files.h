@@ -1,6 +1,7 @@
 #ifndef SALTUS_BASE_SRC_FILES_H_
 #define SALTUS_BASE_SRC_FILES_H_
 
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -15,6 +16,13 @@ namespace saltus::internal {
 // missing, or a folder), otherwise std::system_error.
 [[noreturn]] void ThrowFileError(int error, std::string_view action,
                                  const std::filesystem::path& path);
+
+// Makes a system call again for as long as a signal interrupts it, and returns its result.
+auto Uninterrupted(auto call) {
+  for (;;) {
+    if (const auto result = call(); result != -1 || errno != EINTR) return result;
+  }
+}
 
 // An open file that no child process inherits. Every failure throws and names the path.
 class File {

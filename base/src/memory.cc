@@ -1,30 +1,23 @@
 #include "base/src/memory.h"
 
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <fstream>
 #include <new>
 
 #include "base/src/arithmetic.h"
 #include "base/src/errors.h"
-#include "base/src/machine.h"
+#include "base/src/system.h"
 
 namespace saltus::internal {
 namespace {
 
 double MemoryLimit(double held) {
-  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
-  double limit = std::min(static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page, GroupMemoryLimit());
-  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) {
-    double mapped_pages = 0;
-    std::ifstream("/proc/self/statm") >> mapped_pages;
-    limit = std::min(limit, static_cast<double>(space.rlim_cur) - mapped_pages * page + held);
-  }
+  double limit = std::min(PhysicalMemoryBytes(), GroupMemoryLimit());
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+    limit = std::min(limit, static_cast<double>(space.rlim_cur) - MappedBytes() + held);
   return limit;
 }
 
@@ -38,7 +31,7 @@ void* AllocateAligned(std::size_t bytes) {
   const std::size_t padded = RoundUp(bytes, alignment);
   void* data = std::aligned_alloc(alignment, padded);
   if (data == nullptr) throw std::bad_alloc();
-  if (alignment == kHugePage) madvise(data, padded, MADV_HUGEPAGE);  // Only a hint.
+  if (alignment == kHugePage) PreferHugePages(data, padded);
   return std::memset(data, 0, bytes);
 }
 

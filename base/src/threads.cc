@@ -8,10 +8,12 @@
 #include "base/src/arithmetic.h"
 #include "base/src/crew.h"
 #include "base/src/machine.h"
+#include "base/src/openmp.h"
 
 namespace saltus::internal {
 
 int ThreadBudget(std::int64_t configured) {
+  if (configured != 1) LookForOpenMp();
   return configured > 0 ? static_cast<int>(configured) : UsableCores();
 }
 

@@ -4,7 +4,6 @@
 #include "tasks/src/mujoco/robot.h"
 
 #include <benchmark/benchmark.h>
-#include <mujoco/mujoco.h>
 
 #include <algorithm>
 #include <array>
@@ -16,6 +15,7 @@
 #include "base/src/threads.h"
 #include "policies/src/training/policy_problem.h"
 #include "proto/src/complete.h"
+#include "tasks/src/mujoco/library.h"
 
 namespace saltus::internal {
 namespace {
@@ -58,13 +58,13 @@ class Recorder final : public Environment {
 };
 
 void Replay(const mjModel& model, std::int64_t frames, const Course& course, mjData& data) {
-  mj_resetData(&model, &data);
+  Mujoco().reset_data(&model, &data);
   std::copy_n(course.start.begin(), model.nq, data.qpos);
   std::copy_n(course.start.begin() + model.nq, model.nv, data.qvel);
   for (auto control = course.controls.begin(); control != course.controls.end();
        control += model.nu) {
     std::copy_n(control, model.nu, data.ctrl);
-    for (std::int64_t frame = 0; frame < frames; ++frame) mj_step(&model, &data);
+    for (std::int64_t frame = 0; frame < frames; ++frame) Mujoco().step(&model, &data);
   }
 }
 
@@ -84,7 +84,7 @@ void BareRobot(benchmark::State& state) {
 
   const mjModel& model = robot->physics();
   std::array<std::shared_ptr<mjData>, 2> data;
-  for (auto& own : data) own = {mj_makeData(&model), mj_deleteData};
+  for (auto& own : data) own = {Mujoco().make_data(&model), Mujoco().delete_data};
   while (state.KeepRunning()) {
     ParallelFor(data.size(), courses.all.size(), [&](int worker, std::size_t episode) {
       Replay(model, robot->terms().frame_skip(), courses.all[episode], *data[worker]);

@@ -18,6 +18,7 @@
 #include "proto/src/spelling.h"
 #include "proto/src/text_format.h"
 #include "run/src/folder/run_folder.h"
+#include "tasks/src/shipped.h"
 #include "tasks/src/table/predict.h"
 #include "tasks/src/task.h"
 
@@ -26,15 +27,6 @@ namespace saltus::internal {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The path itself, or if there is no such file the installed config of that name.
-fs::path FindConfig(const fs::path& path) {
-  if (fs::exists(path) || path.has_parent_path()) return path;
-  std::error_code no_proc;
-  const fs::path prefix = fs::read_symlink("/proc/self/exe", no_proc).parent_path().parent_path();
-  const fs::path shipped = (prefix / "share/saltus/configs" / path).replace_extension(".txtpb");
-  return !path.has_extension() && fs::exists(shipped) ? shipped : path;
-}
 
 Settings LoadRunSettings(const fs::path& folder) {
   Settings settings = Settings::Of(LoadRunConfig(folder));

@@ -53,6 +53,8 @@ def fields_text(fields: Mapping[str, Any], parent: list[str]) -> str:
 class Config:
     """The settings of a run, from text, a nested dict, or the `Path` of a file.
 
+    A `Path` that is only a name, such as "cartpole", may stand for a shipped config.
+
     Wherever a config is wanted, any of those will do. `str` gives the text back.
     """
 

@@ -1,10 +1,8 @@
-#include <sys/prctl.h>
-
-#include <csignal>
 #include <system_error>
 
 #include "base/src/errors.h"
 #include "base/src/simd.h"
+#include "base/src/system.h"
 #include "cli/src/command_line.h"
 #include "cli/src/report/page.h"
 #include "policies/src/rollouts/policy_state.h"
@@ -15,6 +13,7 @@
 #include "python/src/binding.h"
 #include "run/src/folder/stored_config.h"
 #include "saltus/report.h"
+#include "tasks/src/shipped.h"
 
 namespace saltus::internal {
 namespace {
@@ -50,7 +49,8 @@ Config Resuming(const Config& config, const std::filesystem::path& folder) {
 void BindConfig(nb::module_& module) {
   nb::class_<Config>(module, "Config")
       .def_static("parse", &ParseConfig)
-      .def_static("load", &LoadConfig)
+      .def_static("load",
+                  [](const std::filesystem::path& path) { return LoadConfig(FindConfig(path)); })
       .def("set", &Config::Set)
       .def("copy", [](const Config& config) { return config; })
       .def("text", &Config::ToText)
@@ -175,5 +175,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
       words.emplace_back(argument.c_str(), argument.size());
     return internal::RunCommandLine(words, nullptr);
   });
-  module.def("die_with_parent", [] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
+  module.def("die_with_parent", &internal::DieWithParent);
 }

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "base/src/files.h"
-#include "base/src/machine.h"
+#include "base/src/system.h"
 #include "base/src/threads.h"
 #include "base/src/vector_math.h"
 #include "tests/support/faults.h"

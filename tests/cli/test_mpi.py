@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, CONFIGS, MPIRUN, PROGRAM, STRATEGIES, outputs, run, saltus, sets
+from conftest import BUILD, CONFIGS, MPICH, MPIRUN, PROGRAM, STRATEGIES, outputs, run, saltus, sets
 
 FUNCTION = "stop { generations: 6 } task { function { name: 'rastrigin' dimension: 333 } }"
 ROLLOUTS = """population: 38 stop { generations: 12 }
@@ -69,7 +69,7 @@ def test_one_two_and_three_ranks_give_the_files_of_a_plain_run(config):
 def test_a_job_that_loses_a_rank_ends_and_resumes_on_another_number(config, victim, how):
     Path("c.txtpb").write_text(config)
     endless = command("lost", "stop.generations=1e12", "checkpoint.every_generations=5")
-    noting_pid = ["sh", "-c", 'echo $$ > "pid$OMPI_COMM_WORLD_RANK"; exec "$@"', "sh"]
+    noting_pid = ["sh", "-c", 'echo $$ > "pid$OMPI_COMM_WORLD_RANK$PMI_RANK"; exec "$@"', "sh"]
     with subprocess.Popen([*MPIRUN, "-n", "3", *noting_pid, *endless, "--mpi"]) as job:
         while not Path("lost/weights.safetensors").exists() and job.poll() is None:
             time.sleep(0.01)
@@ -143,8 +143,10 @@ def test_a_simulator_that_uses_mpi_runs_under_it():
 
 def test_another_mpis_launcher_is_refused_by_name():
     Path("c.txtpb").write_text(FUNCTION)
-    launcher = {"PMI_SIZE": "2", "PMI_RANK": "0"}
+    launcher, theirs, ours = {"PMI_SIZE": "2", "PMI_RANK": "0"}, "MPICH", "Open MPI"
+    if MPICH:
+        launcher, theirs, ours = {"OMPI_COMM_WORLD_SIZE": "2"}, ours, theirs
     refusal = run(*command("run"), "--mpi", env=launcher, status=2).stderr
-    assert "MPICH" in refusal and "started 2 processes" in refusal and "uses Open MPI" in refusal
+    assert theirs in refusal and "started 2 processes" in refusal and f"uses {ours}" in refusal
     assert not Path("run").exists()
     assert "without --mpi each makes a whole run" in run(*command("run"), env=launcher).stderr

@@ -22,10 +22,10 @@ def test_it_trains_to_the_same_bytes_and_names_what_it_lacks():
     assert outputs("minimal") == outputs("full")
     run(program, "export", "minimal", "--format", "c", "--out", "policy.h")
     run(program, "report", "minimal", "--out", "page.html")
-    for arguments, package in [
-        ([*cartpole, "--mpi"], "libopenmpi-dev"),
-        (["train", CONFIGS / "hopper.txtpb"], "libmujoco-dev"),
-        (["export", "minimal", "--format", "onnx", "--out", "policy.onnx"], "libonnx-dev"),
+    for arguments, advice in [
+        ([*cartpole, "--mpi"], "install libopenmpi-dev"),
+        (["train", CONFIGS / "hopper.txtpb"], "-DSALTUS_WITH_MUJOCO=ON"),
+        (["export", "minimal", "--format", "onnx", "--out", "policy.onnx"], "install libonnx-dev"),
     ]:
-        assert f"install {package}" in run(program, *arguments, status=2).stderr
+        assert advice in run(program, *arguments, status=2).stderr
     assert not Path("runs").exists()

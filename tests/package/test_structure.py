@@ -105,6 +105,13 @@ def test_core_knows_nothing_of_networks_run_folders_or_federation():
             assert not re.search(words, code(path), re.I), path
 
 
+def test_only_one_folder_uses_what_only_linux_has():
+    words = r"""/proc/|/sys/|cpu_set_t|sched_[gs]etaffinity|prctl|signalfd|memfd|MADV_HUGE|pipe2
+        |SOCK_CLOEXEC|_SC_PHYS_PAGES|TEMP_FAILURE_RETRY|syscall\(|__GLIBC|dladdr1|<linux/|epoll"""
+    users = {path.parent for path in SOURCES if re.search(words, SOURCES[path], re.VERBOSE)}
+    assert users == {Path("base/src/linux")}
+
+
 def test_no_released_field_flag_or_python_name_is_removed_or_renumbered():
     today = public_names(saltus, PROGRAM)
     for listing in ROOT.glob("tests/fixtures/release-*/names.json"):

@@ -4,12 +4,11 @@
 
 #include "tasks/src/mujoco/robot.h"
 
-#include <mujoco/mujoco.h>
-
 #include <iostream>
 
 #include "proto/src/complete.h"
 #include "tasks/src/mujoco/checksums.h"
+#include "tasks/src/mujoco/library.h"
 
 int main(int /*argc*/, char** argv) {
   using saltus::internal::Settings;
@@ -18,8 +17,8 @@ int main(int /*argc*/, char** argv) {
   saltus::internal::Robot robot(model);
   const saltus::EnvironmentSpec spec = robot.Spec();
   std::cout.precision(17);
-  std::cout << mj_versionString() << ' ' << spec.max_steps << ' ' << spec.actions.low[0] << ' '
-            << spec.actions.high[0] << ' '
+  std::cout << saltus::internal::Mujoco().version_string() << ' ' << spec.max_steps << ' '
+            << spec.actions.low[0] << ' ' << spec.actions.high[0] << ' '
             << saltus::internal::ChecksumsOf(model->physics()).outline << '\n';
   std::vector<double> state(model->physics().nq + model->physics().nv);
   std::vector<float> action(spec.actions.size());

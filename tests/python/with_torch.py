@@ -1,6 +1,6 @@
 """Checks the installed package beside PyTorch, which is too heavy for the ordinary tests.
 
-Run it with a Python that has both, such as that of scripts/benchmark.
+test_wheels.py runs it with a Python that has both.
 """
 
 import subprocess

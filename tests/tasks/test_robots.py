@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shutil
 import zlib
 from pathlib import Path
 
@@ -7,7 +9,7 @@ import gymnasium
 import mujoco
 import numpy as np
 import pytest
-from conftest import BUILD, CONFIGS, outputs, run, saltus, sets, train
+from conftest import BUILD, CONFIGS, ROOT, outputs, run, saltus, sets, train
 from safetensors.numpy import load_file
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*out of date")
@@ -108,6 +110,34 @@ def test_a_resume_refuses_any_change_to_the_physics(before, after):
     slider(model=servo.replace("<geom", '<!-- Red. --><geom name="ball" rgba="1 0 0 1"'))
 
 
+def test_todays_mjcf_trains_and_a_range_alone_limits_a_control():
+    servo = SLIDER.replace("<option", '<option integrator="implicitfast"')
+    servo = servo.replace("<motor", '<position kp="100" kv="20"')
+    result = json.loads(slider("control_cost=0", model=servo, limits='ctrlrange="-2 2"').stdout)
+    # Critically damped at 10 rad/s, it is at 2 (1 - 11 / e^10) after 1 s. The return is that way
+    # over the 0.05 s of a step.
+    assert result["test_fitness"] == pytest.approx(2 * (1 - 11 / np.e**10) / 0.05, abs=0.05)
+
+
+def test_a_model_may_have_meshes():
+    Path("block.obj").write_text(
+        "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+    )
+    meshed = SLIDER.replace("<worldbody>", '<asset><mesh file="block.obj"/></asset><worldbody>')
+    meshed = meshed.replace('size="0.1"', 'type="mesh" mesh="block"')
+    assert json.loads(slider(model=meshed).stdout)["test_fitness"] == pytest.approx(8.1, abs=0.02)
+
+
+def test_a_run_of_mujoco_2_goes_on_with_one_notice_that_the_physics_has_changed():
+    shutil.copytree(ROOT / "tests/fixtures/release-1", ".", dirs_exist_ok=True)
+    version = re.search(r"MuJoCo ([\d.]+)", saltus("--version").stdout)[1]
+    assert int(version.split(".")[0]) >= 3
+    resume = ["train", "robot.txtpb", "--out", "robot", "--resume"]
+    said = saltus(*resume, *sets("stop.generations=6")).stderr
+    assert "physics has changed" in said and f"MuJoCo 2.2.2, and goes on with {version}," in said
+    assert "physics" not in saltus(*resume, *sets("stop.generations=8")).stderr
+
+
 def test_only_training_episodes_are_cut_shorter():
     result = json.loads(slider("max_steps_in_training=15").stdout)
     assert result["steps"] == 15 * result["evaluations"]
@@ -125,7 +155,7 @@ def test_a_simulation_that_blows_up_fails_and_never_enters_the_normaliser():
     ("changes", "model", "message"),
     [
         (["model=absent.xml"], SLIDER, "There is no such file"),
-        ([], SLIDER[:-9], "MuJoCo cannot load it: XML parse error"),
+        ([], SLIDER[:-9], "cannot load it: XML parse error"),
         ([], SLIDER.replace('joint="x"', 'joint="y"'), "unknown transmission target 'y'"),
         ([], "<mujoco/>", "needs a joint and an actuator"),
         (["forward_position=1"], SLIDER, "the model has only 1 positions"),

@@ -18,6 +18,12 @@ namespace {
 
 constexpr std::string_view kModelSection = "model";
 
+// Older versions give each part one digit, and newer ones three.
+std::string MujocoVersionName(std::uint32_t version) {
+  const std::uint32_t base = version < 1000 ? 10 : 1000;
+  return fmt::format("{}.{}.{}", version / base / base, version / base % base, version % base);
+}
+
 // What the weights that a run starts from had observed.
 Moments ObservedBefore(const Settings& settings, const Network& network, SafetensorsReader& file) {
   const Normalizer normalizer = Normalizer::Read(file, network.observations());
@@ -161,11 +167,17 @@ void PolicyProblem::Save(CheckpointWriter& checkpoint) const {
 }
 
 void PolicyProblem::RequireSameModel(CheckpointReader& checkpoint) const {
-  if (checkpoint.version() == 1 || !checkpoint.FindSection(kModelSection)) return;
-  std::array<std::uint32_t, 2> marks{};
-  checkpoint.ReadArray(std::span<std::uint32_t>(marks));
+  if (model_.simulator_version == 0) return;
+  // The first release stored no version, and was built with Debian 12's.
+  constexpr std::uint32_t kFirstSimulatorVersion = 222;
+  std::array<std::uint32_t, 2> marks = {kFirstSimulatorVersion, model_.whole};
+  if (checkpoint.version() > 1 && checkpoint.FindSection(kModelSection))
+    checkpoint.ReadArray(std::span<std::uint32_t>(marks));
   if (marks[0] != model_.simulator_version) {
-    launch_.Notify("the run was stored with another version of MuJoCo, so its physics may differ");
+    launch_.Notify(fmt::format(
+        "the physics has changed: the run was stored with MuJoCo {}, and goes on with {}, so its "
+        "earlier scores may not be reached again",
+        MujocoVersionName(marks[0]), MujocoVersionName(model_.simulator_version)));
   } else if (marks[1] != model_.whole) {
     Launch::RefuseOtherData(checkpoint.path());
   }

@@ -1,27 +1,26 @@
 #include "run/src/loop/shared_file.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <string>
 
 #include "base/src/files.h"
+#include "base/src/system.h"
 
 namespace saltus::internal {
 namespace {
 
 class MemoryFile {
  public:
-  MemoryFile() : descriptor_(memfd_create("saltus", MFD_CLOEXEC)) {
+  MemoryFile() : descriptor_(OpenMemoryFile()) {
     if (descriptor_ < 0) ThrowFileError(errno, "create", "a file in memory");
   }
   MemoryFile(const MemoryFile&) = delete;
   MemoryFile& operator=(const MemoryFile&) = delete;
   ~MemoryFile() { close(descriptor_); }
 
-  std::filesystem::path path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
+  std::filesystem::path path() const { return LinkToDescriptor(descriptor_); }
 
  private:
   int descriptor_;

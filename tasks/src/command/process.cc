@@ -18,8 +18,10 @@
 #include <thread>
 #include <utility>
 
+#include "base/src/files.h"
+#include "base/src/machine.h"
+#include "base/src/system.h"
 #include "core/src/ranks/launcher.h"
-#include "tasks/src/command/guard.h"
 
 namespace saltus::internal {
 namespace {
@@ -35,9 +37,7 @@ using Seconds = std::chrono::duration<double>;
 struct Channel {
   explicit Channel(bool two_way) {
     std::array<int, 2> ends{};
-    if ((two_way ? socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data())
-                 : pipe2(ends.data(), O_CLOEXEC)) != 0)
-      ThrowNoRoom(errno);
+    if (!OpenChannel(two_way, ends)) ThrowNoRoom(errno);
     ours = ends[0];
     theirs = ends[1];
     fcntl(ours, F_SETFL, O_NONBLOCK);
@@ -75,8 +75,9 @@ class Process {
       if (!orders.hides_launcher || !IsFromLauncher(*variable)) variables.push_back(*variable);
     }
     variables.push_back(nullptr);
-    guard_ = StartGuard({orders.program.c_str(), argv.data(), variables.data(),
-                         orders.folder.c_str(), output_.theirs, errors_.theirs, line_.theirs});
+    guard_ =
+        StartGuard({orders.program.c_str(), argv.data(), variables.data(), orders.folder.c_str(),
+                    output_.theirs, errors_.theirs, line_.theirs, CoresOfAllPlaces()});
     if (guard_ < 0) ThrowNoRoom(errno);
     for (Channel* channel : {&output_, &errors_, &line_}) Channel::Close(channel->theirs);
   }
@@ -86,7 +87,7 @@ class Process {
     Stop();
     // A guard that waits for something which cannot be killed is given up.
     if (!Await(Seconds(10), nullptr)) kill(guard_, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(guard_, nullptr, 0));
+    Uninterrupted([&] { return waitpid(guard_, nullptr, 0); });
   }
 
   // Reads until the guard has ended, and returns whether it has.

@@ -98,7 +98,7 @@ std::uint32_t WholeOf(const mjModel& model) {
 }  // namespace
 
 ModelChecksums ChecksumsOf(const mjModel_& model) {
-  return {OutlineOf(model), WholeOf(model), static_cast<std::uint32_t>(mj_version())};
+  return {OutlineOf(model), WholeOf(model), mjVERSION_HEADER};
 }
 
 }  // namespace saltus::internal

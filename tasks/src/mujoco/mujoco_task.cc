@@ -3,14 +3,20 @@
 #include "tasks/src/mujoco/robot.h"
 
 #ifdef SALTUS_HAS_MUJOCO
-#include <mujoco/mujoco.h>
+#include "tasks/src/mujoco/library.h"
 #endif
 
 namespace saltus::internal {
 
 #ifdef SALTUS_HAS_MUJOCO
 
-std::string MujocoVersion() { return mj_versionString(); }
+std::string MujocoVersion() {
+  try {
+    return Mujoco().version_string();
+  } catch (const std::invalid_argument&) {
+    return "(cannot be loaded here)";
+  }
+}
 
 std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
   const auto model = std::make_shared<const RobotModel>(settings);
@@ -23,7 +29,9 @@ std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
 std::string MujocoVersion() { return ""; }
 
 std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
-  settings.Reject("task.mujoco", "", "needs MuJoCo; install libmujoco-dev, and build Saltus again");
+  settings.Reject(
+      "task.mujoco", "",
+      "this program was built without MuJoCo; build it again with -DSALTUS_WITH_MUJOCO=ON");
 }
 
 #endif

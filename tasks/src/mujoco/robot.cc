@@ -1,7 +1,6 @@
 #include "tasks/src/mujoco/robot.h"
 
 #include <glog/logging.h>
-#include <mujoco/mujoco.h>
 
 #include <algorithm>
 #include <array>
@@ -12,20 +11,10 @@
 
 #include "base/src/errors.h"
 #include "core/src/noise/noise.h"
+#include "tasks/src/mujoco/library.h"
 
 namespace saltus::internal {
 namespace {
-
-struct PhysicsError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// The hooks are process-wide. Without them MuJoCo writes a log file, and ends the process on an
-// error.
-void InstallHooks() {
-  mju_user_warning = [](const char* message) { VLOG(1) << "MuJoCo: " << message; };
-  mju_user_error = [](const char* message) { throw PhysicsError(message); };
-}
 
 template <class Indices>
 void RequireBelow(const Settings& settings, const std::string& path, const Indices& indices,
@@ -45,17 +34,17 @@ RobotModel::RobotModel(const Settings& settings) : terms_(settings.message.task(
   {
     static std::mutex loading;  // MuJoCo's parser keeps global state.
     const std::lock_guard lock(loading);
-    InstallHooks();
-    physics_ = {mj_loadXML(terms_.model().c_str(), nullptr, error.data(), error.size()),
-                mj_deleteModel};
+    physics_ = {Mujoco().load_xml(terms_.model().c_str(), nullptr, error.data(), error.size()),
+                Mujoco().delete_model};
   }
   if (!physics_) {
     std::string message = error.data();
     message.erase(message.find_last_not_of(" \n") + 1);
     if (!std::filesystem::exists(terms_.model()))
-      message += "\nThere is no such file. scripts/models fetches those of the shipped configs.";
-    settings.Reject("task.mujoco.model", Quoted(terms_.model()),
-                    "MuJoCo cannot load it: " + message);
+      message += "\nThere is no such file. In a checkout, scripts/models adds the shipped ones.";
+    settings.Reject(
+        "task.mujoco.model", Quoted(terms_.model()),
+        fmt::format("MuJoCo {} cannot load it: {}", Mujoco().version_string(), message));
   }
   physics_->opt.disableflags |= mjDSBL_SENSOR;  // Nothing reads them.
   if (physics_->nu == 0 || physics_->nq == 0)
@@ -87,7 +76,7 @@ Robot::Robot(std::shared_ptr<const RobotModel> model)
     : model_(std::move(model)),
       physics_(model_->physics()),
       terms_(model_->terms()),
-      data_(mj_makeData(&physics_), mj_deleteData) {
+      data_(Mujoco().make_data(&physics_), Mujoco().delete_data) {
   if (!data_) throw std::bad_alloc();
 }
 
@@ -127,7 +116,7 @@ void Robot::Place(std::span<const double> state, Mode mode, std::span<float> obs
   steps_left_ = mode == Mode::kTrain && terms_.has_max_steps_in_training()
                     ? terms_.max_steps_in_training()
                     : terms_.max_steps();
-  mj_resetData(&physics_, data_.get());
+  Mujoco().reset_data(&physics_, data_.get());
   std::copy_n(state.begin(), physics_.nq, data_->qpos);
   std::copy_n(state.begin() + physics_.nq, physics_.nv, data_->qvel);
   Observe(observation);
@@ -172,7 +161,7 @@ StepResult Robot::Step(std::span<const float> action, std::span<float> observati
   std::copy(action.begin(), action.end(), data_->ctrl);
   try {
     for (std::int64_t frame = 0; frame < terms_.frame_skip(); ++frame)
-      mj_step(&physics_, data_.get());
+      Mujoco().step(&physics_, data_.get());
   } catch (const PhysicsError& error) {
     VLOG(1) << "MuJoCo: " << error.what();
     broken_ = true;

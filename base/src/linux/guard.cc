@@ -1,7 +1,5 @@
 // The child of a process with threads may make only async-signal-safe calls, so nothing here
 // allocates.
-#include "tasks/src/command/guard.h"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -17,6 +15,8 @@
 #include <cerrno>
 #include <charconv>
 #include <csignal>
+
+#include "base/src/system.h"
 
 namespace saltus::internal {
 namespace {
@@ -65,7 +65,7 @@ void ArrangeFiles(const GuardOrders& orders) {
 
 [[noreturn]] void BecomeCommand(const GuardOrders& orders, pid_t guard) {
   setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  DieWithParent();
   if (getppid() != guard) _exit(1);
   sigset_t none;
   sigemptyset(&none);
@@ -145,6 +145,8 @@ bool KillOrphans() {
 }
 
 }  // namespace
+
+void DieWithParent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
 
 pid_t StartGuard(const GuardOrders& orders) {
   // The guard keeps them blocked.
