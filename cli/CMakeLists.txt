@@ -8,7 +8,11 @@ find_path(ONNX_INCLUDE_DIR onnx/onnx_pb.h)
 find_library(ONNX_LIBRARY onnx_proto)
 if(SALTUS_WITH_ONNX AND ONNX_INCLUDE_DIR AND ONNX_LIBRARY)
   target_include_directories(saltus_cli SYSTEM PRIVATE ${ONNX_INCLUDE_DIR})
-  target_link_libraries(saltus_cli PRIVATE ${ONNX_LIBRARY})
+  # A static Protobuf must come after it.
+  add_library(saltus_onnx UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(saltus_onnx PROPERTIES
+    IMPORTED_LOCATION ${ONNX_LIBRARY} INTERFACE_LINK_LIBRARIES protobuf::libprotobuf)
+  target_link_libraries(saltus_cli PRIVATE saltus_onnx)
   set_property(SOURCE src/export/onnx_model.cc
     PROPERTY COMPILE_DEFINITIONS SALTUS_HAS_ONNX ONNX_ML=1 ONNX_NAMESPACE=onnx)
 endif()
