@@ -73,10 +73,12 @@ TEST_P(EveryStrategyResumes, InANewProcessToTheSameBytesWithEveryOptimizer) {
   RunEveryOptimizer(folder / "whole", 10);
   RunEveryOptimizer(folder / "parted", 5);
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
+  // A build for another processor names a script that runs this program in an emulator.
+  const char* const emulated = std::getenv("SALTUS_TESTS_PROGRAM");
+  const fs::path self = emulated != nullptr ? emulated : fs::read_symlink("/proc/self/exe");
   const std::string command = "SALTUS_TEST_RESUME='" + (folder / "parted").string() + "' '" +
-                              fs::read_symlink("/proc/self/exe").string() +
-                              "' --gtest_filter=" + test.test_suite_name() + "." + test.name() +
-                              " >/dev/null";
+                              self.string() + "' --gtest_filter=" + test.test_suite_name() + "." +
+                              test.name() + " >/dev/null";
   ASSERT_EQ(std::system(command.c_str()), 0);
   for (std::size_t rule = 0; rule < Optimizers().size(); ++rule) {
     for (const char* kind : {"function", "policy"}) {
