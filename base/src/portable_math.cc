@@ -57,6 +57,20 @@ double Exp(double x) {
 }
 
 // Taylor's series of the sine of the complement.
+// With the correction of Borges (arXiv 1904.09481) that needs no fused multiply-add.
+double Hypotenuse(double x, double y) {
+  int exponent = 0;
+  const double a = std::frexp(std::max(std::abs(x), std::abs(y)), &exponent);
+  const double b = std::ldexp(std::min(std::abs(x), std::abs(y)), -exponent);
+  if (b <= a * 0x1p-54) return std::ldexp(a, exponent);
+  const double root = std::sqrt(a * a + b * b);
+  const bool alike = root <= 2 * b;
+  const double d = root - (alike ? b : a);
+  const double excess = alike ? a * (2 * d - a) + (d - 2 * (a - b)) * d
+                              : 2 * d * (a - 2 * b) + ((4 * d - b) * b + d * d);
+  return std::ldexp(root - excess / (2 * root), exponent);
+}
+
 double CosineOfHalfTurns(double x) {
   const double angle = (0.5 - x) * std::numbers::pi;
   double ratio = 1;

@@ -19,6 +19,9 @@ double Log(double x);
 // e^x, for x of magnitude at most 700.
 double Exp(double x);
 
+// The root of x² + y², for finite numbers. No intermediate value overflows.
+double Hypotenuse(double x, double y);
+
 // cos(pi x), for x from 0 to 1.
 double CosineOfHalfTurns(double x);
 

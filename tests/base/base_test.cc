@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "base/src/files.h"
+#include "base/src/portable_math.h"
 #include "base/src/system.h"
 #include "base/src/threads.h"
 #include "base/src/vector_math.h"
@@ -189,6 +190,15 @@ TEST(Files, AFailedAtomicWriteKeepsTheOldFileAndLeavesNoOther) {
   EXPECT_THROW(internal::WriteAtomically(folder / "file", fail), std::runtime_error);
   EXPECT_EQ(ReadFile(folder / "file"), "old");
   EXPECT_FALSE(std::filesystem::exists(folder / "file.partial"));
+}
+
+TEST(PortableMath, AHypotenuseIsExactForWholeTrianglesAtAnyScale) {
+  for (const double scale : {0x1p-1060, 1.0, 0x1p1010}) {
+    EXPECT_EQ(internal::Hypotenuse(3 * scale, -4 * scale), 5 * scale);
+    EXPECT_EQ(internal::Hypotenuse(-60 * scale, 11 * scale), 61 * scale);
+    EXPECT_EQ(internal::Hypotenuse(0, scale), scale);
+  }
+  EXPECT_EQ(internal::Hypotenuse(0, 0), 0);
 }
 
 }  // namespace

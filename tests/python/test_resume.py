@@ -1,5 +1,6 @@
 """On a resume, what the config leaves out comes from the stored run."""
 
+import os
 import re
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def test_workers_play_the_stored_network():
     assert outputs("run") == outputs("whole")
 
 
+@pytest.mark.skipif("SALTUS_PROGRAM" in os.environ, reason="the emulated build has no MPI")
 def test_ranks_inherit_from_the_folder_that_only_the_first_reads():
     task = "seed: 3 population: 8 snes { sigma: 0.4 } task { function { name: 'rastrigin' } }"
     for name, text in {"whole": task + until(6), "run": task + until(3), "rest": until(6)}.items():

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 #include <span>
+
+#include "base/src/portable_math.h"
 #include "saltus/report.h"
 
 namespace saltus::internal {
@@ -26,7 +28,7 @@ inline double StandardDeviation(std::span<const double> values) {
   if (std::isnan(mean)) return kNoValue;
   const double scale = 0.5 / std::sqrt(static_cast<double>(values.size()));
   double half = 0;
-  for (const double value : values) half = std::hypot(half, value * scale - mean * scale);
+  for (const double value : values) half = Hypotenuse(half, value * scale - mean * scale);
   return 2 * half;
 }
 
