@@ -74,7 +74,8 @@ if(TARGET saltus_python)
   saltus_add_sources(robot_probe robot ${CMAKE_CURRENT_SOURCE_DIR}/probes/robot.cc ${robot}/robot.cc
     ${robot}/checksums.cc ${robot}/library.cc ${robot}/../shipped.cc)
   target_compile_options(robot_probe PRIVATE -O0)
-  target_include_directories(robot_probe SYSTEM PRIVATE ${packages}/mujoco/include)
+  # Not as system headers, among which those of a conda environment would come first.
+  target_include_directories(robot_probe BEFORE PRIVATE ${packages}/mujoco/include)
   target_compile_definitions(robot_probe PRIVATE SALTUS_MUJOCO_LIBRARY="${gymnasiums_mujoco}")
   target_link_libraries(robot_probe PRIVATE saltus_policies)
   saltus_add_pytest(tasks/test_robots.py plain native)

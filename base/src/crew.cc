@@ -66,6 +66,7 @@ class alignas(128) Helper {
 
   // The helper thread's whole life.
   void Serve() {
+    UseCores(cores_);
     while (state_ != kDismissed) {
       const std::uint64_t seen = offers_;
       if (Work()) continue;
@@ -155,6 +156,8 @@ class alignas(128) Helper {
 
   // Only the helper thread uses these.
   alignas(128) int number_;
+  // Found by the caller, so that a helper which starts late allocates nothing in a later step.
+  std::vector<int> cores_ = CoresOfAllPlaces();
   bool last_part_was_long_ = false;
   int naps_ = 1;
   CrewClock::duration lost_{};
@@ -176,7 +179,6 @@ std::size_t WantedStack() {
 void* ServeAsHelper(void* shared) {
   const std::unique_ptr<std::shared_ptr<Helper>> helper(
       static_cast<std::shared_ptr<Helper>*>(shared));
-  UseCores(CoresOfAllPlaces());
   in_crew_part = true;
   (*helper)->Serve();
   return nullptr;

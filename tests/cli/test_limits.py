@@ -5,7 +5,7 @@ import resource
 from pathlib import Path
 
 import pytest
-from conftest import saltus, sets, train
+from conftest import MPICH, saltus, sets, train
 
 
 def capped(mebibytes, seconds):
@@ -70,7 +70,7 @@ def test_a_million_rows_load_within_three_times_the_memory_of_their_numbers():
     Path("c.txtpb").write_text("threads: 1 task { dataset { path: 't.csv' metric: MSE } }")
     arguments = ["train", "c.txtpb", *sets("stop.generations=1")]
     # As floats they take 76 MiB. The cap is on the whole address space, libraries included.
-    larger_libraries = 20 if "SALTUS_CONDA" in os.environ else 0
+    larger_libraries = 50 if MPICH else 20 if "SALTUS_CONDA" in os.environ else 0
     saltus(*arguments, preexec_fn=capped(228 + larger_libraries, 120))
     assert "the table" in saltus(*arguments, status=2, preexec_fn=capped(90, 5)).stderr
 

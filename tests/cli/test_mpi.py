@@ -74,7 +74,7 @@ def test_a_job_that_loses_a_rank_ends_and_resumes_on_another_number(config, vict
         while not Path("lost/weights.safetensors").exists() and job.poll() is None:
             time.sleep(0.01)
         os.kill(int(Path(f"pid{victim}").read_text()), how)
-        assert job.wait(timeout=120) == 128 + how
+        assert job.wait(timeout=120) == (how if MPICH and how == signal.SIGKILL else 128 + how)
 
     reached = json.loads(run(*command("lost", "stop.generations=0")).stdout)["generations"]
     assert reached >= 5
