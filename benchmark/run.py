@@ -12,6 +12,7 @@ import measure
 from bbob import bbob
 from busy import busy
 from cma_es import factors
+from constraints import constraints
 from growth import growth
 from measure import Measurement
 from mixint import mixint
@@ -19,6 +20,7 @@ from paths import paths
 from ranks import slowed_ranks
 from robots import LEARNERS
 from table import table
+from tuning import choices, prior
 from turns import alternate, header, rate, ratio, row
 from workloads import NAMES, workloads
 
@@ -67,6 +69,9 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         learning,
         bbob,
         mixint,
+        constraints,
+        choices,
+        prior,
         factors,
     )
 } | LEARNERS

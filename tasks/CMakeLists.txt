@@ -1,7 +1,5 @@
-saltus_find_libcsv()
-
 set(robot src/mujoco/checksums.cc src/mujoco/library.cc src/mujoco/robot.cc)
-saltus_add_part(tasks saltus_federation saltus_libcsv APART src/mujoco/mujoco_task.cc ${robot})
+saltus_add_part(tasks saltus_federation APART src/mujoco/mujoco_task.cc ${robot})
 target_include_directories(saltus_tasks PUBLIC ../library/include)
 target_link_libraries(saltus_tasks PRIVATE nlohmann_json::nlohmann_json)
 

@@ -10,6 +10,7 @@
 #include "cli/src/exit_status.h"
 #include "cli/src/export/export.h"
 #include "cli/src/json_output.h"
+#include "cli/src/outputs_text.h"
 #include "cli/src/signals.h"
 #include "core/src/noise/stream.h"
 #include "proto/src/complete.h"
@@ -18,6 +19,7 @@
 #include "proto/src/spelling.h"
 #include "proto/src/text_format.h"
 #include "run/src/folder/run_folder.h"
+#include "run/src/loop/json_values.h"
 #include "tasks/src/shipped.h"
 #include "tasks/src/table/predict.h"
 #include "tasks/src/task.h"
@@ -96,14 +98,20 @@ int EvalCommand(const EvalArguments& arguments) {
   const TestScore score = task->Test(WeightsOf(arguments.run), options);
   if (CaughtSignal() != 0) return 128 + CaughtSignal();
   if (arguments.json) {
-    PrintJson({{"episodes", score.episodes},
-               {"mean", score.mean},
-               {"std", score.std},
-               {"failures", score.failures}});
+    Json object = {{"episodes", score.episodes},
+                   {"mean", score.mean},
+                   {"std", score.std},
+                   {"failures", score.failures}};
+    if (DeclaresOutputs(settings.message)) {
+      object["feasible"] = DescribeViolations(settings.message, score.outputs).empty();
+      object["outputs"] = OutputsAsJson(settings.message, score.outputs);
+    }
+    PrintJson(object);
   } else {
     fmt::print("episodes  {}\nmean      {:.6g}\nstd       {:.6g}\n", score.episodes, score.mean,
                score.std);
     if (score.failures > 0) fmt::print("failures  {}\n", score.failures);
+    PrintOutputs(settings.message, score.outputs);
   }
   return 0;
 }

@@ -3,16 +3,9 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
+#include "run/src/folder/json.h"
 
 namespace saltus::internal {
-
-using Json = nlohmann::ordered_json;
-
-// A folder's name need not be UTF-8.
-inline std::string Dump(const Json& object) {
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 inline void PrintJson(const Json& object) { fmt::print("{}\n", Dump(object)); }
 

@@ -110,7 +110,8 @@ std::vector<std::string> ProgressDisplay::Figures(const Report& report) const {
   std::vector<std::string> figures = {fmt::format("gen {}", report.generation)};
   const bool tested = !std::isnan(last_test_);
   figures.push_back(tested ? fmt::format("test {:.4g}", last_test_)
-                           : fmt::format("best {:.4g}", report.best_ever));
+                           : fmt::format("best {:.4g}{}", report.best_ever,
+                                         report.violation > 0 ? " (infeasible)" : ""));
   if (report.seconds > 0) {
     const auto work = static_cast<double>(report.steps > 0 ? report.steps : report.evaluations);
     figures.push_back(Abbreviate(work / report.seconds) +

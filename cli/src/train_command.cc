@@ -1,17 +1,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "base/src/errors.h"
 #include "cli/src/commands.h"
 #include "cli/src/exit_status.h"
 #include "cli/src/json_output.h"
+#include "cli/src/outputs_text.h"
 #include "cli/src/progress.h"
 #include "cli/src/signals.h"
 #include "core/src/ranks/launcher.h"
 #include "proto/src/strategy_rules.h"
+#include "run/src/loop/json_values.h"
 #include "tasks/src/task.h"
 
 namespace saltus::internal {
@@ -27,18 +28,6 @@ fs::path NewRunFolder(const fs::path& config) {
   }
 }
 
-Json NamedValues(const pb::Config& config, std::span<const double> point) {
-  Json values = Json::object();
-  for (std::size_t i = 0; i < point.size(); ++i) {
-    const pb::VariableConfig& variable = config.variable(static_cast<int>(i));
-    values[variable.name()] = !variable.choice().empty() ? Json(ValueText(variable, point[i]))
-                              : variable.integer() && std::abs(point[i]) < 0x1p63
-                                  ? Json(std::llround(point[i]))
-                                  : Json(point[i]);
-  }
-  return values;
-}
-
 void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::path& folder) {
   Json object = {{"stop_reason", ToString(result.stop_reason)},
                  {"generations", result.generations},
@@ -49,10 +38,13 @@ void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::p
                  {"best_fitness", result.best_fitness},
                  {"test_fitness", result.test_fitness},
                  {"strategy", result.strategy},
-                 {"explanation", result.explanation}};
+                 {"explanation", result.explanation},
+                 {"feasible", result.feasible},
+                 {"outputs", OutputsAsJson(config, result.outputs)}};
+  if (!result.feasible) object["violated"] = result.violated;
   if (RulesOf(config).has_criteria)
     object.update({{"stop_detail", result.stop_detail}, {"restarts", result.restarts}});
-  if (!result.best.empty()) object["best"] = NamedValues(config, result.best);
+  if (!result.best.empty()) object["best"] = PointAsJson(config, result.best);
   object["folder"] = folder.string();
   PrintJson(object);
 }
@@ -67,12 +59,13 @@ void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::p
   if (result.failures > 0) fmt::print("failures      {}\n", result.failures);
   if (result.steps > 0) fmt::print("steps         {}\n", result.steps);
   fmt::print("seconds       {:.3f}\nbest fitness  {:.6g}\n", result.seconds, result.best_fitness);
-  for (std::size_t i = 0; i < result.best.size(); ++i) {
-    const pb::VariableConfig& variable = config.variable(static_cast<int>(i));
-    fmt::print("  {:<11} {}\n", variable.name(), ValueText(variable, result.best[i]));
+  for (const auto& [name, value] : result.best) {
+    const auto variable = std::ranges::find(config.variable(), name, &pb::VariableConfig::name);
+    fmt::print("  {:<11} {}\n", name, ValueText(*variable, value));
   }
   if (!config.task().has_command() && RolloutValues(config).final_test_episodes() > 0)
     fmt::print("test fitness  {:.6g}\n", result.test_fitness);
+  PrintOutputs(config, result.outputs);
   fmt::print("run folder    {}\n", folder.string());
 }
 

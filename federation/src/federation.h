@@ -33,9 +33,7 @@ class Federation final : public Stepper {
   TestScore Test();
 
   std::span<const float> weights() const { return server_.weights(); }
-  std::span<const float> best_weights() const {
-    return ledger_.BestTested(weights(), report().test_mean);
-  }
+  std::span<const float> best_weights() const { return ledger_.BestTested(weights()); }
   const TensorSet& private_tensors() const { return server_.split().personal; }
   // For each client, its private tensors.
   const std::vector<std::vector<float>>& private_weights() const { return private_weights_; }

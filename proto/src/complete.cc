@@ -6,6 +6,7 @@
 
 #include "base/src/errors.h"
 #include "proto/src/federation_values.h"
+#include "proto/src/output_values.h"
 #include "proto/src/paths.h"
 #include "proto/src/schema.h"
 #include "proto/src/validate.h"
@@ -56,6 +57,7 @@ void FillDeclaredDefaults(Message& message) {
 
 void RequireGoal(Settings& settings, pb::Config::Goal goal, std::string_view caller) {
   pb::Config& config = settings.message;
+  if (GoalOfObjective(config)) return;
   if (config.has_goal() && config.goal() != goal) {
     settings.Reject("goal", pb::Config::Goal_Name(config.goal()),
                     fmt::format("contradicts the call to {}", caller));
@@ -67,6 +69,7 @@ void RequireGoal(Settings& settings, pb::Config::Goal goal, std::string_view cal
 // did not train.
 void FitTaskToUse(Settings& settings, Use use) {
   pb::Config& config = settings.message;
+  if (const auto goal = GoalOfObjective(config)) config.set_goal(*goal);
   if (!config.has_goal()) {
     if (const auto goal = GoalOfTask(config)) config.set_goal(*goal);
     if (use == Use::kTask && config.task().has_command()) config.set_goal(pb::Config::MINIMIZE);
@@ -89,8 +92,9 @@ void FitTaskToUse(Settings& settings, Use use) {
                     "is needed; it holds one of " + ListFields(*pb::TaskConfig::descriptor()));
   }
   if (use == Use::kFederate) config.mutable_federation();
-  if (!config.has_goal())
-    config.set_goal(use == Use::kFederate ? pb::Config::MINIMIZE : pb::Config::MAXIMIZE);
+  if (config.has_goal()) return;
+  const bool minimizes = use == Use::kFederate || !config.objective().empty();
+  config.set_goal(minimizes ? pb::Config::MINIMIZE : pb::Config::MAXIMIZE);
 }
 
 void CompleteTask(pb::Config& config) {
@@ -144,6 +148,17 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
   }
   if (use == Use::kAskTell && config.journal())
     settings.Reject("journal", "true", "has no effect in your own loop; Save keeps what was told");
+  if (!config.prior().empty()) {
+    settings.RejectIf(use == Use::kAskTell, "prior",
+                      "has no effect in your own loop; pass each earlier point to TellPoint");
+    settings.RejectIf(JudgedOnTests(config), "prior",
+                      "is for a function or a command; a network can begin from start_weights");
+  }
+  settings.RejectIf(
+      DeclaresOutputs(config) &&
+          (config.has_federation() || (use == Use::kTask && !config.task().has_command())),
+      config.objective().empty() ? "constraint" : "objective",
+      "needs named outputs, which only a command and your own function or environment give");
   if (config.stop().has_steps() && !HasRollouts(config)) {
     settings.Reject("stop.steps", std::to_string(config.stop().steps()),
                     "counts steps in rollouts, and there are none here; use stop.evaluations");

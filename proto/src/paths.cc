@@ -11,8 +11,11 @@ void ResolvePaths(Message& message, const std::filesystem::path& folder) {
     command->set_config_dir((std::filesystem::current_path() / folder / "").parent_path());
   const auto& reflection = *message.GetReflection();
   ForEachValue(message, [&](const Field& field, int index) {
-    if (field.message_type() != nullptr && index < 0)
-      ResolvePaths(*reflection.MutableMessage(&message, &field), folder);
+    if (field.message_type() != nullptr) {
+      ResolvePaths(index < 0 ? *reflection.MutableMessage(&message, &field)
+                             : *reflection.MutableRepeatedMessage(&message, &field, index),
+                   folder);
+    }
     if (!SpecOf(field).path()) return;
     if (index >= 0) {
       const std::string path = reflection.GetRepeatedString(message, &field, index);

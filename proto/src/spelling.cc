@@ -88,13 +88,14 @@ std::string Respell(std::string_view text) {
   std::string result;
   char previous = '\0';       // The first character of the last token that counts.
   std::size_t start_end = 0;  // In the result, if the last word was `start`.
+  bool in_list = false;       // Of values, and not of blocks.
   while (!text.empty()) {
     const std::string_view token = text.substr(0, TokenLength(text));
     text.remove_prefix(token.size());
     if (StartsNumber(token[0])) {
       result += RespellNumber(token);
     } else if (IsLetter(token[0])) {
-      result += previous == ':' ? RespellValue(token) : LowerCase(token);
+      result += previous == ':' || in_list ? RespellValue(token) : LowerCase(token);
       start_end = LowerCase(token) == "start" ? result.size() : 0;
     } else if ((token[0] == '"' || token[0] == '\'') && previous == ':' && start_end > 0) {
       result.insert(start_end, "_choice").append(token);
@@ -103,6 +104,7 @@ std::string Respell(std::string_view text) {
     } else {
       result += token;
     }
+    in_list = token == "[" || (in_list && token != "]" && token != "{" && token != "<");
     if (token[0] != '#' && !std::isspace(token[0], std::locale::classic())) previous = token[0];
   }
   return result;

@@ -126,6 +126,7 @@ constexpr StrategyRules kStrategyRules[] = {
      .takes_optimizer = false,
      .has_criteria = true,
      .self_adapting = true,
+     .unordered_choices = true,
      .if_diverged =
          "the search diverged: the fitness improves without end; set bounds, or check the goal",
      .validate = ValidateCmaEs,

@@ -36,6 +36,8 @@ struct StrategyRules {
   // Whether its steps grow and shrink to any size. Then it can always take its first sigma from the
   // start, and draw back from failures in a caller's loop too.
   bool self_adapting = false;
+  // Whether it can search choices that have no order.
+  bool unordered_choices = false;
   std::string_view if_diverged =
       "the search diverged, and its last usable state was saved; try a lower learning rate or a "
       "larger sigma";

@@ -6,6 +6,7 @@
 
 #include "proto/src/federation_values.h"
 #include "proto/src/optimizer_values.h"
+#include "proto/src/output_values.h"
 #include "proto/src/schema.h"
 #include "proto/src/variable_values.h"
 
@@ -82,7 +83,7 @@ void ValidateTask(const Settings& settings) {
 
 std::optional<pb::Config::Goal> GoalOfTask(const pb::Config& config) {
   if (config.task().has_function()) return pb::Config::MINIMIZE;
-  if (HasRollouts(config)) return pb::Config::MAXIMIZE;
+  if (HasRollouts(config)) return GoalOfObjective(config).value_or(pb::Config::MAXIMIZE);
   if (config.task().has_dataset()) {
     return config.task().dataset().metric() == pb::DatasetConfig::ACCURACY ? pb::Config::MAXIMIZE
                                                                            : pb::Config::MINIMIZE;
@@ -96,6 +97,7 @@ void Validate(const Settings& settings) {
   ValidateFields(settings);
   ValidateStrategy(settings);
   ValidateVariables(settings);
+  ValidateOutputs(settings);
   ValidateOptimizer(settings);
   ValidateTask(settings);
   ValidateFederation(settings);

@@ -6,6 +6,7 @@
 
 #include "base/src/cells.h"
 #include "base/src/errors.h"
+#include "proto/src/conditions.h"
 #include "proto/src/validate.h"
 
 namespace saltus::internal {
@@ -13,12 +14,6 @@ namespace {
 
 // Doubles hold every half of an integer up to here.
 constexpr double kLargestInteger = 1e15;
-
-int IndexOfChoice(const pb::VariableConfig& variable, const std::string& choice) {
-  const auto found = std::find(variable.choice().begin(), variable.choice().end(), choice);
-  return found == variable.choice().end() ? -1
-                                          : static_cast<int>(found - variable.choice().begin());
-}
 
 // Checks one variable, and names it in every refusal.
 struct Checker {
@@ -34,6 +29,11 @@ struct Checker {
   void CheckChoices() const {
     if (variable.has_lower() || variable.has_upper() || variable.log() || variable.integer())
       Reject("choice", "", "cannot be combined with lower, upper, log or integer");
+    if (variable.has_step()) Reject("choice", "", "cannot be combined with step");
+    if (const pb::Config& config = settings.message;
+        variable.has_ordered() && !variable.ordered() && config.has_revision() &&
+        HasStrategy(config) && !IsUnordered(config, variable))
+      Reject("ordered", "false", "needs a new run of cma_es, the only search of unordered choices");
     std::set<std::string_view> seen;
     for (const std::string& choice : variable.choice()) {
       if (!seen.insert(choice).second) Reject("choice", Quoted(choice), "is listed twice");
@@ -62,10 +62,28 @@ struct Checker {
              "must be a whole number of magnitude at most 1e15, because integer is set");
   }
 
+  void CheckStep() const {
+    if (variable.log())
+      Reject("step", variable.step(), "cannot be combined with log; list the values as choices");
+    if (variable.integer() && variable.step() != std::round(variable.step()))
+      Reject("step", variable.step(), "must be a whole number, because integer is set");
+    const Range range = RangeOf(variable);
+    if (range.lower == range.upper && variable.lower() != variable.upper())
+      Reject("step", variable.step(), "is larger than the range, so only lower could be taken");
+    for (const double bound : {range.lower, range.upper}) {
+      if (std::isfinite(bound) && std::abs(bound) / variable.step() > kLargestInteger)
+        Reject("step", variable.step(), "is too small beside the bounds; leave it out");
+    }
+  }
+
   void Check() const {
     if (JudgedOnTests(settings.message) && (variable.has_start() || variable.has_start_choice()))
       Reject("start", "", "has no effect on a network; use start_weights");
     if (!variable.choice().empty()) CheckChoices();
+    if (variable.has_ordered() && variable.choice().empty())
+      Reject("ordered", "", "has an effect only on choices");
+    if (!variable.choice_type().empty() && variable.choice_type_size() != variable.choice_size())
+      Reject("choice_type", "", "needs one entry for each choice");
     if (variable.has_start_choice() && IndexOfChoice(variable, variable.start_choice()) < 0) {
       Reject("start_choice", Quoted(variable.start_choice()),
              variable.choice().empty() ? "must be a number without quotes"
@@ -75,9 +93,10 @@ struct Checker {
     if (variable.has_upper()) CheckBound("upper", variable.upper());
     const Range range = RangeOf(variable);
     if (range.lower > range.upper)
-      Reject("lower", range.lower, fmt::format("is above upper, which is {}", range.upper));
+      Reject("lower", range.lower, fmt::format("is above upper, which is {}", variable.upper()));
+    if (variable.has_step()) CheckStep();
     if (!variable.has_start()) return;
-    if (const std::string rule = BrokenStartRule(range, variable.start()); !rule.empty())
+    if (const std::string rule = BrokenStartRule(range, StartOf(variable)); !rule.empty())
       Reject("start", variable.start(), rule);
   }
 
@@ -88,6 +107,37 @@ struct Checker {
 
 }  // namespace
 
+int IndexOfChoice(const pb::VariableConfig& variable, const std::string& choice) {
+  const auto found = std::find(variable.choice().begin(), variable.choice().end(), choice);
+  return found == variable.choice().end() ? -1
+                                          : static_cast<int>(found - variable.choice().begin());
+}
+
+Grid Grid::Of(double origin, double step) {
+  constexpr int kExactPowers = 22;
+  Grid grid{origin, step};
+  const auto spelled = [&](double value) {
+    return std::round(value * grid.decimals) / grid.decimals == value;
+  };
+  for (int power = 0; power <= kExactPowers; ++power, grid.decimals *= 10) {
+    if (spelled(origin) && spelled(step)) return grid;
+  }
+  return {origin, step, INFINITY};
+}
+
+double Snapped(const Range& range, double value) {
+  if (range.grid == Grid()) return value;
+  const double nearest = range.grid.Nearest(value);
+  // Enough for a float, and for the digits that a spreadsheet keeps.
+  const double rounding = std::min(1e-7 * std::abs(value), 1e-2 * range.grid.step);
+  return std::abs(nearest - value) <= rounding + 1e-9 * range.grid.step ? nearest : value;
+}
+
+bool IsUnordered(const pb::Config& config, const pb::VariableConfig& variable) {
+  return !variable.choice().empty() && !variable.ordered() && config.revision() >= 2 &&
+         RulesOf(config).unordered_choices;
+}
+
 Range RangeOf(const pb::VariableConfig& variable) {
   if (!variable.choice().empty())
     return {.lower = 0, .upper = variable.choice_size() - 1.0, .integer = true};
@@ -95,11 +145,19 @@ Range RangeOf(const pb::VariableConfig& variable) {
   if (range.log && range.integer) range.lower = 1;
   if (variable.has_lower() && std::isfinite(variable.lower())) range.lower = variable.lower();
   if (variable.has_upper()) range.upper = variable.upper();
+  if (!variable.has_step()) return range;
+  range.integer = true;
+  range.grid = Grid::Of(std::isfinite(range.lower) ? range.lower : 0, variable.step());
+  if (std::isinf(range.upper)) return range;
+  const double top = range.grid.Nearest(range.upper);
+  range.upper = top <= range.upper + 1e-9 * range.grid.step
+                    ? std::min(top, range.upper)
+                    : range.grid.Nearest(top - range.grid.step);
   return range;
 }
 
 double StartOf(const pb::VariableConfig& variable) {
-  if (variable.has_start()) return variable.start();
+  if (variable.has_start()) return Snapped(RangeOf(variable), variable.start());
   if (!variable.choice().empty())
     return variable.has_start_choice() ? IndexOfChoice(variable, variable.start_choice()) : 0;
   const Range range = RangeOf(variable);
@@ -108,7 +166,7 @@ double StartOf(const pb::VariableConfig& variable) {
     start = range.log ? std::sqrt(range.lower) * std::sqrt(range.upper)
                       : (range.lower + range.upper) / 2;
   }
-  return std::clamp(range.integer ? std::round(start) : start, range.lower, range.upper);
+  return std::clamp(range.integer ? range.grid.Nearest(start) : start, range.lower, range.upper);
 }
 
 std::string ValueText(const pb::VariableConfig& variable, double value) {
@@ -123,7 +181,10 @@ std::string BrokenStartRule(const Range& range, double start) {
   if (!(start >= range.lower && start <= range.upper))
     return fmt::format("must be within the bounds, {} to {}", range.lower, range.upper);
   if (range.log && start <= 0) return "must be above 0, because log is set";
-  return range.integer && start != std::round(start) ? "must be a whole number" : "";
+  if (!range.integer || start == range.upper || start == range.grid.Nearest(start)) return "";
+  if (range.grid == Grid()) return "must be a whole number";
+  return fmt::format("must be a whole number of steps of {} from {}", range.grid.step,
+                     range.grid.origin);
 }
 
 std::string_view StartAdvice(const pb::Config& config) {
@@ -153,12 +214,15 @@ void ValidateVariables(const Settings& settings) {
       settings.Reject(path + ".name", Quoted(name), "is the name of an earlier variable");
     Checker{settings, config.variable(i), i}.Check();
   }
+  Conditions::Validate(settings);
 }
 
 void CompleteVariables(pb::Config& config) {
   for (pb::VariableConfig& variable : *config.mutable_variable()) {
     if (std::isinf(variable.lower())) variable.clear_lower();
     if (std::isinf(variable.upper())) variable.clear_upper();
+    // In that revision every list is ordered, and a config may now say so.
+    if (config.revision() < 2 && variable.ordered()) variable.clear_ordered();
   }
   if (config.variable().empty() || !(config.task().has_function() || config.task().has_command()))
     return;

@@ -8,6 +8,7 @@ from saltus._config import Config, ConfigLike
 from saltus._core import version as __version__
 from saltus._engine import Engine, LogEntry, Ticket
 from saltus._functions import maximize, minimize
+from saltus._history import Evaluations, load_history
 from saltus._optimizer import Optimizer
 from saltus._policy import Policy, load_policy
 from saltus._results import Report, Result, TrainResult
@@ -18,6 +19,7 @@ __all__ = [
     "Config",
     "ConfigLike",
     "Engine",
+    "Evaluations",
     "LogEntry",
     "Optimizer",
     "Policy",
@@ -26,6 +28,7 @@ __all__ = [
     "Ticket",
     "TrainResult",
     "__version__",
+    "load_history",
     "load_policy",
     "maximize",
     "minimize",
@@ -34,5 +37,16 @@ __all__ = [
 ]
 
 # A pickle names its class by module, and only this one's name is kept.
-for _public in (Config, Engine, LogEntry, Optimizer, Policy, Report, Result, Ticket, TrainResult):
+for _public in (
+    Config,
+    Engine,
+    Evaluations,
+    LogEntry,
+    Optimizer,
+    Policy,
+    Report,
+    Result,
+    Ticket,
+    TrainResult,
+):
     _public.__module__ = __name__

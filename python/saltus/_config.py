@@ -10,6 +10,7 @@ import numpy as np
 
 from saltus import _core
 from saltus._arrays import is_real
+from saltus._variables import with_spelled_choices
 
 WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
@@ -19,7 +20,8 @@ def value_text(value: Any, path: list[str]) -> str:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return f"{{ {fields_text(value, path)} }}"
+        fields = with_spelled_choices(value) if path == ["variable"] else value
+        return f"{{ {fields_text(fields, path)} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(value_text(item, path) for item in value)}]"
     if isinstance(value, bool):

@@ -1,20 +1,21 @@
 """Ask and tell."""
 
+import math
 import operator
 import os
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple, SupportsFloat
 
-import numpy as np
-
 from saltus import _core
 from saltus._arrays import Array, number, writable
 from saltus._config import Config, ConfigLike
 from saltus._forms import Bound, Form, Start
 from saltus._notices import notice
+from saltus._outputs import Outputs
 from saltus._pickling import from_bytes, saved_bytes
 from saltus._results import Report, report_of
+from saltus._variables import variables_of
 
 # What a checkpoint does not tell. An older pickle has only the first.
 PICKLED_FORM = ("named", "order", "buffers", "narrow")
@@ -70,9 +71,10 @@ class Engine:
         self, config: ConfigLike, start: Start = None, *, lower: Bound = None, upper: Bound = None
     ) -> None:
         settings = Config(config)._core
-        self._form, flat = Form.of(start, settings.variables(), settings.is_first_revision())
+        self._form, flat = Form.of(start, variables_of(settings), settings.is_first_revision())
         bounds = self._form.bounds(lower, upper)
         self._core = _core.Engine(settings, self._form.shapes, flat, bounds)
+        self._outputs = Outputs(*settings.outputs())
         for message in self.notices():
             notice(message)
 
@@ -103,9 +105,30 @@ class Engine:
         self._core.sample_batch(addresses, rows)
         return self._form.view(rows)
 
-    def tell(self, ticket: tuple[int, int], fitness: SupportsFloat) -> bool:
-        """Records a result, in any order. NaN means that it failed. False if it is too late."""
-        return self._core.tell(address(ticket), number(fitness, "the fitness"))
+    def tell(self, ticket: tuple[int, int], fitness: Any) -> bool:
+        """Records a result, in any order. NaN means that it failed. False if it is too late.
+
+        With constraints, the result is a dict or a sequence of outputs, as in `minimize`.
+        """
+        return self._core.tell(address(ticket), self._declared(fitness))
+
+    def tell_point(self, point: Any, fitness: Any) -> None:
+        """Tells the result of a point that you chose yourself. It is not counted as an evaluation.
+
+        If it is the best so far, it becomes `best` at once, and the next `update` moves the mean
+        there unless a candidate has beaten it.
+        """
+        outputs = self._declared(fitness)
+        self._core.tell_point(
+            self._form.flat(point), outputs if isinstance(outputs, list) else [outputs]
+        )
+
+    def _declared(self, result: Any) -> float | list[float]:
+        read = self._outputs.read(result, "the fitness")
+        assert not isinstance(read, str)
+        if isinstance(read, dict):
+            return [read.get(name, math.nan) for name in self._outputs.names]
+        return read
 
     def tell_log(self, log: Iterable[tuple[int, tuple[int, int], SupportsFloat]]) -> int:
         """Tells what serving processes logged, and returns how many entries were not too late.
@@ -141,6 +164,14 @@ class Engine:
     def best_fitness(self) -> float:
         """The fitness of `best`, or NaN while there is none."""
         return self._core.report().best_ever
+
+    def best_outputs(self) -> dict[str, float]:
+        """The outputs of `best` that the config declares."""
+        return self._core.best_outputs()
+
+    def feasible(self) -> bool:
+        """Whether `best` meets every constraint."""
+        return self._core.report().violation == 0
 
     def layout(self) -> dict[str, tuple[int, ...]]:
         """The shape of each tensor that is searched, by name. A plain array is named "x"."""
@@ -181,10 +212,9 @@ class Engine:
         core = engine._core = _core.Engine.load(
             path, None if config is None else Config(config)._core
         )
-        shapes = core.shapes()
-        named = list(shapes) != [("x", shapes[0][1])] or not shapes[0][1]
-        dtype = np.float64 if core.started_in_double() else np.float32
-        engine._form = Form(shapes, named, dtype).typed_by(core.config().variables())
+        variables = variables_of(core.config())
+        engine._form = Form.of_shapes(core.shapes(), core.started_in_double(), variables)
+        engine._outputs = Outputs(*core.config().outputs())
         return engine
 
     def __getstate__(self) -> dict[str, Any]:
@@ -193,6 +223,6 @@ class Engine:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         loaded = from_bytes(Engine.load, state["checkpoint"])
-        self._core = loaded._core
+        self._core, self._outputs = loaded._core, loaded._outputs
         form = {name: state[name] for name in PICKLED_FORM if name in state}
         self._form = replace(loaded._form, **form)

@@ -12,63 +12,31 @@ from numpy.typing import ArrayLike
 from saltus import _core
 from saltus._arrays import Array, is_tensor, numbers, rounded_inward
 from saltus._notices import notice
+from saltus._variables import Variable
 
 Start: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | None
 Side: TypeAlias = ArrayLike | Sequence[Any] | None  # None is no bound, also in a list.
 Bound: TypeAlias = Side | Mapping[str, Side]
-# Of each of a config's variables: its name, whether it is an integer, and its choices.
-Variables: TypeAlias = Sequence[tuple[str, bool, Sequence[str]]]
+Variables: TypeAlias = Mapping[str, Variable]
 
 
-def typed(values: Array, integer: bool, choices: Sequence[str]) -> Any:
-    """A variable's value as a float, an int or a choice's text, or an array of such."""
-    if values.ndim == 0:
-        return choices[int(values)] if choices else int(values) if integer else float(values)
-    if choices:
-        return np.array(choices, object)[values.astype(np.int64)]
-    return values.astype(np.int64) if integer else values
-
-
-def named_values(variables: Variables, point: Sequence[float]) -> dict[str, Any]:
-    pairs = zip(variables, point, strict=True)
-    return {name: typed(np.array(value), whole, choices) for (name, whole, choices), value in pairs}
-
-
-def read_as(text: str, dtype: np.dtype[Any]) -> float | None:
-    """The number that a choice spells, if any, to the precision of `dtype`."""
-    if dtype.kind == "b" and text.lower() in ("false", "true"):
-        return text.lower() == "true"
-    try:
-        with np.errstate(over="ignore"):
-            return float(dtype.type(float(text)) if dtype.kind == "f" else text)
-    except ValueError:
-        return None
-
-
-def choice_index(name: str, value: Any, choices: Sequence[str]) -> Any:
-    """A number is an index only where no choice could be taken for a number."""
-    if isinstance(value, str):
-        found = [index for index, text in enumerate(choices) if text == value]
-    else:
-        given = numbers(value, f"the start of {name!r}")
-        spelled = [read_as(text, given.dtype) for text in choices]
-        # The points of an array hold indices, so its start does too.
-        if given.ndim > 0 or all(number is None for number in spelled):
-            return given
-        found = [index for index, number in enumerate(spelled) if number == given.item()]
-    if len(found) != 1:
-        raise ValueError(f"the start of {name!r} is {value!r}: it must be one of {choices}")
-    return found[0]
-
-
-def start_of(name: str, value: Any, choices: Sequence[str] | None) -> Array:
-    given = choice_index(name, value, choices) if choices else value
-    return numbers(given, f"the start of {name!r}")
+def coded(point: Mapping[str, Any], variables: Variables, what: str) -> dict[str, Array]:
+    """With each choice as its index. A variable with a condition may be left out."""
+    arrays = {
+        name: variables[name].coded(value, what)
+        if name in variables
+        else numbers(value, f"{what} of {name!r}")
+        for name, value in point.items()
+    }
+    for name, variable in variables.items():
+        if variable.tests:
+            arrays.setdefault(name, np.array(variable.start))
+    return arrays
 
 
 def buffers_of(start: Mapping[str, Any], arrays: Mapping[str, Array]) -> list[str]:
     """The integer and boolean arrays among floating-point ones. Python's ints have no dtype."""
-    kinds = {name: arrays[name].dtype.kind for name in arrays if has_dtype(start[name])}
+    kinds = {name: arrays[name].dtype.kind for name in start if has_dtype(start[name])}
     if any(kind == "f" and not np.isscalar(start[name]) for name, kind in kinds.items()):
         return [name for name, kind in kinds.items() if kind != "f"]
     return []
@@ -85,7 +53,7 @@ class Form:
     shapes: Sequence[tuple[str, Sequence[int]]]
     named: bool
     dtype: type[np.floating[Any]]
-    kinds: Mapping[str, tuple[bool, Sequence[str]]] = field(default_factory=dict)
+    variables: Variables = field(default_factory=dict)
     # For a state_dict: every name in order, the buffers that are not searched, and the tensors
     # whose type is narrower than `dtype`.
     order: Sequence[str] = ()
@@ -98,26 +66,30 @@ class Form:
         if start is None:
             if not variables:
                 raise ValueError("a start is needed, unless the config has variables")
-            form = Form([(name, ()) for name, _, _ in variables], True, np.float64)
-            return form.typed_by(variables), np.empty(0)
+            shapes = [(name, ()) for name in variables]
+            return Form(shapes, True, np.float64, variables), np.empty(0)
         if isinstance(start, Mapping):
             if not start or not all(isinstance(name, str) for name in start):
                 raise ValueError(
                     "a start that is a dict needs at least one array, each under a str"
                 )
-            choices = {name: texts for name, _, texts in variables}
-            arrays = {name: start_of(name, start[name], choices.get(name)) for name in start}
+            arrays = coded(start, variables, "the start")
             if any(map(is_tensor, start.values())) and not first_revision:
-                form = Form.of_state_dict(start, arrays, choices.keys())
+                form = Form.of_state_dict(start, arrays, variables.keys())
             else:
                 form = Form.of_arrays(arrays, named=True)
         else:
             arrays = {"x": np.atleast_1d(numbers(start, "the start"))}
             form = Form.of_arrays(arrays, named=False)
-        flat = [
-            np.ascontiguousarray(arrays[name], form.dtype).reshape(-1) for name, _ in form.shapes
-        ]
-        return form.typed_by(variables), flat[0] if len(flat) == 1 else np.concatenate(flat)
+        return replace(form, variables=variables), form.joined(arrays)
+
+    @staticmethod
+    def of_shapes(
+        shapes: Sequence[tuple[str, Sequence[int]]], in_double: bool, variables: Variables
+    ) -> "Form":
+        """For what was stored. One tensor named "x" is an array."""
+        named = list(shapes) != [("x", shapes[0][1])] or not shapes[0][1]
+        return Form(shapes, named, np.float64 if in_double else np.float32, variables)
 
     @staticmethod
     def of_arrays(arrays: Mapping[str, Array], named: bool) -> "Form":
@@ -148,13 +120,40 @@ class Form:
             for name, array in searched.items()
             if name in free and array.dtype.kind == "f" and array.itemsize < form.dtype().itemsize
         }
-        return replace(form, order=list(start), buffers=buffers, narrow=narrow)
+        return replace(form, order=list(arrays), buffers=buffers, narrow=narrow)
 
-    def typed_by(self, variables: Variables) -> "Form":
-        """A variable that is one named value gets its own type."""
-        scalars = {name for name, shape in self.shapes if not shape}
-        kinds = {name: (whole, choices) for name, whole, choices in variables if name in scalars}
-        return replace(self, kinds=kinds)
+    def joined(self, arrays: Mapping[str, Array]) -> Array:
+        flat = [np.ascontiguousarray(arrays[name], self.dtype).ravel() for name, _ in self.shapes]
+        return flat[0] if len(flat) == 1 else np.concatenate(flat)
+
+    def flat(self, point: Any) -> Array:
+        """A user's own point, which must have this form."""
+        what = "the told value"
+        if self.named != isinstance(point, Mapping):
+            raise ValueError(f"the point must be {'a dict' if self.named else 'an array'}")
+        if self.named:
+            arrays = coded(point, self.variables, what)
+        else:
+            arrays = {"x": np.atleast_1d(numbers(point, what))}
+        if odd := (arrays.keys() - self.buffers.keys()) ^ dict(self.shapes).keys():
+            raise ValueError(f"the point and the start must both have {min(map(repr, odd))}")
+        for name, shape in self.shapes:
+            if arrays[name].shape != tuple(shape):
+                raise ValueError(f"{name!r} has shape {arrays[name].shape}, not {tuple(shape)}")
+        for variable in self.conditional:
+            if variable.name not in point and variable.is_active(arrays):
+                raise ValueError(f"the point needs a value of {variable.name!r}")
+        return self.joined(arrays)
+
+    @cached_property
+    def scalars(self) -> Variables:
+        """The variables that are one named value each, and so get their own types."""
+        names = (name for name, shape in self.shapes if not shape)
+        return {name: self.variables[name] for name in names if name in self.variables}
+
+    @cached_property
+    def conditional(self) -> list[Variable]:
+        return [variable for variable in self.scalars.values() if variable.tests]
 
     @cached_property
     def size(self) -> int:
@@ -175,8 +174,12 @@ class Form:
         rows, tensors, offset = flat.shape[:-1], {}, 0
         for name, shape in self.shapes:
             end = offset + math.prod(shape)
-            values, offset = flat[..., offset:end].reshape((*rows, *shape)), end
-            tensors[name] = typed(values, *self.kinds[name]) if name in self.kinds else values
+            tensors[name], offset = flat[..., offset:end].reshape((*rows, *shape)), end
+        inactive = [] if rows else [one for one in self.conditional if not one.is_active(tensors)]
+        for name, variable in self.scalars.items():
+            tensors[name] = variable.typed(tensors[name])
+        for variable in inactive:
+            del tensors[variable.name]
         return self.completed(tensors, rows) if self.order else tensors
 
     def completed(self, tensors: dict[str, Any], rows: tuple[int, ...]) -> dict[str, Any]:
@@ -185,7 +188,7 @@ class Form:
             tensors[name] = tensors[name].astype(dtype)
         for name, buffer in self.buffers.items():
             tensors[name] = np.broadcast_to(buffer, (*rows, *buffer.shape)).copy()
-        return {name: tensors[name] for name in self.order}
+        return {name: tensors[name] for name in self.order if name in tensors}
 
     def bounds(self, lower: Bound, upper: Bound) -> _core.Bounds:
         return _core.Bounds(self.side(lower, "lower", -np.inf), self.side(upper, "upper", np.inf))

@@ -1,22 +1,28 @@
 """Searching for the best point of a Python function."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import starmap
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 from typing_extensions import Unpack
 
 from saltus import _core
-from saltus._arrays import Array, number, numbers
+from saltus._arrays import Array
 from saltus._config import ConfigLike
 from saltus._forms import Bound, Form, Start
+from saltus._history import Prior, evaluations_of, take_prior
+from saltus._outputs import Outputs, Returned, cause_of
 from saltus._results import Result, figures_of
 from saltus._runs import Callback, Folder, config_of_run, hooks
+from saltus._variables import variables_of
 from saltus._workers import Workers
+
+Catch: TypeAlias = type[Exception] | tuple[type[Exception], ...]
+WHAT = "the objective's result"
 
 
 class Options(TypedDict, total=False):
@@ -29,6 +35,8 @@ class Options(TypedDict, total=False):
     resume: bool
     callback: Callback | None
     progress: bool | None
+    prior: Prior
+    catch: Catch
 
 
 @dataclass
@@ -38,10 +46,12 @@ class Objective:
     function: Callable[..., Any]
     form: Form
     batch: bool
+    outputs: Outputs
+    catch: Catch
     # What the last call has scored so far, one repeat after another.
-    scored: list[float] = field(default_factory=list)
+    scored: list[Returned] = field(default_factory=list)
 
-    def __call__(self, chunk: tuple[Array, int, Array | None]) -> list[float]:
+    def __call__(self, chunk: tuple[Array, int, Array | None]) -> list[Returned]:
         rows, repeats, seeds = chunk
         self.scored = []
         score = self.together if self.batch else self.each
@@ -53,20 +63,23 @@ class Objective:
 
     def each(self, rows: Array, seeds: Array | None) -> None:
         points = map(self.form.view, rows) if self.form.named else self.form.view(rows)
-        function, keep, what = self.function, self.scored.append, "the objective's result"
-        if seeds is None:
-            for point in points:
-                keep(number(function(point), what))
-        else:
-            for point, seed in zip(points, seeds.tolist(), strict=True):
-                keep(number(function(point, seed), what))
+        function, keep, read = self.function, self.scored.append, self.outputs.read
+        given = None if seeds is None else iter(seeds.tolist())
+        for point in points:
+            try:
+                result = function(point) if given is None else function(point, next(given))
+            except self.catch as error:
+                keep(cause_of(error))
+            else:
+                keep(float(result) if isinstance(result, float) else read(result, WHAT))
 
     def together(self, rows: Array, seeds: Array | None) -> None:
-        result = self.function(self.form.view(rows), *([] if seeds is None else [seeds]))
-        values = numbers(result, "the objective's result")
-        if values.shape not in ((len(rows),), (len(rows), 1)):
-            raise ValueError(f"the objective gave shape {values.shape} for a batch of {len(rows)}")
-        self.scored.extend(values.reshape(-1).astype(float, copy=False).tolist())
+        try:
+            result = self.function(self.form.view(rows), *([] if seeds is None else [seeds]))
+        except self.catch as error:
+            self.scored.extend([cause_of(error)] * len(rows))
+        else:
+            self.scored.extend(self.outputs.read_batch(result, len(rows), WHAT))
 
 
 @dataclass(frozen=True)
@@ -111,7 +124,7 @@ class Scorer:
                 finally:
                     generation.keep(first, count, objective.scored)
             return
-        finished: dict[int, list[float]] = {}
+        finished: dict[int, list[Returned]] = {}
         try:
             self.pool.map(members, size, partial(self.sample, generation), results=finished)
         finally:
@@ -122,7 +135,7 @@ class Scorer:
         self,
         generation: _core.Generation,
         unknown: list[tuple[int, int]],
-        done: Callable[[int, float, float], None],
+        done: Callable[[int, Returned, float], None],
     ) -> None:
         """For a journal or retries: gives `done` each evaluation's index, value and seconds."""
         size = max(len(unknown) if self.batch is True else self.batch, 1)
@@ -134,9 +147,9 @@ class Scorer:
             seeds = self.given_seeds([[generation.seed(*place)] for place in places])
             return rows, 1, seeds if self.seeded else None
 
-        unwritten: dict[int, Iterator[tuple[int, float, float]]] = {}
+        unwritten: dict[int, Iterator[tuple[int, Returned, float]]] = {}
 
-        def record(index: int, column: list[float], seconds: float) -> None:
+        def record(index: int, column: Sequence[Returned], seconds: float) -> None:
             values = enumerate(column, index * size)
             entries = [(row, value, seconds / len(column)) for row, value in values]
             # This loop runs in C, where Ctrl-C cannot split it. A second call finds nothing left.
@@ -159,7 +172,12 @@ def optimize(
     resume: bool = False,
     callback: Callback | None = None,
     progress: bool | None = None,
+    prior: Prior = None,
+    catch: Catch = (),
 ) -> Result:
+    kinds = tuple(catch) if isinstance(catch, tuple | list) else (catch,)
+    if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
+        raise ValueError(f"catch = {catch!r}: must be a kind of Exception, or a tuple of such")
     if not callable(function):
         raise ValueError(f"the objective must be callable, not {repr(function)[:80]}")
     if not isinstance(batch, int) or batch < 0:
@@ -167,19 +185,26 @@ def optimize(
     if batch is True and workers != 1:
         raise ValueError("with workers, set batch to a number, so that they change no result")
     settings = config_of_run(config, out, resume)._core
+    histories = take_prior(prior, settings)
     first_revision = settings.is_first_revision()
-    form, start = Form.of(x0, settings.variables(), first_revision)
+    form, start = Form.of(x0, variables_of(settings), first_revision)
     bounds = form.bounds(lower, upper)
     best, mean = form.empty(), form.empty()
-    objective = Objective(function, form, bool(batch))
-    with hooks(out, resume, callback, progress) as run, Workers(workers, objective) as pool:
+    objective = Objective(function, form, bool(batch), Outputs(*settings.outputs()), kinds)
+    with (
+        hooks(out, resume, callback, progress, histories) as run,
+        Workers(workers, objective) as pool,
+    ):
         advice = "draw only from the seed that seeded=True passes to the objective"
         pool.check_randomness(function, "the objective", advice)
         score = Scorer(pool, objective, form, batch, seeded, first_revision)
         summary = _core.optimize(
             settings, run, maximize, form.shapes, start, bounds, score.whole, score.each, best, mean
         )
-    return Result(**figures_of(summary), best=form.view(best), mean=form.view(mean))
+    history = None if summary.history is None else evaluations_of(summary.history, form)
+    return Result(
+        **figures_of(summary), history=history, best=form.view(best), mean=form.view(mean)
+    )
 
 
 def minimize(
@@ -189,7 +214,9 @@ def minimize(
 
     `x0` is an array or a dict of named arrays. `f` gets each point in that form, and may keep it.
     In a `state_dict` each tensor keeps its type, and integer and boolean buffers are not searched.
-    Without `x0`, a point is a dict of the config's variables: floats, ints and texts.
+    Without `x0`, a point is a dict of the config's variables: floats, ints and choices.
+    `f` returns a number. With an `objective` or a `constraint` in the config it returns a dict of
+    outputs by name, or a sequence of the objective and then each constraint's output.
     NaN or an infinity counts as a failed evaluation. An exception, or Ctrl-C, saves the run and is
     raised here.
 
@@ -206,6 +233,9 @@ def minimize(
             that run stored it.
         callback: Gets each generation's `Report`, and stops the run by returning True.
         progress: Shows a bar. By default it does on a terminal and in a notebook.
+        prior: Earlier evaluations to start from: a result's `history`, the path of a run folder or
+            of a CSV file, or a list of such.
+        catch: The exceptions that count as a failed evaluation, and do not end the run.
     """
     return optimize(False, f, x0, config, **known(options))
 

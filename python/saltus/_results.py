@@ -1,9 +1,11 @@
 """What a generation and a run give back."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from saltus import _core
+from saltus._history import Evaluations
+from saltus._notebook import result_html
 from saltus._policy import Policy
 
 
@@ -31,6 +33,9 @@ class Report:
     """None while the run goes on."""
     stop_detail: str
     """If `cma_es` gave that reason, its criterion, such as `"tol_fun"`."""
+    violation: float = 0.0
+    """How far the point of `best_ever` is from meeting the constraints. 0 means that it does."""
+    test_violation: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +54,15 @@ class Summary:
     """As a config names it."""
     explanation: str = ""
     """Why the run ended, with the setting that would change that."""
+    outputs: dict[str, float] = field(default_factory=dict)
+    """At the best point, or of a policy in its final test."""
+    feasible: bool = True
+    """Whether those outputs meet every constraint."""
+    violated: list[str] = field(default_factory=list)
+    """The names of the constraints that they break."""
+    history: Evaluations | None = field(default=None, compare=False)
+    """Every evaluation, if there is a journal or `stop.evaluations` is at most 100,000."""
+    _maximizes: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,9 +70,12 @@ class Result(Summary):
     """How `minimize` or `maximize` ended. Its points have the form of the start."""
 
     best: Any
-    """The point that gave `best_fitness`."""
+    """The point that gave `best_fitness`. It is infeasible only if every point was."""
     mean: Any
     """Where the search ended."""
+
+    def _repr_html_(self) -> str:
+        return result_html(self, self.best, f"Best {self.best_fitness:.6g}", self._maximizes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +88,11 @@ class TrainResult(Summary):
     best: dict[str, Any] | None
     """The best point of a function or a command that has variables, by name."""
     _policies: tuple[Policy, Policy] | None
+
+    def _repr_html_(self) -> str:
+        tested = self._policies is not None
+        score = f"Final test {self.test_fitness:.6g}" if tested else f"Best {self.best_fitness:.6g}"
+        return result_html(self, self.best, score, self._maximizes)
 
     @property
     def policy(self) -> Policy:
@@ -90,7 +112,8 @@ class TrainResult(Summary):
         return self._policies[index]
 
 
-REPORT_FIELDS = [field.name for field in fields(Report)]
+REPORT_FIELDS = [one.name for one in fields(Report)]
+SUMMARY_FIELDS = {one.name for one in fields(Summary)} - {"history"}
 
 
 def report_of(report: _core.Report) -> Report:
@@ -104,4 +127,4 @@ def figures_of(summary: _core.Summary) -> dict[str, Any]:
     # The run has saved. This is for an objective that swallowed Python's own exception.
     if summary.stop_reason == "interrupted":
         raise KeyboardInterrupt
-    return {field.name: getattr(summary, field.name) for field in fields(Summary)}
+    return {name: getattr(summary, name.lstrip("_")) for name in SUMMARY_FIELDS}

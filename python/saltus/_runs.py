@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -44,6 +44,7 @@ class Bar:
         self.due = time.monotonic() + 0.1
         self.bar.n = done if report.stop_reason == "none" else 1
         score = f"best {report.best_ever:.4g}" if math.isnan(self.test) else f"test {self.test:.4g}"
+        score += " (infeasible)" if math.isnan(self.test) and report.violation > 0 else ""
         self.bar.set_postfix_str(
             f"generation {report.generation}, {score}, mean {report.fitness_mean:.4g}"
         )
@@ -73,7 +74,11 @@ def notify(message: bytes) -> None:
 
 @contextmanager
 def hooks(
-    out: Folder | None, resume: bool, callback: Callback | None, progress: bool | None
+    out: Folder | None,
+    resume: bool,
+    callback: Callback | None,
+    progress: bool | None,
+    prior: Sequence[_core.Evaluations] = (),
 ) -> Iterator[_core.Hooks]:
     if resume and out is None:
         raise ValueError("resume=True needs the run folder, `out`")
@@ -103,6 +108,7 @@ def hooks(
             observe if bar or callback else None,
             notify,
             bar.show_test if bar else None,
+            prior,
         )
 
 

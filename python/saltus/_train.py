@@ -1,20 +1,24 @@
 """Training a policy for a Gymnasium environment, or a config's own task."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from saltus import _core
 from saltus._arrays import Array, number
 from saltus._config import Config, ConfigLike
-from saltus._forms import named_values
+from saltus._history import Prior, evaluations_of, stored_form, take_prior
 from saltus._notices import notice
+from saltus._outputs import Outputs
 from saltus._policy import Policy
 from saltus._results import TrainResult, figures_of
 from saltus._runs import Callback, Folder, config_of_run, hooks
 from saltus._spaces import describe
+from saltus._variables import variables_of
 from saltus._workers import Workers
 
 
@@ -30,6 +34,8 @@ class Game:
     def __init__(self, config: Config, env: Any) -> None:
         self.spec, size, spaces = describe(env)
         self.env, self.spaces = env, spaces
+        self.info: Any = {}  # Of the last step.
+        declared = Outputs(*config._core.outputs())
         discrete = hasattr(env.action_space, "n")
 
         def reset(seed: int) -> Array:
@@ -38,15 +44,20 @@ class Game:
 
         def step(outputs: list[float]) -> tuple[Array, float, bool]:
             result = env.step(spaces.action(outputs, discrete))
-            observation, reward, terminated, truncated, _ = checked(result, "step", 5)
+            observation, reward, terminated, truncated, self.info = checked(result, "step", 5)
             return (
                 spaces.inputs(observation, size),
                 number(reward, "a reward"),
                 bool(terminated or truncated),
             )
 
+        def outputs() -> dict[str, float]:
+            return declared.named(self.info) if isinstance(self.info, Mapping) else {}
+
         time_limit = getattr(getattr(env, "spec", None), "max_episode_steps", None) or sys.maxsize
-        self.player = _core.Player(config._core, self.spec, int(time_limit), reset, step, notice)
+        self.player = _core.Player(
+            config._core, self.spec, int(time_limit), reset, step, outputs, notice
+        )
 
 
 class Play:
@@ -130,31 +141,39 @@ def train(
     resume: bool = False,
     callback: Callback | None = None,
     progress: bool | None = None,
+    prior: Prior = None,
 ) -> TrainResult:
     """Trains the network in the config's `task.control` to maximise an environment's return.
 
     `env` makes a Gymnasium environment with box or discrete spaces, or is the id of one. Its
     episodes may depend only on their seed and actions. If they may never end, set
-    `task.control.max_steps`.
+    `task.control.max_steps`. An `objective` or a `constraint` in the config names a key of each
+    episode's last `info`, or `return`.
 
-    Without `env`, this runs the
-    config's `task` on the config's threads, as the program does. The other arguments are those of
-    `minimize`.
+    Without `env`, this runs the config's `task` on the config's threads, as the program does. The
+    other arguments are those of `minimize`.
     """
     if env is None and workers != 1:
         raise ValueError("workers are for an environment in Python; a built-in task uses `threads`")
     settings = config_of_run(config, out, resume)
-    with hooks(out, resume, callback, progress) as run:
+    histories = take_prior(prior, settings._core)
+    with hooks(out, resume, callback, progress, histories) as run:
         summary = (
             _core.run_task(settings._core, run)
             if env is None
             else train_on(settings, env, workers, run)
         )
     last, best = summary.policy, summary.best_policy
+    variables, rows = variables_of(settings._core), summary.history
+    point = {name: variables[name].typed(np.array(value)) for name, value in summary.best}
+    history = None
+    if rows is not None:
+        history = evaluations_of(rows, stored_form(rows, settings._core, last is None))
     return TrainResult(
         **figures_of(summary),
+        history=history,
         test_fitness=summary.test_fitness,
         test_std=summary.test_std,
-        best=named_values(settings._core.variables(), summary.best) if summary.best else None,
+        best=point or None,
         _policies=(Policy(last), Policy(best)) if last and best else None,
     )

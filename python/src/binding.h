@@ -4,11 +4,13 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <span>
@@ -44,7 +46,11 @@ ConstValues Readable(const Array<nb::ro>& array);
 Layout LayoutOf(const Shapes& shapes);
 Shapes ShapesOf(const Layout& layout);
 
+// Names that are not UTF-8 are mended.
+nb::dict NamedNumbers(const std::vector<std::pair<std::string, double>>& numbers);
+
 void BindEngine(nb::module_& module);
+void BindHistory(nb::module_& module);
 void BindRuns(nb::module_& module);
 
 }  // namespace saltus::internal

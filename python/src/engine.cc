@@ -81,6 +81,18 @@ void BindTelling(nb::class_<LockedEngine>& type) {
              return self.Shared(
                  [&](Engine& engine) { return engine.Tell(TicketAt(address), fitness); });
            })
+      .def("tell",
+           [](LockedEngine& self, Address address, const std::vector<double>& outputs) {
+             return self.Shared(
+                 [&](Engine& engine) { return engine.Tell(TicketAt(address), outputs); });
+           })
+      .def("tell_point",
+           [](LockedEngine& self, const Array<nb::ro>& point, const std::vector<double>& outputs) {
+             self.Exclusive([&](Engine& engine) {
+               std::visit([&](auto values) { engine.TellPoint(values, outputs); }, Readable(point));
+             });
+           })
+      .def("best_outputs", [](LockedEngine& self) { return self.Shared(&Engine::best_outputs); })
       .def("tell_log",
            [](LockedEngine& self, const std::vector<Line>& lines) {
              std::vector<LogEntry> log;

@@ -6,10 +6,14 @@
 #include "cli/src/command_line.h"
 #include "cli/src/report/page.h"
 #include "policies/src/rollouts/policy_state.h"
+#include "proto/src/conditions.h"
 #include "proto/src/inheritance.h"
+#include "proto/src/output_values.h"
 #include "proto/src/schema.h"
 #include "proto/src/settings.h"
 #include "proto/src/spelling.h"
+#include "proto/src/validate.h"
+#include "proto/src/variable_values.h"
 #include "python/src/binding.h"
 #include "run/src/folder/stored_config.h"
 #include "saltus/report.h"
@@ -29,14 +33,36 @@ bool IsEnum(const std::vector<std::string>& path) {
   return field != nullptr && field->enum_type() != nullptr;
 }
 
-// Of each variable: its name, whether it is an integer, and its choices.
-auto VariablesOf(const Config& config) {
-  std::vector<std::tuple<std::string, bool, std::vector<std::string>>> variables;
-  for (const pb::VariableConfig& variable : Settings::Of(config).message.variable()) {
-    variables.emplace_back(variable.name(), variable.integer(),
-                           std::vector(variable.choice().begin(), variable.choice().end()));
+// The fields of Variable in _variables.py. It refuses a config whose variables are not valid.
+nb::list VariablesOf(const Config& config) {
+  ValidateFields(Settings::Of(config));
+  ValidateVariables(Settings::Of(config));
+  const pb::Config& message = Settings::Of(config).message;
+  std::vector<std::vector<std::pair<std::string, std::vector<double>>>> tests(
+      message.variable_size());
+  const Conditions conditions(message);
+  for (const Conditions::Conditional& one : conditions.conditionals()) {
+    for (const Conditions::Test& test : one.tests)
+      tests[one.variable].emplace_back(message.variable(test.variable).name(), test.choices);
+  }
+  nb::list variables;
+  for (const pb::VariableConfig& variable : message.variable()) {
+    std::vector<std::string> types;
+    for (int i = 0; i < variable.choice_type_size(); ++i)
+      types.emplace_back(pb::VariableConfig::ChoiceType_Name(variable.choice_type(i)));
+    variables.append(nb::make_tuple(variable.name(), variable.integer(),
+                                    std::vector(variable.choice().begin(), variable.choice().end()),
+                                    types, StartOf(variable), tests[variables.size()]));
   }
   return variables;
+}
+
+void AddPrior(Config& config, const std::filesystem::path& path) {
+  Settings settings = Settings::Of(config);
+  if (std::ranges::count(settings.message.prior(), path.string(), &pb::PriorConfig::path) > 0)
+    return;
+  settings.message.add_prior()->set_path(path.string());
+  config = settings.ToConfig();
 }
 
 Config Resuming(const Config& config, const std::filesystem::path& folder) {
@@ -57,6 +83,12 @@ void BindConfig(nb::module_& module) {
       .def("resuming", &Resuming)
       .def("is_first_revision",
            [](const Config& self) { return Settings::Of(self).message.revision() == 1; })
+      .def("add_prior", &AddPrior)
+      .def("outputs",
+           [](const Config& self) {
+             const pb::Config& message = Settings::Of(self).message;
+             return std::pair(OutputNames(message), !message.objective().empty());
+           })
       .def("variables", &VariablesOf);
   nb::class_<Bounds>(module, "Bounds")
       .def("__init__",
@@ -84,6 +116,8 @@ void BindReport(nb::module_& module) {
       .def_ro("test_mean", &Report::test_mean)
       .def_ro("test_std", &Report::test_std)
       .def_ro("progress", &Report::progress)
+      .def_ro("violation", &Report::violation)
+      .def_ro("test_violation", &Report::test_violation)
       .def_prop_ro("stop_reason",
                    [](const Report& report) { return ToString(report.stop_reason); });
 }
@@ -161,6 +195,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   internal::BindReport(module);
   internal::BindPolicy(module);
   internal::BindEngine(module);
+  internal::BindHistory(module);
   internal::BindRuns(module);
   module.def(
       "write_report",

@@ -4,6 +4,7 @@
 #include "base/src/arithmetic.h"
 #include "base/src/errors.h"
 #include "base/src/threads.h"
+#include "proto/src/output_values.h"
 #include "python/src/binding.h"
 #include "run/src/problems/evaluator.h"
 
@@ -15,7 +16,7 @@ struct Generation {
     constexpr double kValuesWorthAThread = 32768;
     const std::size_t size = candidates.dimension();
     const std::size_t count = rows.size() / size;
-    if (first + count > candidates.size()) Refuse("there are only {} members", candidates.size());
+    RequireMembers(first + count);
     ParallelShares(
         ThreadsWorthWaking(threads, static_cast<double>(rows.size()), kValuesWorthAThread), count,
         2, [&](std::size_t begin, std::size_t end) {
@@ -30,7 +31,8 @@ struct Generation {
   // Takes the values of `count` members, one repeat after another. A member has failed if the list
   // ends before its last value.
   void Keep(std::size_t first, std::size_t count, const std::vector<double>& values) const {
-    if (first + count > outcomes.size()) Refuse("there are only {} members", outcomes.size());
+    if (names.size() > 1) return KeepAny(first, count, {values.begin(), values.end()});
+    RequireMembers(first + count);
     std::vector<double> repeats(candidates.repeats());
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t repeat = 0, at = i; repeat < repeats.size(); ++repeat, at += count)
@@ -39,40 +41,59 @@ struct Generation {
     }
   }
 
+  void KeepAny(std::size_t first, std::size_t count, std::vector<Returned> values) const {
+    RequireMembers(first + count);
+    for (std::size_t i = 0; i < count; ++i) {
+      std::vector<Trial> repeats(candidates.repeats());
+      for (std::size_t repeat = 0, at = i; at < values.size(); ++repeat, at += count)
+        repeats.at(repeat) = TrialOf(names, std::move(values[at]));
+      outcomes.SetToMean(first + i, std::move(repeats));
+    }
+  }
+
+  void RequireMembers(std::size_t count) const {
+    if (count > candidates.size()) Refuse("there are only {} members", candidates.size());
+  }
+
   const Candidates& candidates;
   Outcomes& outcomes;
   int threads;
+  std::span<const std::string> names;  // Of the outputs.
 };
 
 // Python spreads a generation over its own workers.
 class PythonEvaluator final : public Evaluator {
  public:
   PythonEvaluator(const pb::Config& config, const nb::object& score, const nb::object& score_each)
-      : threads_(ThreadBudget(config.threads())), score_(score), score_each_(score_each) {}
+      : threads_(ThreadBudget(config.threads())),
+        names_(OutputNames(config)),
+        score_(score),
+        score_each_(score_each) {}
 
   // Any generation is one block.
   std::size_t block_size() const override { return kMostValues; }
 
   void Score(const Candidates& candidates, const Block& /*block*/, Outcomes& outcomes) override {
     const nb::gil_scoped_acquire gil;
-    score_(Generation{candidates, outcomes, threads_});
+    score_(Generation{candidates, outcomes, threads_, names_});
   }
 
   void ScoreEach(const Candidates& candidates, int /*worker*/,
                  std::span<const Evaluation> evaluations, Outcomes& outcomes, Done done) override {
     std::vector<std::pair<std::size_t, std::size_t>> places;
     for (const Evaluation& one : evaluations) places.emplace_back(one.member, one.repeat);
-    const auto record = [&](std::size_t index, double fitness, double seconds) {
-      outcomes.fitness(evaluations[index].row) = fitness;
+    const auto record = [&](std::size_t index, Returned value, double seconds) {
+      outcomes.Set(evaluations[index].row, TrialOf(names_, std::move(value)));
       done(evaluations[index], seconds);
     };
     const nb::gil_scoped_acquire gil;
-    score_each_(Generation{candidates, outcomes, threads_}, places,
+    score_each_(Generation{candidates, outcomes, threads_, names_}, places,
                 nb::cpp_function(record, WithoutGil()));
   }
 
  private:
   int threads_;
+  std::vector<std::string> names_;
   const nb::object& score_;
   const nb::object& score_each_;
 };

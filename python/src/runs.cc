@@ -22,12 +22,19 @@ struct Hooks {
   nb::object observe;  // Or None.
   nb::object notify;
   nb::object show_test;  // Or None.
+  std::vector<Evaluations> prior;
+};
+
+struct PythonSummary : TaskResult {
+  std::vector<std::pair<std::string, double>> ordered_outputs;
+  bool maximizes;
 };
 
 // Calls run(launch) without the GIL.
-TaskResult Launched(const Config& config, Use use, std::size_t dimension, const Hooks& hooks,
-                    const Bounds& bounds, FunctionRef<TaskResult(const Launch&)> run) {
+PythonSummary Launched(const Config& config, Use use, std::size_t dimension, const Hooks& hooks,
+                       const Bounds& bounds, FunctionRef<TaskResult(const Launch&)> run) {
   RunOptions options{hooks.folder.value_or(""), hooks.resume, bounds.lower, bounds.upper};
+  options.prior = hooks.prior;
   if (!hooks.observe.is_none()) {
     options.observers.emplace_back([&](const Report& report) {
       const nb::gil_scoped_acquire gil;
@@ -50,17 +57,22 @@ TaskResult Launched(const Config& config, Use use, std::size_t dimension, const 
     options.interrupt = &InterruptScope::flag();
   }
   const nb::gil_scoped_release release;
-  return run(Launch(config, use, options, Team::Alone(), dimension));
+  const Launch launch(config, use, options, Team::Alone(), dimension);
+  const TaskResult result = run(launch);
+  return {result, InDeclaredOrder(launch.config(), result.outputs), GoalSign(launch.config()) > 0};
 }
 
-TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maximize,
-                            const Shapes& shapes, const Array<nb::ro>& start, const Bounds& bounds,
-                            const nb::object& score, const nb::object& score_each,
-                            const Array<>& best, const Array<>& mean) {
+PythonSummary OptimizeInPython(const Config& config, const Hooks& hooks, bool maximize,
+                               const Shapes& shapes, const Array<nb::ro>& start,
+                               const Bounds& bounds, const nb::object& score,
+                               const nb::object& score_each, const Array<>& best,
+                               const Array<>& mean) {
   const Layout layout = LayoutOf(shapes);
   const Use use = maximize ? Use::kMaximize : Use::kMinimize;
   const auto search = [&](const Launch& launch) {
-    PointProblem problem(launch.config(), {layout, [&] { return Point(Readable(start)); }},
+    Problem::Facts facts{layout, [&] { return Point(Readable(start)); }};
+    facts.gives_trials = true;
+    PointProblem problem(launch.config(), std::move(facts),
                          std::make_unique<PythonEvaluator>(launch.config(), score, score_each));
     Run run(launch, problem);
     const RunSummary summary = run.ToEnd();
@@ -74,8 +86,11 @@ TaskResult OptimizeInPython(const Config& config, const Hooks& hooks, bool maxim
 // Lives only while the GIL is held.
 class PythonEnvironment final : public Environment {
  public:
-  PythonEnvironment(EnvironmentSpec spec, nb::object reset, nb::object step)
-      : spec_(std::move(spec)), reset_(std::move(reset)), step_(std::move(step)) {
+  PythonEnvironment(EnvironmentSpec spec, nb::object reset, nb::object step, nb::object outputs)
+      : spec_(std::move(spec)),
+        reset_(std::move(reset)),
+        step_(std::move(step)),
+        outputs_(std::move(outputs)) {
     spec_.slow = true;
   }
 
@@ -93,6 +108,8 @@ class PythonEnvironment final : public Environment {
     return {.reward = nb::cast<double>(result[1]), .terminated = nb::cast<bool>(result[2])};
   }
 
+  Outputs EpisodeOutputs() const override { return nb::cast<Outputs>(outputs_()); }
+
  private:
   static void Observe(nb::handle given, std::span<float> observation) {
     const auto values = nb::cast<Array<const float>>(given);
@@ -105,10 +122,11 @@ class PythonEnvironment final : public Environment {
   EnvironmentSpec spec_;
   nb::object reset_;
   nb::object step_;
+  nb::object outputs_;
 };
 
-TaskResult TrainByJobs(const Config& config, const Hooks& hooks, const EnvironmentSpec& spec,
-                       const std::string& spaces, const nb::object& play) {
+PythonSummary TrainByJobs(const Config& config, const Hooks& hooks, const EnvironmentSpec& spec,
+                          const std::string& spaces, const nb::object& play) {
   const auto play_all = [&](const Jobs& jobs) {
     const nb::gil_scoped_acquire gil;
     const auto results = nb::cast<nb::bytes>(play(Jobs(jobs)));
@@ -143,10 +161,10 @@ void BindRollouts(nb::module_& module) {
       .def("__init__",
            [](JobPlayer* self, const Config& config, const EnvironmentSpec& spec,
               std::int64_t usual_steps, const nb::object& reset, const nb::object& step,
-              const nb::object& notify) {
+              const nb::object& outputs, const nb::object& notify) {
              new (self) JobPlayer(
                  Complete(Settings::Of(config), Use::kTrain).message,
-                 [=] { return std::make_unique<PythonEnvironment>(spec, reset, step); },
+                 [=] { return std::make_unique<PythonEnvironment>(spec, reset, step, outputs); },
                  usual_steps, [=](const std::string& message) { notify(message); });
            })
       .def("play", [](JobPlayer& player, const nb::bytes& jobs) {
@@ -160,11 +178,12 @@ void BindRollouts(nb::module_& module) {
 void BindRuns(nb::module_& module) {
   nb::class_<Hooks>(module, "Hooks")
       .def(nb::init<std::optional<std::filesystem::path>, bool, bool, nb::object, nb::object,
-                    nb::object>(),
-           nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
-  nb::class_<TaskResult>(module, "Summary")
+                    nb::object, std::vector<Evaluations>>(),
+           nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
+           nb::arg());
+  nb::class_<PythonSummary>(module, "Summary")
       .def_prop_ro("stop_reason",
-                   [](const TaskResult& result) { return ToString(result.stop_reason); })
+                   [](const PythonSummary& result) { return ToString(result.stop_reason); })
       .def_ro("generations", &TaskResult::generations)
       .def_ro("evaluations", &TaskResult::evaluations)
       .def_ro("failures", &TaskResult::failures)
@@ -176,16 +195,23 @@ void BindRuns(nb::module_& module) {
       .def_ro("strategy", &TaskResult::strategy)
       .def_ro("explanation", &TaskResult::explanation)
       .def_ro("best", &TaskResult::best)
+      .def_ro("feasible", &TaskResult::feasible)
+      .def_ro("violated", &TaskResult::violated)
+      .def_ro("maximizes", &PythonSummary::maximizes)
+      .def_prop_ro("outputs",
+                   [](const PythonSummary& result) { return NamedNumbers(result.ordered_outputs); })
+      .def_prop_ro("history", [](const PythonSummary& result) { return result.history.get(); })
       .def_ro("test_fitness", &TaskResult::test_fitness)
       .def_ro("test_std", &TaskResult::test_std)
-      .def_prop_ro("policy", [](const TaskResult& result) { return result.policy; })
-      .def_prop_ro("best_policy", [](const TaskResult& result) { return result.best_policy; });
+      .def_prop_ro("policy", [](const PythonSummary& result) { return result.policy; })
+      .def_prop_ro("best_policy", [](const PythonSummary& result) { return result.best_policy; });
   nb::class_<Generation>(module, "Generation")
       .def_prop_ro("population", [](const Generation& self) { return self.candidates.size(); })
       .def_prop_ro("repeats", [](const Generation& self) { return self.candidates.repeats(); })
       .def("seed", [](const Generation& self, std::size_t member,
                       std::size_t repeat) { return self.candidates.Seed(member, repeat); })
       .def("keep", &Generation::Keep)
+      .def("keep", &Generation::KeepAny)
       .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
   module.def("optimize", &OptimizeInPython);
   module.def("run_task", [](const Config& config, const Hooks& hooks) {

@@ -19,8 +19,8 @@ struct TaskResult : RunSummary {
   // Only from a task that trains one.
   std::optional<Policy> policy{};
   std::optional<Policy> best_policy{};
-  // A value for each variable, from a function or a command that has them.
-  std::vector<double> best{};
+  // The value of each active variable, from a function or a command that has them.
+  std::vector<std::pair<std::string, double>> best{};
 };
 
 inline TaskResult ResultOf(const TrainResult& result) {

@@ -17,6 +17,8 @@ TABLE = f"""stop {{ generations: 12 }}
     task {{ dataset {{ path: '{CONFIGS}/clinics.csv' ignore: 'clinic' batch_size: 99 }} }}"""
 PENDULUM = "population: 32 task { control { environment: 'pendulum' network { hidden: 8 } } }"
 CLINICS = (CONFIGS / "clinics.txtpb").read_text().replace('"clinics.csv', f'"{CONFIGS}/clinics.csv')
+SUPPLY = (CONFIGS / "supply.txtpb").read_text().replace("evaluations: 1000", "evaluations: 60")
+SUPPLY = SUPPLY.replace('template: "', f'template: "{CONFIGS}/')
 
 
 def command(out, *changes, config="c.txtpb"):
@@ -37,6 +39,7 @@ def apart(first, second, **options):
     [
         *(strategy + ROLLOUTS for strategy in STRATEGIES),
         FUNCTION,
+        SUPPLY,
         TABLE,
         CLINICS,
         CLINICS.replace("stop { generations: 100 }", "stop { generations: 5 } open_es {}"),

@@ -5,6 +5,8 @@ import pytest
 from conftest import saltus, train
 from playwright.sync_api import sync_playwright
 
+import saltus as package
+
 # Whether each canvas has pixels in the colour of the first run's line.
 DRAWN = """() => [...document.querySelectorAll("canvas")].map((canvas) => {
     const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -89,3 +91,35 @@ def test_each_variable_gets_a_chart_under_its_own_name(show):
     assert titles[0].startswith("<b>,=1 = 0.01") and titles[1] == "kind = </script><b>"
     assert page.locator("b").count() == 0
     assert page.evaluate(DRAWN)[:3] == [True] * 3
+
+
+def test_the_supply_demo_shows_its_best_feasible_result_at_the_top(show):
+    result = train("supply", "run", "stop.evaluations=200")
+    page = show("run", width=360)
+    top = page.locator("main > :first-child").inner_text()
+    assert top.startswith("Best result") and f"ripple = {result['best_fitness']:.6g}" in top
+    assert "meets every constraint" in top and result["best"]["inductor"] in top
+    for output in ("peak", "settled", "ripple"):
+        page.get_by_role("button", name=output).click()
+        assert f"Which variables mattered for {output}" in page.inner_text("#progress")
+        assert page.locator("#scatter canvas").count() == 6 and all(page.evaluate(DRAWN)[:4])
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_hundred_thousand_evaluations_open_and_their_names_stay_text(show):
+    def f(p):
+        if p["x"] > 0.9:
+            raise ValueError("<b>too far</b>")
+        return {"<b>": p["x"] ** 2 + len(p["kind"]), "=1+1": p["x"]}
+
+    config = """objective { name: "<b>" } constraint { name: "=1+1" lower: 2 }
+        variable { name: "x" lower: -1 upper: 1 } variable { name: "kind" choice: ["=1+1", "<b>"] }
+        open_es { sigma: 0.3 } population: 1000 stop { evaluations: 100000 }"""
+    package.minimize(f, config=config, out="run", catch=ValueError)
+    page = show("run")
+    assert Path("page.html").stat().st_size < 1_000_000
+    assert page.locator("b").count() == 0
+    top = page.inner_text("#answers")
+    assert top.startswith("No feasible result") and '"=1+1" is 0.89' in top
+    assert page.locator("#outputs button").all_inner_texts() == ["<b>", "=1+1"]
+    assert "ValueError: <b>too far</b>" in page.inner_text("#causes")

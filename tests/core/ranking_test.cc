@@ -18,7 +18,7 @@ struct Ranked {
 };
 
 Ranked Rank(const std::string& goal, const std::vector<double>& fitness) {
-  internal::Ranking ranking(internal::Settings::Of(ParseConfig("goal: " + goal)).message);
+  internal::Ranking ranking(internal::Settings::Of(ParseConfig("goal: " + goal)).message, 1, false);
   Outcomes outcomes(ranking.columns(), fitness.size());
   for (std::size_t row = 0; row < fitness.size(); ++row) outcomes.fitness(row) = fitness[row];
   std::vector<internal::Scored> merits(fitness.size());
@@ -45,13 +45,12 @@ TEST(Ranking, OnlySeveralEqualSuccessesAreFlat) {
 
 TEST(Outcomes, ARowTravelsWholeAndRepeatsAreAveragedByColumn) {
   const internal::OutcomeColumns columns{
-      .constraints = 1, .descriptors = 1, .causes = true, .bytes = true};
+      .constraints = 1, .descriptors = 1, .trials = true, .bytes = true};
   Outcomes sent(columns, 3);
   EXPECT_TRUE(sent.failed(1));
   std::ranges::copy(std::array{1.0, 2.0, 3.0}, sent.outputs(1).begin());
-  std::ranges::copy(std::array{3.0, 6.0, HUGE_VAL}, sent.outputs(2).begin());
+  sent.Set(2, {3, "too hot", {6, HUGE_VAL}, {{"heat", 500}}});
   sent.steps(2) = 200;
-  sent.cause(2) = "too hot";
   sent.bytes(2) = std::string("a\0b", 3);
   EXPECT_FALSE(sent.failed(1));
   EXPECT_TRUE(sent.failed(2));
@@ -65,10 +64,11 @@ TEST(Outcomes, ARowTravelsWholeAndRepeatsAreAveragedByColumn) {
   EXPECT_THAT(std::vector(received.outputs(0).begin(), received.outputs(0).end()),
               ElementsAre(3, 6, HUGE_VAL));
   EXPECT_EQ(received.steps(0), 200);
-  EXPECT_EQ(received.cause(0), "too hot");
+  EXPECT_EQ(received.trial(0).cause, "too hot");
+  EXPECT_EQ(received.trial(0).extras, (Outputs{{"heat", 500}}));
   EXPECT_EQ(received.bytes(0), sent.bytes(2));
 
-  received.SetToMean(1, sent, 1, 2);
+  received.SetToMean(1, {sent.trial(1), sent.trial(2)});
   EXPECT_THAT(std::vector(received.outputs(1).begin(), received.outputs(1).end()),
               ElementsAre(2, 4, IsNan()));
   EXPECT_EQ(received.steps(1), 0);

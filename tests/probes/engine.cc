@@ -49,6 +49,9 @@ void PlayGeneration(saltus::Engine& engine) {
   }
   PrintNumber("tell_log", static_cast<double>(engine.TellLog(log)));
   PrintNumber("ready", engine.ready());
+  engine.TellPoint(std::vector<Real>(size, 0.25), -5);
+  engine.Best(point);
+  Print("tell_point", point);
   PrintReport("update", engine.Update());
   PrintNumber("tell", engine.Tell(tickets[0], 1));
 }
@@ -59,6 +62,8 @@ void PrintState(const saltus::Engine& engine) {
   PrintNumber("stopped", engine.stopped());
   Print("stop_reason", ToString(engine.stop_reason()));
   PrintNumber("best_fitness", engine.best_fitness());
+  PrintNumber("best_outputs", engine.best_outputs()["fitness"]);
+  PrintNumber("feasible", engine.feasible());
   PrintNumber("started_in_double", engine.started_in_double());
   std::string notices;
   for (const std::string& notice : engine.notices()) notices += notice;

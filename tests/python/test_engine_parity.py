@@ -44,6 +44,8 @@ def play_generation(engine):
     ]
     yield "tell_log", np.float64(engine.tell_log(log))
     yield "ready", np.float64(engine.ready())
+    engine.tell_point(named(np.full(6, 0.25)), -5)
+    yield "tell_point", flat(engine.best())
     yield from report_lines("update", engine.update())
     yield "tell", np.float64(engine.tell(tickets[0], 1))
 
@@ -53,6 +55,8 @@ def state(engine):
     yield "stopped", np.float64(engine.stopped())
     yield "stop_reason", (engine.stop_reason() or "none").encode()
     yield "best_fitness", np.float64(engine.best_fitness())
+    yield "best_outputs", np.float64(engine.best_outputs().get("fitness", 0))
+    yield "feasible", np.float64(engine.feasible())
     yield "started_in_double", np.float64(engine.started_in_double())
     yield "notices", "".join(engine.notices()).encode()
     yield "config", str(engine.config()).encode()

@@ -6,7 +6,7 @@
 
 #include "base/src/cells.h"
 #include "base/src/portable_math.h"
-#include "tasks/src/table/csv.h"
+#include "run/src/csv/csv.h"
 #include "tasks/src/table/scorer.h"
 #include "tests/support/support.h"
 

@@ -74,11 +74,21 @@ Chart.Interaction.modes.eachRun = (chart, event) => {
   });
 };
 
-function draw(canvas, plot, runs, view) {
+function chartStyle() {
   const style = getComputedStyle(document.body);
   Chart.defaults.color = style.getPropertyValue("--note");
   Chart.defaults.font = {...Chart.defaults.font, family: style.fontFamily, size: 11};
   const grid = {color: style.getPropertyValue("--line"), drawBorder: false, tickLength: 6};
+  return {grid};
+}
+
+function keepRoundTicks(scale) {
+  const round = (digits) => scale.ticks.filter(({value}) => digits.test(Number(value.toPrecision(9)).toExponential()));
+  scale.ticks = [round(/^1e/), round(/^[125]e/)].find((ticks) => ticks.length > 2) ?? scale.ticks;
+}
+
+function draw(canvas, plot, runs, view) {
+  const {grid} = chartStyle();
   const formatX = view.axis === SECONDS ? formatSeconds : formatNumber;
   const logarithmic = plot.log || (plot.fitness && view.logarithmic);
   const formatY = plot.choices ? (index) => plot.choices[index] ?? "" : formatNumber;
@@ -101,10 +111,7 @@ function draw(canvas, plot, runs, view) {
           type: logarithmic ? "logarithmic" : "linear", beginAtZero: !plot.fitness && !plot.variable, grid,
           ...(plot.choices && {min: 0, max: plot.choices.length - 1, offset: true}),
           ticks: {maxTicksLimit: 7, callback: formatY, precision: plot.whole ? 0 : undefined},
-          afterBuildTicks(scale) {
-            const round = (digits) => scale.ticks.filter(({value}) => digits.test(Number(value.toPrecision(9)).toExponential()));
-            if (logarithmic) scale.ticks = [round(/^1e/), round(/^[125]e/)].find((ticks) => ticks.length > 2) ?? scale.ticks;
-          },
+          afterBuildTicks: (scale) => logarithmic && keepRoundTicks(scale),
         },
       },
       plugins: {

@@ -6,8 +6,8 @@
 
 #include "base/src/errors.h"
 #include "proto/src/spelling.h"
+#include "run/src/csv/csv_file.h"
 #include "saltus/report.h"
-#include "tasks/src/table/csv_file.h"
 
 namespace saltus::internal {
 namespace {

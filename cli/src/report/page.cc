@@ -6,11 +6,12 @@
 #include "base/src/errors.h"
 #include "base/src/path_parts.h"
 #include "cli/src/json_output.h"
+#include "cli/src/report/evaluations.h"
 #include "cli/src/report/history.h"
 #include "cli/src/report/variables.h"
 #include "proto/src/schema.h"
+#include "run/src/csv/numbers.h"
 #include "run/src/folder/run_folder.h"
-#include "tasks/src/table/numbers.h"
 
 namespace saltus::internal {
 namespace {
@@ -63,6 +64,7 @@ Json DescribeRun(const fs::path& folder, std::span<const fs::path> all) {
   Json run = Series(history);
   run["variables"] =
       DescribeVariables(Settings::Of(config).message, folder / kVariablesFile, history);
+  DescribeEvaluations(folder, Settings::Of(config).message, all.size() == 1, run);
   run["name"] = namesakes > 1 ? folder.string() : LastPart(folder);
   run["config"] = config.ToText();
   Json::object_t fields;

@@ -129,10 +129,11 @@ function showCharts() {
   view.logarithmic = byId("log").checked =
       means[0] > 0 && means.at(-1) > 100 * means[0] && runs.every((run) => run.fields.goal === "MINIMIZE");
   byId("log").onchange = () => { view.logarithmic = byId("log").checked; redraw(); };
-  matchMedia("(prefers-color-scheme: dark)").onchange = redraw;
+  matchMedia("(prefers-color-scheme: dark)").onchange = () => { showOutput(0); redraw(); };
   redraw();
 }
 
 showSummary();
+showEvaluations();
 showConfigs();
 showCharts();

@@ -52,6 +52,16 @@ class SALTUS_API Engine {
   // Records a result, in any order. NaN or an infinity means that the evaluation failed.
   // Returns false if the ticket is older than max_staleness allows. Refuses one told already.
   bool Tell(Ticket ticket, double fitness);
+  // The same for a config with constraints: the objective, and then each constraint's output.
+  bool Tell(Ticket ticket, std::span<const double> outputs);
+
+  // Tells the outputs of a point that you chose yourself. It is not counted as an evaluation. If it
+  // is the best so far, it becomes Best at once, and the next Update moves the mean there unless a
+  // candidate has beaten it. Refuses a point outside the bounds.
+  void TellPoint(View<const float> point, std::span<const double> outputs);
+  void TellPoint(View<const double> point, std::span<const double> outputs);
+  void TellPoint(View<const float> point, double fitness) { TellPoint(point, {&fitness, 1}); }
+  void TellPoint(View<const double> point, double fitness) { TellPoint(point, {&fitness, 1}); }
 
   // Tells what serving processes logged. The results of one ticket are averaged, to the same bits
   // in any order. Entries that are too old, or whose ticket an earlier Update used, are left out;
@@ -85,10 +95,13 @@ class SALTUS_API Engine {
 
   void Mean(View<float> mean) const;
   void Mean(View<double> mean) const;
-  // The best candidate as of the last Update, or the start while there is none.
+  // The best candidate as of the last Update, or the start while there is none. With constraints it
+  // is the best feasible one, or while there is none the least infeasible.
   void Best(View<float> best) const;
   void Best(View<double> best) const;
   double best_fitness() const { return report().best_ever; }
+  Outputs best_outputs() const;
+  bool feasible() const { return report().violation == 0; }
 
  private:
   explicit Engine(std::unique_ptr<internal::Search> search);

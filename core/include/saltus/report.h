@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,9 @@ SALTUS_API std::string_view ToString(StopReason reason);
 // Stands for a figure that does not exist. Test for it with std::isnan.
 inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 
+// The numbers that an evaluation gave, by name.
+using Outputs = std::map<std::string, double>;
+
 // The state of a run after a generation. Fitness is in the user's own units and sign.
 struct Report {
   // Totals so far. `generation` is 1 after the first.
@@ -59,6 +63,11 @@ struct Report {
   StopReason stop_reason = StopReason::kNone;
   // If cma_es gave that reason, the usual name of its criterion, such as "tol_fun".
   std::string stop_detail{};
+
+  // How far the point of `best_ever`, and the mean in its test, are from meeting the constraints.
+  // 0 means that they do.
+  double violation = 0;
+  double test_violation = 0;
 };
 
 struct TestScore {
@@ -67,6 +76,8 @@ struct TestScore {
   // Of the returns. For a policy they are NaN if any episode failed.
   double mean = kNoValue;
   double std = kNoValue;
+  // The mean of each output, if the config declares any. `mean` is then that of its objective.
+  Outputs outputs{};
 };
 
 }  // namespace saltus

@@ -18,30 +18,35 @@ class Candidates {
   Candidates(const pb::Config& config, const Space& space, const Distribution& distribution,
              std::int64_t generation)
       : config_(config), space_(space), distribution_(&distribution), generation_(generation) {}
-  // Only the start, as the one member of generation -1.
-  Candidates(const pb::Config& config, const Space& space, ConstValues start)
-      : config_(config), space_(space), start_(start) {}
+  // Given points, end to end, as the members of generation -1 from `first` on. Member 0 of that
+  // generation is the start.
+  Candidates(const pb::Config& config, const Space& space, std::span<const double> points,
+             std::size_t first = 0)
+      : config_(config), space_(space), points_(points), first_(first) {}
 
   std::int64_t generation() const { return generation_; }
-  bool is_start() const { return distribution_ == nullptr; }
-  std::size_t size() const { return is_start() ? 1 : distribution_->population(); }
+  bool given() const { return distribution_ == nullptr; }
+  std::size_t size() const {
+    return given() ? points_.size() / dimension() : distribution_->population();
+  }
   std::size_t dimension() const { return space_.layout().size(); }
   std::size_t repeats() const { return config_.repeats(); }
 
   Ticket TicketOf(std::size_t member) const {
-    return {generation_, static_cast<std::int64_t>(member)};
+    return {generation_, static_cast<std::int64_t>(first_ + member)};
   }
   // Of one repeat or episode of a member.
   std::uint64_t Seed(std::size_t member, std::size_t repeat) const {
-    return Stream{config_.seed(), is_start() ? Purpose::kStartSeed : Purpose::kEvaluationSeed,
-                  is_start() ? 0 : static_cast<std::uint64_t>(generation_), Low(member)}
+    return Stream{config_.seed(), given() ? Purpose::kStartSeed : Purpose::kEvaluationSeed,
+                  given() ? 0 : static_cast<std::uint64_t>(generation_), Low(first_ + member)}
         .Bits(Low(repeat));
   }
 
   // Writes the points of consecutive members, which all have one precision.
   void Sample(std::size_t first, std::span<const Values> points) const {
-    if (is_start()) return space_.Convert(start_, points.front());
-    distribution_->Sample(TicketOf(first), points);
+    if (!given()) return distribution_->Sample(TicketOf(first), points);
+    for (const Values& point : points)
+      space_.Convert(points_.subspan(first++ * dimension(), dimension()), point);
   }
   void Sample(std::size_t member, Values point) const { Sample(member, std::span(&point, 1)); }
 
@@ -57,7 +62,8 @@ class Candidates {
   const pb::Config& config_;
   const Space& space_;
   const Distribution* distribution_ = nullptr;
-  ConstValues start_;
+  std::span<const double> points_;
+  std::size_t first_ = 0;
   std::span<const float> mean_;
   std::int64_t generation_ = -1;
 };

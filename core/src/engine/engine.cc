@@ -78,7 +78,16 @@ void Engine::SampleBatch(std::span<const Ticket> tickets, View<double> candidate
   SampleRows(*search_, tickets, candidates);
 }
 
-bool Engine::Tell(Ticket ticket, double fitness) { return search_->Tell(ticket, fitness); }
+bool Engine::Tell(Ticket ticket, double fitness) { return search_->Tell(ticket, {&fitness, 1}); }
+bool Engine::Tell(Ticket ticket, std::span<const double> outputs) {
+  return search_->Tell(ticket, outputs);
+}
+void Engine::TellPoint(View<const float> point, std::span<const double> outputs) {
+  search_->TellPoint(point, outputs);
+}
+void Engine::TellPoint(View<const double> point, std::span<const double> outputs) {
+  search_->TellPoint(point, outputs);
+}
 std::int64_t Engine::TellLog(std::span<const LogEntry> log) { return search_->TellLog(log); }
 std::uint64_t Engine::fingerprint() const { return search_->CurrentFingerprint(); }
 bool Engine::ready() const { return search_->Ready(); }
@@ -103,5 +112,8 @@ void Engine::Mean(View<float> mean) const { search_->CopyMean(mean); }
 void Engine::Mean(View<double> mean) const { search_->CopyMean(mean); }
 void Engine::Best(View<float> best) const { search_->CopyBest(best); }
 void Engine::Best(View<double> best) const { search_->CopyBest(best); }
+Outputs Engine::best_outputs() const {
+  return AllOutputs(search_->output_names(), search_->best_trial());
+}
 
 }  // namespace saltus

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/src/records.h"
+#include "core/src/ranking/trial.h"
 
 namespace saltus::internal {
 
@@ -13,6 +14,7 @@ constexpr std::string_view kBestTestedSection = "best_tested";
 
 Ledger::Ledger(const pb::Config& config, std::int64_t evaluations, Team& team)
     : config_(config), evaluations_(evaluations), team_(team) {
+  if (!config.constraint().empty()) report_.violation = INFINITY;
   Judge();
   StartClock();
 }
@@ -56,12 +58,18 @@ void Ledger::Spend(std::int64_t evaluations) {
   Judge();
 }
 
+bool Ledger::Affords(std::int64_t evaluations) const {
+  const pb::StopConfig& stop = config_.stop();
+  return !stop.has_evaluations() || issued_ + evaluations + evaluations_ <= stop.evaluations();
+}
+
 void Ledger::EndGeneration(Ending ending, ConstValues weights, std::int64_t next_evaluations) {
   own_reason_ = ending.reason;
   own_detail_ = ending.detail;
   issued_ += std::exchange(evaluations_, next_evaluations);
   ++report_.generation;
   report_.test_mean = report_.test_std = kNoValue;
+  report_.test_violation = 0;
   ReadClock(weights);
   Judge();
 }
@@ -81,26 +89,30 @@ bool Ledger::TestIfDue(std::int64_t period, std::span<const float> weights,
                        FunctionRef<TestScore()> test) {
   const bool due = report_.generation % period == 0;
   if (report_.generation == 0 || (!due && report_.stop_reason == StopReason::kNone)) return false;
-  TestScore score = test();
+  const TestScore score = test();
+  Quality quality{score.mean};
+  if (!config_.constraint().empty())
+    quality.violation =
+        Requirements(config_).Violation(InOrder(OutputNames(config_), score.outputs));
   // Ranks must stop together, even if an environment does not repeat itself.
-  score.mean = team_.Share(score.mean).front();
-  report_.test_mean = score.mean;
+  quality = team_.Share(quality).front();
+  report_.test_mean = quality.fitness;
+  report_.test_violation = quality.violation;
   report_.test_std = score.std;
   ReadClock({});
   Judge();
   // The extra test at the end leaves no trace, so a run that is extended equals a longer one.
-  if (!due || BestTested(weights, score.mean).data() != weights.data()) return false;
+  if (!due || BestTested(weights).data() != weights.data()) return false;
   if (best_tested_.empty()) best_tested_ = AlignedArray<float>(weights.size());
   std::copy(weights.begin(), weights.end(), best_tested_.begin());
-  best_test_ = score.mean;
+  best_test_ = quality;
   return true;
 }
 
 // Of equal scores the later wins: it has had more training.
-std::span<const float> Ledger::BestTested(std::span<const float> weights, double score) const {
-  const double sign = GoalSign(config_);
-  return std::isnan(best_test_) || sign * score >= sign * best_test_ ? weights
-                                                                     : best_tested_.span();
+std::span<const float> Ledger::BestTested(std::span<const float> weights) const {
+  const Quality now{report_.test_mean, report_.test_violation};
+  return Requirements(config_).Better(best_test_, now) ? best_tested_.span() : weights;
 }
 
 void Ledger::Describe(pb::SearchRecord& record) const {
@@ -123,7 +135,9 @@ void Ledger::Describe(pb::SearchRecord& record) const {
   if (!own_detail_.empty()) record.set_stop_detail(own_detail_);
   if (issued_ % evaluations_ != 0 || issued_ / evaluations_ != report_.generation)
     record.set_issued(issued_);
-  if (!best_tested_.empty()) record.set_best_test(best_test_);
+  if (!best_tested_.empty()) record.set_best_test(best_test_.fitness);
+  if (report_.violation != 0) record.set_violation(report_.violation);
+  if (best_test_.violation != 0) record.set_best_test_violation(best_test_.violation);
 }
 
 void Ledger::SaveBestTested(CheckpointWriter& checkpoint) const {
@@ -141,7 +155,8 @@ void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config
   checkpoint.Require(!overflows && IsCount(issued_), "a counter");
   checkpoint.EnterSection(kBestTestedSection);
   checkpoint.ReadInto(best_tested_, record.has_best_test() ? weights : 0);
-  best_test_ = record.has_best_test() ? record.best_test() : kNoValue;
+  best_test_ = {record.has_best_test() ? record.best_test() : kNoValue,
+                record.best_test_violation()};
   report_ = {.generation = record.generation(),
              .evaluations = record.evaluations(),
              .steps = record.steps(),
@@ -151,7 +166,8 @@ void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config
              .best_ever = record.best_ever(),
              .fitness_mean = record.fitness_mean(),
              .fitness_best = record.fitness_best(),
-             .sigma = record.sigma()};
+             .sigma = record.sigma(),
+             .violation = record.violation()};
   streaks_ = {record.failed_streak(), record.flat_streak()};
   own_reason_ = record.converged()         ? StopReason::kConverged
                 : record.diverged()        ? StopReason::kDiverged

@@ -7,6 +7,7 @@
 #include "base/src/function_ref.h"
 #include "base/src/memory.h"
 #include "core/src/engine/stop_rules.h"
+#include "core/src/ranking/requirements.h"
 #include "core/src/ranks/team.h"
 #include "core/src/strategies/strategy.h"
 #include "proto/src/checkpoint.h"
@@ -29,6 +30,8 @@ class Ledger {
   void EndGeneration(Ending ending, ConstValues weights, std::int64_t next_evaluations);
   // For evaluations outside the generations.
   void Spend(std::int64_t evaluations);
+  // Whether the limit on evaluations has room for so many, and for the next generation.
+  bool Affords(std::int64_t evaluations) const;
 
   // Ends the run in the middle of a generation, for a cause that a checkpoint does not keep. The
   // time of that generation does not count, so a resume has it to spend again.
@@ -43,8 +46,8 @@ class Ledger {
   // whether it kept them as the best.
   bool TestIfDue(std::int64_t period, std::span<const float> weights,
                  FunctionRef<TestScore()> test);
-  // `weights`, which scored `score`, or earlier ones that were kept for scoring better.
-  std::span<const float> BestTested(std::span<const float> weights, double score) const;
+  // `weights`, which the report's test is of, or earlier ones that were kept for scoring better.
+  std::span<const float> BestTested(std::span<const float> weights) const;
 
   // The counters go into a record, and the best tested weights into a section.
   void Describe(pb::SearchRecord& record) const;
@@ -69,7 +72,7 @@ class Ledger {
   std::string own_detail_;
   Clock::time_point started_;
   AlignedArray<float> best_tested_;  // Empty until a test.
-  double best_test_ = kNoValue;
+  Quality best_test_;
 };
 
 }  // namespace saltus::internal

@@ -15,6 +15,7 @@ namespace saltus::internal {
 namespace {
 
 constexpr std::string_view kBestSection = "best";
+constexpr std::string_view kBestOutputsSection = "best_outputs";
 
 Layout ReadLayout(CheckpointReader& checkpoint, std::uint64_t count) {
   std::vector<TensorShape> tensors;
@@ -124,6 +125,8 @@ void Search::Save(const std::filesystem::path& path,
   if (data_checksum_ != 0) counters.set_data_checksum(data_checksum_);
   if (space_.unit() != 1) counters.set_unit(space_.unit());
   if (start_is_best_) counters.set_start_is_best(true);
+  if (best_is_told_) counters.set_best_is_told(true);
+  if (moves_to_best_) counters.set_moves_to_best(true);
   const Bounds& bounds = space_.bounds();
   if (!bounds.lower.empty()) counters.set_lower_bounds(bounds.lower.size());
   if (!bounds.upper.empty()) counters.set_upper_bounds(bounds.upper.size());
@@ -138,6 +141,14 @@ void Search::Save(const std::filesystem::path& path,
     checkpoint.WriteArray(BytesOf(best()));
     ledger_.SaveBestTested(checkpoint);
     results_.Save(checkpoint);
+    ranking_.lagrangian().Save(checkpoint);
+    if (!best_trial_.others.empty() || !best_trial_.extras.empty()) {
+      checkpoint.BeginSection(kBestOutputsSection);
+      pb::Record record;
+      Store(best_trial_.extras, *record.mutable_outputs()->mutable_output());
+      checkpoint.Write(record);
+      checkpoint.WriteArray(std::span(best_trial_.others));
+    }
     more(checkpoint);
     for (const Section& section : unknown_sections_) checkpoint.Write(section);
   };
@@ -160,11 +171,19 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
   ledger_.Load(saved.record, saved.settings.message, checkpoint, space_.layout().size(),
                static_cast<std::int64_t>(population()) * config().repeats());
   results_.Load(checkpoint, config(), saved.record.generation(), population());
+  ranking_.lagrangian().Load(checkpoint);
+  best_trial_ = {};
+  if (checkpoint.version() > 1 && checkpoint.FindSection(kBestOutputsSection)) {
+    best_trial_.extras = OutputsIn(checkpoint.Read(pb::Record::kOutputs).outputs().output());
+    best_trial_.others.resize(output_names_.size() - 1);
+    checkpoint.ReadArray(std::span(best_trial_.others));
+  }
   more();
   unknown_sections_ = checkpoint.Finish();
   identity_ = saved.record.identity();
   started_in_double_ = saved.record.started_in_double();
-  start_pending_ = false;
+  best_is_told_ = saved.record.best_is_told();
+  moves_to_best_ = saved.record.moves_to_best();
   start_is_best_ = saved.record.start_is_best();
   fingerprints_.clear();
   ledger_.report().restarts = strategy_->restarts();

@@ -32,19 +32,21 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
       space_(settings_, Fitting(settings_, std::move(layout), options.bounds), options.bounds),
       data_checksum_(options.data_checksum),
       max_staleness_(SamplingOf(config()).max_staleness),
-      ranking_(config()),
+      output_names_(OutputNames(config())),
+      ranking_(config(), space_.searched().size(),
+               space_.has_integers() || !space_.unordered().empty()),
       started_in_double_(InDouble(start)),
       retreats_(config().revision() >= 2 && !JudgedOnTests(config()) && max_staleness_ == 0 &&
                 (options.seeks_best_point || RulesOf(config()).self_adapting)),
-      start_pending_(options.seeks_best_point && KeepsDoubles(config(), space_)),
       results_(config().population(), max_staleness_, columns()),
       told_(columns()),
       best_(space_.layout().size(), KeepsDoubles(config(), space_)),
       ledger_(config(), config().population() * config().repeats(), *options.team) {
   std::optional<Start> first;
   if (!options.will_load) {
+    const bool scores_start = options.seeks_best_point && InDouble(best());
     RequireOneGenerationFits(settings_, config().population() * config().repeats(),
-                             start_pending_ ? config().repeats() : 0);
+                             scores_start ? config().repeats() : 0);
     first.emplace(settings_, space_, start, options.start_is_final);
   }
   strategy_ = KindOf(config()).make(settings_, space_, first ? first->coordinates() : ConstValues(),
@@ -84,11 +86,6 @@ void Search::Sample(Ticket ticket, Values candidate) const {
   strategy_->Sample(ticket, {&candidate, 1});
 }
 
-Candidates Search::candidates() const {
-  return start_pending_ ? Candidates(config(), space_, best())
-                        : Candidates(config(), space_, *strategy_, generation());
-}
-
 bool Search::Ready() const {
   const std::lock_guard lock(results_mutex_);
   return static_cast<std::int64_t>(results_.waiting()) >=
@@ -113,20 +110,44 @@ void Search::Summarize(const Ranking::Summary& summary) {
     return;
   }
   streaks = {.flat = summary.flat ? streaks.flat + 1 : 0};
-  if (ranking_.Improves(report.fitness_best, report.best_ever)) {
-    report.best_ever = report.fitness_best;
-    start_is_best_ = false;
-    Sample(merits_[*summary.best].ticket, best_.writable());
-  }
+  const std::span<const double> outputs = told_.outputs(*summary.best);
+  const Quality quality = ranking_.requirements().QualityOf(outputs);
+  if (!ranking_.requirements().Better(quality, best_quality())) return;
+  const Ticket ticket = merits_[*summary.best].ticket;
+  KeepAsBest(quality, Trial::Of(outputs));
+  if (!extras_.empty()) best_trial_.extras = extras_[ticket.member];
+  Sample(ticket, best_.writable());
+}
+
+void Search::KeepAsBest(Quality quality, Trial trial) {
+  ledger_.report().best_ever = quality.fitness;
+  ledger_.report().violation = quality.violation;
+  best_trial_ = std::move(trial);
+  start_is_best_ = best_is_told_ = false;
+}
+
+Trial Search::best_trial() const {
+  const std::lock_guard lock(results_mutex_);
+  Trial trial = best_trial_;
+  trial.fitness = report().best_ever;
+  return trial;
+}
+
+void Search::StartFrom(const Experience& experience) {
+  strategy_->StartFrom(experience);
+  ledger_.report().sigma = strategy_->SigmaAt(0);
 }
 
 void Search::RetreatIfLost(const Ranking::Summary& summary) {
   const Report& now = report();
   // A start that was never scored is the best guess at a point that works.
   const bool has_refuge = !std::isnan(now.best_ever) || !KeepsDoubles(config(), space_);
-  const bool lost = summary.best
-                        ? summary.flat && ranking_.Improves(now.best_ever, now.fitness_best)
-                        : !merits_.empty() && has_refuge;
+  const Requirements& requirements = ranking_.requirements();
+  const bool lost =
+      summary.best ? summary.flat &&
+                         requirements.Better(best_quality(),
+                                             requirements.QualityOf(told_.outputs(*summary.best)))
+                   : !merits_.empty() && has_refuge;
   if (!lost) {
     if (summary.failures == 0) strategy_->Recover();
     return;
@@ -160,7 +181,14 @@ const Report& Search::Update() {
     ledger_.streaks() = streaks_before;
     throw;
   }
-  if (strategy_->restarts() != report().restarts) ledger_.streaks() = {};
+  if (ranking_.constrained()) ranking_.lagrangian().Adapt();
+  if (strategy_->restarts() != report().restarts) {
+    ledger_.streaks() = {};
+    ranking_.lagrangian().Forget();
+  }
+  if (std::exchange(moves_to_best_, false) && best_is_told_)
+    strategy_->MoveTo(space_.Encode(best()), generation() + 1);
+  extras_.clear();
   results_.Advance(population());
   fingerprints_.erase(generation() - max_staleness_);
   ledger_.EndGeneration(ending, strategy_->MeanAt(generation() + 1),
@@ -175,6 +203,7 @@ void Search::CopyMean(Values mean) const { DecodeMean(*strategy_, space_, genera
 
 void Search::CopyBest(Values best) const {
   space_.layout().RequireSize(SizeOf(best));
+  const std::lock_guard lock(results_mutex_);
   space_.Convert(best_.values(), best);
 }
 

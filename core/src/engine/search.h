@@ -43,7 +43,8 @@ class Search {
   // As in Engine.
   std::vector<Ticket> Pending() const;
   void Sample(Ticket ticket, Values candidate) const;
-  bool Tell(Ticket ticket, double fitness);
+  bool Tell(Ticket ticket, std::span<const double> outputs);
+  void TellPoint(ConstValues point, std::span<const double> outputs);
   std::int64_t TellLog(std::span<const LogEntry> log);
   bool Ready() const;
   const Report& Update();
@@ -51,11 +52,18 @@ class Search {
   void CopyBest(Values best) const;
   std::uint64_t CurrentFingerprint() const;
 
-  // For a run: what is to be scored now, which is this generation or else only the start, and a
-  // row of outcomes for each of those. A member that was told already keeps its result.
-  Candidates candidates() const;
+  // For a run: this generation, and a row of outcomes for each of its members. A member that was
+  // told already keeps its result.
+  Candidates candidates() const { return {config(), space_, *strategy_, generation()}; }
   void Tell(const Outcomes& outcomes);
   const OutcomeColumns& columns() const { return ranking_.columns(); }
+  const std::vector<std::string>& output_names() const { return output_names_; }
+
+  // Before a run's first generation. It counts the evaluations of given points, and keeps the best.
+  void TellGiven(const Candidates& given, const Outcomes& outcomes);
+  // Takes a point of the space as the best, if it is better. It costs nothing, and moves nothing.
+  bool Offer(std::span<const double> point, Trial trial);
+  void StartFrom(const Experience& experience);
 
   // `more` writes and reads the sections of the search's owner. Sections that neither knows are
   // kept, and saved again.
@@ -72,6 +80,10 @@ class Search {
   const Ranking& ranking() const { return ranking_; }
   // Whether the start was scored, and no candidate has beaten it.
   bool start_is_best() const { return start_is_best_; }
+  // Whether the best point came through Offer.
+  bool best_is_told() const { return best_is_told_; }
+  Quality best_quality() const { return {report().best_ever, report().violation}; }
+  Trial best_trial() const;
   // The best point, in the precision that points are kept in.
   ConstValues best() const { return best_.values(); }
   // The strategy's mean. Unless the space transforms it, it is a point too.
@@ -85,7 +97,8 @@ class Search {
   void RequireIssued(Ticket ticket) const;
   [[noreturn]] static void RefuseSecondResult(Ticket ticket);
   void Record(Ticket ticket, std::span<const double> outputs);
-  void TellStart(const Outcomes& outcomes);
+  // Notes all but the point itself.
+  void KeepAsBest(Quality quality, Trial trial);
   std::uint64_t FingerprintAt(std::int64_t generation) const;
   // As the report counts them, with so many repeats that did not fail among them.
   std::int64_t FailedEvaluations(std::size_t members, std::int64_t sound_repeats) const;
@@ -97,13 +110,15 @@ class Search {
   Space space_;
   std::uint32_t data_checksum_;
   std::int64_t max_staleness_;
+  std::vector<std::string> output_names_;
   Ranking ranking_;
   std::unique_ptr<Strategy> strategy_;
   std::uint32_t identity_ = 0;
   bool started_in_double_;
   bool retreats_;
-  bool start_pending_;
   bool start_is_best_ = false;
+  bool best_is_told_ = false;
+  bool moves_to_best_ = false;  // At the next update, if that is still a point that was told.
 
   mutable std::mutex results_mutex_;
   Results results_;
@@ -113,7 +128,10 @@ class Search {
   std::vector<Scored> merits_;
   std::int64_t sound_repeats_ = 0;  // Of the members that failed.
 
+  std::map<std::int64_t, Outputs> extras_;  // Of this generation's members that have any.
+
   Point best_;
+  Trial best_trial_;  // Its fitness is the report's.
   Ledger ledger_;
   std::vector<Section> unknown_sections_;
 };

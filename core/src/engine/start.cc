@@ -14,17 +14,17 @@ namespace {
 
 // Refuses a sigma that is lost in rounding when it is added to some coordinate.
 template <class Real>
-void RequireEffective(const Settings& settings, const Layout& layout, ConstValues coordinates) {
+void RequireEffective(const Settings& settings, const Space& space, ConstValues coordinates) {
   const double sigma = SamplingOf(settings.message).sigma;
   const auto check = [&](auto values) {
-    for (std::size_t i = 0; i < values.size(); ++i) {
+    for (std::size_t i = 0; i < space.axes(); ++i) {
       const auto magnitude = static_cast<Real>(std::abs(values[i]));
       if (magnitude + static_cast<Real>(sigma) != magnitude) continue;
       settings.Reject(
           StrategyName(settings.message) + ".sigma", fmt::format("{}", sigma),
           fmt::format("is too small to change {}, which starts at {}, as a {}; raise it, "
                       "or rescale the parameters",
-                      Locate(layout, i), static_cast<Real>(values[i]),
+                      Locate(space.searched(), i), static_cast<Real>(values[i]),
                       std::is_same_v<Real, float> ? "float" : "double"));
     }
   };
@@ -63,9 +63,9 @@ Start::Start(const Settings& settings, Space& space, ConstValues given, bool is_
   if (SamplingOf(config).relative) space.SetUnit(space.UnitOf(point_));
   if (KeepsDoubles(config, space) || space.transforms()) coordinates_ = space.Encode(point_);
   if (KindOf(config).in_double && InDouble(given)) {
-    RequireEffective<double>(settings, space.searched(), coordinates());
+    RequireEffective<double>(settings, space, coordinates());
   } else {
-    RequireEffective<float>(settings, space.searched(), coordinates());
+    RequireEffective<float>(settings, space, coordinates());
   }
 }
 

@@ -29,8 +29,11 @@ std::int64_t Quorum(const pb::Config& config, std::int64_t asked) {
 StopReason CheckStopRules(const pb::Config& config, std::int64_t evaluations, const Report& report,
                           Streaks streaks) {
   const pb::StopConfig& stop = config.stop();
-  const double judged = JudgedOnTests(config) ? report.test_mean : report.best_ever;
-  if (stop.has_target() && GoalSign(config) * judged >= GoalSign(config) * stop.target()) {
+  const bool on_tests = JudgedOnTests(config);
+  const double judged = on_tests ? report.test_mean : report.best_ever;
+  const bool feasible = (on_tests ? report.test_violation : report.violation) == 0;
+  if (stop.has_target() && feasible &&
+      GoalSign(config) * judged >= GoalSign(config) * stop.target()) {
     return StopReason::kTarget;
   }
   if (stop.failed_generations() > 0 && streaks.failed >= stop.failed_generations()) {

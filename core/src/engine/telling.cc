@@ -50,8 +50,12 @@ void Search::Record(Ticket ticket, std::span<const double> outputs) {
   }
 }
 
-bool Search::Tell(Ticket ticket, double fitness) {
+bool Search::Tell(Ticket ticket, std::span<const double> outputs) {
   RequireIssued(ticket);
+  // A lone NaN stands for a failure, however many outputs there are.
+  if (outputs.size() == 1 && output_names_.size() > 1 && !std::isfinite(outputs[0]))
+    return Tell(ticket, std::vector(output_names_.size(), kNoValue));
+  RequireOutputCount(output_names_, outputs.size());
   const std::lock_guard lock(results_mutex_);
   const State state = results_.StateOf(ticket);
   if (state == State::kExpired) {
@@ -59,35 +63,62 @@ bool Search::Tell(Ticket ticket, double fitness) {
     return false;
   }
   if (state != State::kOpen) RefuseSecondResult(ticket);
-  Record(ticket, {&fitness, 1});
+  Record(ticket, outputs);
   return true;
 }
 
 void Search::Tell(const Outcomes& outcomes) {
-  if (start_pending_) return TellStart(outcomes);
   const bool repeated = config().repeats() > 1;
   for (Ticket ticket{generation(), 0}; ticket.member < std::ssize(outcomes); ++ticket.member) {
     if (results_.StateOf(ticket) == State::kOpen) {
       Record(ticket, outcomes.outputs(ticket.member));
       if (repeated && outcomes.failed(ticket.member))
         sound_repeats_ += outcomes.sound_repeats(ticket.member);
+      if (const auto trials = outcomes.trials(ticket.member);
+          !trials.empty() && !trials[0].extras.empty())
+        extras_[ticket.member] = MeanOf(trials).extras;
     }
     ledger_.report().steps += static_cast<std::int64_t>(outcomes.steps(ticket.member));
   }
 }
 
-void Search::TellStart(const Outcomes& outcomes) {
-  start_pending_ = false;
-  Report& report = ledger_.report();
-  report.evaluations += config().repeats();
-  if (outcomes.failed(0)) {
-    report.failures += FailedEvaluations(1, outcomes.sound_repeats(0));
-  } else {
-    report.best_ever = outcomes.fitness(0);
-    start_is_best_ = true;
-    strategy_->HearOfStart(outcomes.fitness(0));
+void Search::TellGiven(const Candidates& given, const Outcomes& outcomes) {
+  const std::int64_t evaluations = std::ssize(outcomes) * config().repeats();
+  ledger_.report().evaluations += evaluations;
+  std::vector<double> point(space_.layout().size());
+  for (std::size_t row = 0; row < outcomes.size(); ++row) {
+    if (outcomes.failed(row)) {
+      ledger_.report().failures += FailedEvaluations(1, outcomes.sound_repeats(row));
+      continue;
+    }
+    const bool is_start = given.TicketOf(row).member == 0;
+    if (is_start) strategy_->HearOfStart(outcomes.fitness(row));
+    given.Sample(row, std::span(point));
+    if (!Offer(point, outcomes.trial(row))) continue;
+    best_is_told_ = false;
+    start_is_best_ = is_start;
   }
-  ledger_.Spend(config().repeats());
+  ledger_.Spend(evaluations);
+}
+
+bool Search::Offer(std::span<const double> point, Trial trial) {
+  const Quality quality = ranking_.requirements().QualityOf(trial);
+  if (!CauseOfFailure(output_names_, trial).empty() ||
+      !ranking_.requirements().Better(quality, best_quality()))
+    return false;
+  KeepAsBest(quality, std::move(trial));
+  space_.Convert(point, best_.writable());
+  return best_is_told_ = true;
+}
+
+void Search::TellPoint(ConstValues point, std::span<const double> outputs) {
+  space_.layout().RequireSize(SizeOf(point));
+  RequireOutputCount(output_names_, outputs.size());
+  std::vector<double> admitted = space_.Admit(config(), point, "the told value");
+  if (!space_.Fit(admitted))
+    Refuse("a told point must be finite, and have the start's values in any frozen tensor");
+  const std::lock_guard lock(results_mutex_);
+  moves_to_best_ |= Offer(admitted, Trial::Of(outputs));
 }
 
 std::uint64_t Search::FingerprintAt(std::int64_t generation) const {
@@ -102,6 +133,8 @@ std::uint64_t Search::CurrentFingerprint() const {
 }
 
 std::int64_t Search::TellLog(std::span<const LogEntry> log) {
+  if (ranking_.constrained())
+    Refuse("a log has one number for each ticket, but constraints need more; use Tell");
   const std::lock_guard lock(results_mutex_);
   std::map<Ticket, std::vector<double>> accepted;
   std::int64_t used = 0;

@@ -29,6 +29,7 @@ enum class Purpose : std::uint8_t {
   kStartSeed = 10,
   kPopulation = 11,  // Of cma_es, with its members end to end.
   kRestart = 12,
+  kChoices = 13,  // Of cma_es. The member is the choice's place among the unordered ones.
 };
 
 // The address of a sequence of random values.

@@ -10,6 +10,7 @@
 
 #include "base/src/bytes.h"
 #include "core/src/ranking/statistics.h"
+#include "core/src/ranking/trial.h"
 #include "saltus/report.h"
 
 namespace saltus::internal {
@@ -20,7 +21,7 @@ struct OutcomeColumns {
   std::size_t constraints = 0;
   std::size_t descriptors = 0;
   // The side lists that are kept.
-  bool causes = false;
+  bool trials = false;
   bool bytes = false;
 
   std::size_t outputs() const { return objectives + constraints + descriptors; }
@@ -41,7 +42,7 @@ class Outcomes {
     for (std::size_t row = rows_; row < rows; ++row)
       steps(row) = table_[(row + 1) * width_ - 2] = 0;
     rows_ = rows;
-    if (columns_.causes) causes_.resize(rows);
+    if (columns_.trials) trials_.resize(rows);
     if (columns_.bytes) bytes_.resize(rows);
   }
 
@@ -64,6 +65,7 @@ class Outcomes {
   // Marks every row as failed, so that those which are then filled can be told apart.
   void Clear() {
     for (std::size_t row = 0; row < rows_; ++row) fitness(row) = kNoValue;
+    for (std::vector<Trial>& trials : trials_) trials.clear();
   }
 
   // Whether any output is NaN or an infinity.
@@ -71,41 +73,63 @@ class Outcomes {
     return !std::ranges::all_of(outputs(row), [](double value) { return std::isfinite(value); });
   }
 
-  // Why a row failed, if its evaluator knows.
-  std::string& cause(std::size_t row) { return causes_[row]; }
-  const std::string& cause(std::size_t row) const { return causes_[row]; }
+  // The evaluations behind a row, if they are kept and say more than the row does. Otherwise none.
+  std::span<const Trial> trials(std::size_t row) const {
+    return columns_.trials ? trials_[row] : std::span<const Trial>();
+  }
+  // The row, with any cause and extra outputs.
+  Trial trial(std::size_t row) const {
+    return trials(row).empty() ? Trial::Of(outputs(row)) : MeanOf(trials(row));
+  }
   // What an evaluator passes to its problem, such as what a member observed.
   std::string& bytes(std::size_t row) { return bytes_[row]; }
   const std::string& bytes(std::size_t row) const { return bytes_[row]; }
 
-  // Sets a row's fitness to the mean of its repeats.
+  // Sets a row to the mean of its repeats, where the fitness is the only output.
   void SetToMean(std::size_t row, std::span<const double> repeats) {
     fitness(row) = repeats[0];
     if (repeats.size() == 1) return;
     fitness(row) = Mean(repeats);
     table_[(row + 1) * width_ - 2] = static_cast<double>(
         std::ranges::count_if(repeats, [](double value) { return std::isfinite(value); }));
+    if (!columns_.trials) return;
+    trials_[row].clear();
+    for (const double value : repeats) trials_[row].push_back({value});
   }
-  // The same for all outputs, from `count` rows of another table.
-  void SetToMean(std::size_t row, const Outcomes& repeats, std::size_t first, std::size_t count) {
-    std::vector<double> values(count);
-    for (std::size_t column = columns_.outputs(); column-- > 0;) {
-      for (std::size_t i = 0; i < count; ++i) values[i] = repeats.outputs(first + i)[column];
-      SetToMean(row, values);
-      outputs(row)[column] = fitness(row);
+  // The same for any outputs.
+  void SetToMean(std::size_t row, std::vector<Trial> repeats) {
+    const auto fill = [&](const Trial& trial) {
+      for (std::size_t i = 0; i < columns_.outputs(); ++i) outputs(row)[i] = trial.output(i);
+      return !failed(row);
+    };
+    // Filling in a single repeat also makes it the mean.
+    const auto sound = static_cast<double>(std::ranges::count_if(repeats, fill));
+    if (repeats.size() > 1) {
+      fill(MeanOf(repeats));
+      table_[(row + 1) * width_ - 2] = sound;
     }
+    if (columns_.trials) trials_[row] = std::move(repeats);
+  }
+  void Set(std::size_t row, Trial trial) {
+    std::vector<Trial> one;
+    one.push_back(std::move(trial));
+    SetToMean(row, std::move(one));
   }
 
   // One whole row, on its way to a table with the same columns in another process.
   void Pack(std::size_t row, std::string& message) const {
     for (std::size_t i = 0; i < width_; ++i) Append(message, table_[row * width_ + i]);
-    if (columns_.causes) AppendArray(message, causes_[row]);
+    if (columns_.trials) Append(message, trials_[row].size());
+    for (const Trial& trial : trials(row)) AppendTrial(message, trial);
     if (columns_.bytes) AppendArray(message, bytes_[row]);
   }
 
   void Unpack(std::size_t row, ByteReader& message) {
     for (std::size_t i = 0; i < width_; ++i) table_[row * width_ + i] = message.Take<double>();
-    if (columns_.causes) causes_[row] = message.TakeArray<std::string>();
+    if (columns_.trials) {
+      trials_[row].resize(message.Take<std::size_t>());
+      for (Trial& trial : trials_[row]) trial = TakeTrial(message);
+    }
     if (columns_.bytes) bytes_[row] = message.TakeArray<std::string>();
   }
 
@@ -116,7 +140,7 @@ class Outcomes {
   std::size_t width_;  // The outputs, the sound repeats and the steps.
   std::size_t rows_ = 0;
   std::vector<double> table_;
-  std::vector<std::string> causes_;
+  std::vector<std::vector<Trial>> trials_;
   std::vector<std::string> bytes_;
 };
 

@@ -7,7 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "core/src/ranking/lagrangian.h"
 #include "core/src/ranking/outcomes.h"
+#include "core/src/ranking/requirements.h"
 #include "core/src/ranking/statistics.h"
 #include "core/src/strategies/strategy.h"
 #include "proto/src/validate.h"
@@ -16,18 +18,23 @@
 namespace saltus::internal {
 
 // Turns outcomes into one merit for each ticket, which is all that a strategy sees of them. A merit
-// is the fitness, negated if that is minimised. It is a value and not a rank, which ars and the
-// stop rules of cma_es rely on.
+// is the fitness, negated if that is minimised, less the penalties of any constraints. It is a
+// value and not a rank, which ars and the stop rules of cma_es rely on.
 class Ranking {
  public:
   struct Summary {
     std::size_t failures = 0;
-    std::optional<std::size_t> best{};  // The first row with the highest merit, unless all failed.
+    std::optional<std::size_t> best{};  // The first row that is the best answer, unless all failed.
     double mean = kNoValue;             // The fitness of the rows that did not fail.
     bool flat = false;                  // There are several rows, and all have one merit.
   };
 
-  explicit Ranking(const pb::Config& config) : sign_(GoalSign(config)) {}
+  // The last two are as for a Lagrangian.
+  Ranking(const pb::Config& config, std::size_t dimension, bool has_jumps)
+      : columns_{.constraints = static_cast<std::size_t>(config.constraint_size())},
+        sign_(GoalSign(config)),
+        requirements_(config),
+        lagrangian_(requirements_.limits(), dimension, has_jumps) {}
 
   // The outputs that it needs of each evaluation.
   const OutcomeColumns& columns() const { return columns_; }
@@ -46,18 +53,40 @@ class Ranking {
     summary.failures = merits.size() - succeeded_.size();
     if (!summary.best) return summary;
     summary.mean = sign_ * Mean(succeeded_);
-    summary.flat =
-        merits.size() > 1 &&
-        std::ranges::count(succeeded_, merits[*summary.best].fitness) == std::ssize(merits);
+    if (constrained()) {
+      summary.best = BestRow(outcomes);
+      lagrangian_.Penalize(outcomes, merits);
+    }
+    const double first = merits[0].fitness;
+    summary.flat = merits.size() > 1 && std::ranges::all_of(merits, [&](const Scored& merit) {
+                     return merit.fitness == first;
+                   });
     return summary;
   }
 
-  // Whether `fitness` is better than `best`, which may be NaN.
-  bool Improves(double fitness, double best) const { return !(sign_ * best >= sign_ * fitness); }
+  // The first row that is the best answer, unless all failed.
+  std::optional<std::size_t> BestRow(const Outcomes& outcomes) const {
+    std::optional<std::size_t> best;
+    Quality best_quality;
+    for (std::size_t row = 0; row < outcomes.size(); ++row) {
+      const Quality quality = requirements_.QualityOf(outcomes.outputs(row));
+      if (outcomes.failed(row) || !requirements_.Better(quality, best_quality)) continue;
+      best = row;
+      best_quality = quality;
+    }
+    return best;
+  }
+
+  bool constrained() const { return columns_.constraints > 0; }
+  const Requirements& requirements() const { return requirements_; }
+  Lagrangian& lagrangian() { return lagrangian_; }
+  const Lagrangian& lagrangian() const { return lagrangian_; }
 
  private:
-  OutcomeColumns columns_{.objectives = 1};
+  OutcomeColumns columns_;
   double sign_;
+  Requirements requirements_;
+  Lagrangian lagrangian_;
   std::vector<double> succeeded_;  // Scratch.
 };
 

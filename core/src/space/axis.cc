@@ -8,7 +8,7 @@
 namespace saltus::internal {
 
 Axis::Axis(const Range& range, double sigma, double unit) : range_(range) {
-  const double half = range.integer ? 0.5 : 0;
+  const double half = range.integer ? range.grid.step / 2 : 0;
   low_ = std::isfinite(range.lower) ? Place(range.lower - half) : range.lower;
   high_ = std::isfinite(range.upper) ? Place(range.upper + half) : range.upper;
   margin_ = sigma / 6;
@@ -20,10 +20,10 @@ Axis::Axis(const Range& range, double sigma, double unit) : range_(range) {
     low_ = (low_ - origin_) / scale_;
     high_ = range.log ? 1 : (high_ - origin_) / scale_;
     margin_ = 0.05;
-  } else if (takes_unit()) {
-    scale_ = unit;
-    low_ /= unit;
-    high_ /= unit;
+  } else {
+    scale_ = takes_unit() ? unit : range.grid.step;
+    low_ /= scale_;
+    high_ /= scale_;
   }
   if (range.integer) margin_ = 0;
 
@@ -75,8 +75,9 @@ double Axis::Encode(double value) const {
 Axis::Gaps Axis::GapsAround(double coordinate) const {
   const Mirrored mirrored = Mirror(coordinate);
   const double value = Decode(coordinate);
-  Gaps gaps{std::max(mirrored.coordinate - Place(value - 0.5), 0.0),
-            std::max(Place(value + 0.5) - mirrored.coordinate, 0.0)};
+  const double half = range_.grid.step / 2;
+  Gaps gaps{std::max(mirrored.coordinate - Place(value - half), 0.0),
+            std::max(Place(value + half) - mirrored.coordinate, 0.0)};
   // The stretch of a bound goes on in its mirror image.
   const double width = gaps.below + gaps.above;
   if (value == range_.lower) gaps.below += width;

@@ -29,7 +29,8 @@ class Axis {
     if (coordinate < low_ + margin_ || coordinate > high_ - margin_) coordinate = Fold(coordinate);
     double value = origin_ + scale_ * coordinate;
     if (range_.log) value = Exp(std::clamp(value, -kLargestExponent, kLargestExponent));
-    return std::clamp(range_.integer ? std::round(value) + 0.0 : value, range_.lower, range_.upper);
+    return std::clamp(range_.integer ? range_.grid.Nearest(value) : value, range_.lower,
+                      range_.upper);
   }
   // For a value within the range.
   double Encode(double value) const;

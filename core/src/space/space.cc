@@ -45,22 +45,38 @@ void RequireUsableStart(const Layout& layout, ConstValues start) {
 Space::Space(const Settings& settings, Layout layout, Bounds bounds)
     : layout_(std::move(layout)),
       bounds_(std::move(bounds)),
+      conditions_(settings.message),
       sigma_(SamplingOf(settings.message).sigma),
       plain_(bounds_.empty() && settings.message.variable().empty()) {
   bool any_fixed = false;
   for (const RangeRun& run : AssignRanges(settings, layout_, bounds_)) {
     runs_.push_back({Axis(run.range, sigma_), run.size, run.variable});
     has_ranges_ |= run.range != Range();
-    has_integers_ |= run.range.integer;
     any_fixed |= runs_.back().axis.fixed();
   }
   transforms_ = has_ranges_;
   if (has_ranges_) RefuseWhatBoundsForbid(settings);
   if (FreezesAny(settings.message.optimizer())) MarkFrozenRuns(settings);
   if (any_fixed || !frozen_values_.empty()) LeaveOutHeldValues();
-  if (static_cast<std::size_t>(settings.message.variable_size()) != layout_.size()) return;
+  MarkUnorderedRuns(settings.message);
+  if (static_cast<std::size_t>(settings.message.variable_size()) != layout_.size()) {
+    settings.RejectIf(!conditions_.empty(), "variable",
+                      "has a `when`, so each value of the start must be a variable of its own");
+    return;
+  }
   positions_.resize(layout_.size());
   ForEachValue([&](std::size_t position, const Run& run) { positions_[run.variable] = position; });
+}
+
+void Space::MarkUnorderedRuns(const pb::Config& config) {
+  for (Run& run : runs_) {
+    const Range& range = run.axis.range();
+    const bool unordered = range.integer && IsUnordered(config, config.variable(run.variable));
+    has_integers_ |= range.integer && !unordered;
+    run.unordered = unordered && run.searched();
+    if (run.unordered)
+      unordered_.insert(unordered_.end(), run.size, static_cast<std::size_t>(range.upper) + 1);
+  }
 }
 
 void Space::SetUnit(double unit) {
@@ -133,9 +149,11 @@ void Space::LeaveOutHeldValues() {
   searched_.emplace(tensors);
 }
 
-std::vector<double> Space::Admit(const pb::Config& config, ConstValues start) const {
+std::vector<double> Space::Admit(const pb::Config& config, ConstValues start,
+                                 std::string_view what) const {
   std::vector<double> point(layout_.size());
   CopyValues(start, std::span(point));
+  ResetInactive(std::span(point));
   const bool in_floats = std::holds_alternative<std::span<const float>>(start);
   ForEachValue([&](std::size_t position, const Run& run) {
     const Range& range = run.axis.range();
@@ -143,14 +161,49 @@ std::vector<double> Space::Admit(const pb::Config& config, ConstValues start) co
     // The float that is nearest to a bound stands for it.
     const double inside = std::clamp(value, range.lower, range.upper);
     if (in_floats && Narrowed(inside) == value) value = inside;
+    value = Snapped(range, value);
     const std::string rule = BrokenStartRule(range, value);
     if (rule.empty()) return;
-    Refuse("the start of {} is {}: it {}{}",
+    Refuse("{} of {} is {}: it {}{}", what,
            positions_.empty() ? Locate(layout_, position)
                               : Quoted(config.variable(run.variable).name()),
            value, rule, StartAdvice(config));
   });
   return point;
+}
+
+bool Space::Fit(std::span<double> point) const {
+  ResetInactive(point);
+  bool fits = true;
+  std::size_t frozen = 0;
+  ForEachValue([&](std::size_t position, const Run& run) {
+    double& value = point[position];
+    value = Snapped(run.axis.range(), value);
+    fits &= std::abs(value) <= kLargestWeight && BrokenStartRule(run.axis.range(), value).empty();
+    if (run.frozen) fits &= value == frozen_values_[frozen++];
+  });
+  return fits;
+}
+
+std::vector<std::size_t> Space::Inactive(std::span<const double> point) const {
+  std::vector<std::size_t> inactive;
+  conditions_.ForEachInactive(
+      [&](int variable) { return point[positions_[variable]]; },
+      [&](int variable, double /*start*/) { inactive.push_back(positions_[variable]); });
+  return inactive;
+}
+
+std::vector<std::size_t> Space::InactiveCoordinates(std::span<const double> point) const {
+  const std::vector<std::size_t> positions = Inactive(point);
+  std::vector<std::size_t> inactive;
+  std::size_t axis = 0;
+  std::size_t choice = axes();
+  ForEachValue([&](std::size_t position, const Run& run) {
+    if (!run.searched()) return;
+    const std::size_t coordinate = run.unordered ? choice++ : axis++;
+    if (std::ranges::count(positions, position) > 0) inactive.push_back(coordinate);
+  });
+  return inactive;
 }
 
 bool Space::Holds(ConstValues point) const {
@@ -170,7 +223,11 @@ std::vector<double> Space::Encode(ConstValues point) const {
   coordinates.reserve(searched().size());
   const auto encode = [&](auto values) {
     ForEachValue([&](std::size_t position, const Run& run) {
-      if (run.searched()) coordinates.push_back(run.axis.Encode(values[position]));
+      if (run.on_axis()) coordinates.push_back(run.axis.Encode(values[position]));
+    });
+    if (unordered_.empty()) return;
+    ForEachValue([&](std::size_t position, const Run& run) {
+      if (run.unordered) coordinates.push_back(values[position]);
     });
   };
   std::visit(encode, point);

@@ -10,6 +10,7 @@
 #include "base/src/values.h"
 #include "core/src/space/axis.h"
 #include "core/src/space/ranges.h"
+#include "proto/src/conditions.h"
 
 namespace saltus::internal {
 
@@ -23,7 +24,8 @@ void RequireUsableStart(const Layout& layout, ConstValues start);
 
 // Stands between a strategy, which searches unbounded coordinates, and its user, who sees points:
 // values in their own units and within their bounds. A value that is fixed by equal
-// bounds, or frozen with its tensor, has no coordinate.
+// bounds, or frozen with its tensor, has no coordinate. The coordinates of unordered choices come
+// last, and each is simply an index. A variable whose condition does not hold is at its start.
 class Space {
  public:
   // `settings` is complete.
@@ -51,6 +53,9 @@ class Space {
   bool plain() const { return plain_; }
   // Whether a point differs from its coordinates.
   bool transforms() const { return transforms_; }
+  // The coordinates that lie on an axis, and the number of choices of each of the others.
+  std::size_t axes() const { return searched().size() - unordered_.size(); }
+  const std::vector<std::size_t>& unordered() const { return unordered_; }
   // Whether any value has a bound, a logarithm or whole steps.
   bool has_ranges() const { return has_ranges_; }
   bool has_integers() const { return has_integers_; }
@@ -58,7 +63,16 @@ class Space {
   const std::vector<std::size_t>& positions() const { return positions_; }
 
   // A start as a point. Refuses one outside the bounds, by the name of its variable.
-  std::vector<double> Admit(const pb::Config& config, ConstValues start) const;
+  std::vector<double> Admit(const pb::Config& config, ConstValues start,
+                            std::string_view what = "the start") const;
+  // Mends rounding in a point from elsewhere, and puts its inactive variables at their starts.
+  // Returns whether the search could then have drawn it.
+  bool Fit(std::span<double> point) const;
+  const Conditions& conditions() const { return conditions_; }
+  // The positions in a point of the variables whose conditions do not hold.
+  std::vector<std::size_t> Inactive(std::span<const double> point) const;
+  // The same as coordinates.
+  std::vector<std::size_t> InactiveCoordinates(std::span<const double> point) const;
   // Whether stored values could be a point.
   bool Holds(ConstValues point) const;
   std::vector<double> Encode(ConstValues point) const;
@@ -66,17 +80,22 @@ class Space {
   // Writes the point whose coordinates are at(i), which may read the start of the same buffer.
   template <class At>
   void Decode(At at, Values point) const {
-    std::visit([&](auto values) { DecodeInto(at, values); }, point);
+    std::visit(
+        [&](auto values) {
+          DecodeInto(at, values);
+          if (!conditions_.empty()) ResetInactive(values);
+        },
+        point);
   }
   // Copies a point, perhaps into floats.
   void Convert(ConstValues point, Values to) const;
 
-  // Calls visit(i, axis) for each coordinate.
+  // Calls visit(i, axis) for each coordinate that lies on an axis.
   template <class Visit>
   void ForEachAxis(Visit visit) const {
     std::size_t coordinate = 0;
     for (const Run& run : runs_) {
-      for (std::size_t i = 0; i < run.size && run.searched(); ++i) visit(coordinate++, run.axis);
+      for (std::size_t i = 0; i < run.size && run.on_axis(); ++i) visit(coordinate++, run.axis);
     }
   }
 
@@ -86,9 +105,19 @@ class Space {
     std::size_t size;
     int variable;
     bool frozen = false;
+    bool unordered = false;
 
     bool searched() const { return !frozen && !axis.fixed(); }
+    bool on_axis() const { return searched() && !unordered; }
   };
+
+  template <class Real>
+  void ResetInactive(std::span<Real> point) const {
+    conditions_.ForEachInactive([&](int variable) -> double { return point[positions_[variable]]; },
+                                [&](int variable, double start) {
+                                  point[positions_[variable]] = static_cast<Real>(start);
+                                });
+  }
 
   template <class At, class Real>
   void DecodeInto(At at, std::span<Real> point) const {
@@ -97,13 +126,19 @@ class Space {
         point[i] = std::is_same_v<Real, float> ? Narrowed(at(i)) : at(i);
       return;
     }
-    std::size_t coordinate = searched().size();
+    std::size_t coordinate = axes();
+    std::size_t choice = searched().size();
     std::size_t position = point.size();
     std::size_t frozen = frozen_values_.size();
     for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {  // NOLINT(*-loop-convert)
       if (run->frozen) {
         for (std::size_t i = 0; i < run->size; ++i)
           point[--position] = run->axis.template As<Real>(frozen_values_[--frozen]);
+        continue;
+      }
+      if (run->unordered) {
+        for (std::size_t i = 0; i < run->size; ++i)
+          point[--position] = static_cast<Real>(at(--choice));
         continue;
       }
       const Axis axis = run->axis;  // A copy, which no store can alias.
@@ -125,6 +160,7 @@ class Space {
 
   void MarkFrozenRuns(const Settings& settings);
   void LeaveOutHeldValues();
+  void MarkUnorderedRuns(const pb::Config& config);
 
   Layout layout_;
   std::optional<Layout> searched_;
@@ -133,6 +169,8 @@ class Space {
   std::vector<Run> runs_;
   std::vector<std::size_t> positions_;
   std::vector<double> frozen_values_;
+  std::vector<std::size_t> unordered_;
+  Conditions conditions_;
   double sigma_;
   double unit_ = 1;
   bool plain_;

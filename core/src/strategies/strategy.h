@@ -5,6 +5,7 @@
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <vector>
 
 #include "base/src/values.h"
 #include "core/src/ranks/team.h"
@@ -32,6 +33,14 @@ struct Scored {
 struct Ending {
   StopReason reason = StopReason::kNone;
   std::string_view detail{};
+};
+
+// What earlier evaluations say about where to search, in coordinates.
+struct Experience {
+  std::vector<std::vector<double>> elite;  // The best points, from the best. There is at least one.
+  std::size_t count = 0;                   // Of all the points.
+  // For each axis, the least share of the usual sigma that the search should begin with.
+  std::vector<double> breadth{};
 };
 
 // Turns tickets into candidates. Its caller has checked tickets and sizes.
@@ -69,6 +78,13 @@ class Strategy : public Distribution {
   // that point. Recover says that nothing failed.
   virtual void Retreat(std::span<const double> /*best*/, double /*factor*/) {}
   virtual void Recover() {}
+
+  // Between generations: goes on from a point that it did not draw.
+  virtual void MoveTo(std::span<const double> point, std::int64_t /*generation*/) {
+    Retreat(point, 1);
+  }
+  // Before the first generation.
+  virtual void StartFrom(const Experience& experience) { MoveTo(experience.elite[0], 0); }
 
   virtual double SigmaAt(std::int64_t generation) const = 0;
   virtual std::int64_t restarts() const { return 0; }

@@ -8,6 +8,7 @@
 #include "saltus/custom_rule.h"
 #include "saltus/engine.h"
 #include "saltus/environment.h"
+#include "saltus/evaluations.h"
 #include "saltus/federate.h"
 #include "saltus/layout.h"
 #include "saltus/minimize.h"

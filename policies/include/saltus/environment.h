@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "saltus/api.h"
+#include "saltus/report.h"
 
 namespace saltus {
 
@@ -61,6 +62,10 @@ class Environment {
   virtual void Reset(std::uint64_t seed, Mode mode, std::span<float> observation) = 0;
   // On entry `observation` holds the last one.
   virtual StepResult Step(std::span<const float> action, std::span<float> observation) = 0;
+
+  // Named figures of the episode that has just ended, for a config with an objective or a
+  // constraint. Saltus adds the return, as "return".
+  virtual Outputs EpisodeOutputs() const { return {}; }
 };
 
 // Episodes in lockstep, one in each slot, as a structure of arrays. Every row has `stride` slots
@@ -92,6 +97,10 @@ class BatchEnvironment {
   // hold until the next Reset.
   virtual void Reset(std::span<const std::uint64_t> seeds, Mode mode, const Batch& batch) = 0;
   virtual void Step(const Batch& batch) = 0;
+
+  // As in Environment. It is called once all the batch's episodes have ended, so a slot's figures
+  // must stay as they are while it is not running.
+  virtual Outputs EpisodeOutputs(std::size_t /*slot*/) const { return {}; }
 };
 
 // Called as instances are needed, from any thread but never from two at once.

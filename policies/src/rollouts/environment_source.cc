@@ -19,6 +19,7 @@ class BatchSimulator final : public Simulator {
     environment_->Reset(seeds, mode, batch);
   }
   void Step(const Batch& batch) override { environment_->Step(batch); }
+  Outputs OutputsOf(std::size_t slot) const override { return environment_->EpisodeOutputs(slot); }
 
  private:
   std::unique_ptr<BatchEnvironment> environment_;
@@ -48,6 +49,9 @@ class LockstepSimulator final : public Simulator {
     });
   }
 
+  Outputs OutputsOf(std::size_t slot) const override {
+    return slots_[slot].environment->EpisodeOutputs();
+  }
   std::exception_ptr ErrorOf(std::size_t slot) const override { return slots_[slot].error; }
 
  private:

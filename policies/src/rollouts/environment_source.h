@@ -17,6 +17,7 @@ class Simulator {
 
   virtual void Reset(std::span<const std::uint64_t> seeds, Mode mode, const Batch& batch) = 0;
   virtual void Step(const Batch& batch) = 0;
+  virtual Outputs OutputsOf(std::size_t slot) const = 0;
 
   // What the slot's own environment threw since the last Reset. Its episode has then failed, and
   // the others go on, so that which exception wins does not depend on the vector width.

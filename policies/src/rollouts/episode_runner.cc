@@ -7,6 +7,7 @@
 #include "base/src/simd.h"
 #include "policies/src/rollouts/observations.h"
 #include "policies/src/rollouts/tally.h"
+#include "proto/src/output_values.h"
 #include "saltus/report.h"
 
 namespace saltus::internal {
@@ -95,6 +96,13 @@ void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::
 Episode EpisodeRunner::episode(std::size_t slot) const {
   return {std::isfinite(returns_[slot]) ? returns_[slot] : kNoValue,
           static_cast<std::int64_t>(steps_[slot]), simulator_->ErrorOf(slot)};
+}
+
+Trial EpisodeRunner::TrialOf(std::size_t slot, std::span<const std::string> names) const {
+  if (!std::isfinite(returns_[slot])) return {.cause = "an episode failed"};
+  Outputs outputs = simulator_->OutputsOf(slot);
+  outputs[std::string(kReturnOutput)] = returns_[slot];
+  return internal::TrialOf(names, std::move(outputs));
 }
 
 void EpisodeRunner::AddObservations(std::size_t slot, Moments& moments) {

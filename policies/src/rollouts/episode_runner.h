@@ -9,6 +9,7 @@
 
 #include "base/src/function_ref.h"
 #include "base/src/memory.h"
+#include "core/src/ranking/trial.h"
 #include "policies/src/networks/normalizer.h"
 #include "policies/src/rollouts/environment_source.h"
 #include "policies/src/rollouts/episode_watch.h"
@@ -37,8 +38,10 @@ class EpisodeRunner {
   // Plays an episode in the slots of `vectors` vectors. One that the watch gives up fails.
   void Play(Act act, const Normalizer& normalizer, Mode mode, std::size_t vectors, SeedOf seed);
 
-  // These two are about one that the last Play played.
+  // These three are about one that the last Play played.
   Episode episode(std::size_t slot) const;
+  // With the environment's own figures, for a config that declares these outputs.
+  Trial TrialOf(std::size_t slot, std::span<const std::string> names) const;
   // In training with `normalize`, merges in the observations that it acted on, unless it failed.
   void AddObservations(std::size_t slot, Moments& moments);
 

@@ -31,6 +31,7 @@ std::size_t RunnerPool::SlotsToUse(std::size_t count, std::size_t vectors) const
 TestScore RunnerPool::Test(const PolicyTest& test) {
   const PackedWeights packed(network_, test.weights);
   std::vector<double> returns(test.episodes, kNoValue);
+  std::vector<Trial> trials(test.outputs.empty() ? 0 : returns.size());
   const std::size_t block = SlotsToUse(returns.size(), 1);
   std::atomic<std::int64_t> played = 0;
   const auto play = [&](int worker, std::size_t task) {
@@ -48,18 +49,24 @@ TestScore RunnerPool::Test(const PolicyTest& test) {
       const Episode episode = runner.episode(lane);
       if (episode.error) std::rethrow_exception(episode.error);
       returns[first + lane] = episode.reward;
+      if (trials.empty()) continue;
+      trials[first + lane] = runner.TrialOf(lane, test.outputs);
+      returns[first + lane] =
+          trials[first + lane].cause.empty() ? trials[first + lane].fitness : kNoValue;
     }
     played += static_cast<std::int64_t>(count);
     if (worker == 0 && test.progress) test.progress(played);
   };
   ParallelFor(static_cast<int>(threads()), DivideUp(returns.size(), block), play);
-  return ScoreOf(returns);
+  return ScoreOf(returns, test.outputs, trials);
 }
 
-TestScore ScoreOf(std::span<const double> returns) {
+TestScore ScoreOf(std::span<const double> returns, std::span<const std::string> outputs,
+                  std::span<const Trial> trials) {
   const auto failed = [](double value) { return std::isnan(value); };
   return {std::ssize(returns), std::count_if(returns.begin(), returns.end(), failed), Mean(returns),
-          StandardDeviation(returns)};
+          StandardDeviation(returns),
+          trials.empty() ? Outputs() : AllOutputs(outputs, MeanOf(trials))};
 }
 
 }  // namespace saltus::internal

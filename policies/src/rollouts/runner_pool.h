@@ -14,14 +14,17 @@
 namespace saltus::internal {
 
 // A failed episode's return is NaN.
-TestScore ScoreOf(std::span<const double> returns);
+// With declared outputs there is a trial for each episode, and its objective stands for the return.
+TestScore ScoreOf(std::span<const double> returns, std::span<const std::string> outputs,
+                  std::span<const Trial> trials);
 
 // Episodes of one set of weights, in test mode.
 struct PolicyTest {
   std::span<const float> weights;
   const Normalizer& normalizer;
   std::int64_t episodes;
-  Stream seeds;  // Episode i starts from seeds.Bits(i).
+  Stream seeds;                            // Episode i starts from seeds.Bits(i).
+  std::span<const std::string> outputs{};  // Those that the config declares, if it has any.
   // If set, it hears on the caller's thread how many have been played.
   std::function<void(std::int64_t)> progress{};
 };

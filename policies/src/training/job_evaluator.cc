@@ -24,6 +24,12 @@ std::string StartJobs(const Normalizer& normalizer) {
   return bytes;
 }
 
+OutcomeColumns ColumnsOf(std::span<const std::string> outputs, bool bytes) {
+  return {.constraints = outputs.empty() ? 0 : outputs.size() - 1,
+          .trials = !outputs.empty(),
+          .bytes = bytes};
+}
+
 }  // namespace
 
 void JobEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
@@ -61,18 +67,21 @@ TestScore JobEvaluator::Test(const PolicyTest& test) {
   const std::string results =
       play_({returns.size(), test.weights.size_bytes(), pack, test.progress});
   ByteReader reader(results);
-  Outcomes played({}, 1);
+  Outcomes played(ColumnsOf(outputs(), false), 1);
+  std::vector<Trial> trials;
   for (double& value : returns) {
     Unpack(reader, 0, played);
-    value = played.fitness(0);
+    value = played.failed(0) ? kNoValue : played.fitness(0);
+    if (!outputs().empty()) trials.push_back(played.trial(0));
   }
-  return ScoreOf(returns);
+  return ScoreOf(returns, outputs(), trials);
 }
 
 JobPlayer::JobPlayer(const pb::Config& config, EnvironmentFactory factory, std::int64_t usual_steps,
                      EpisodeWatch::Notify notify)
     : source_(std::move(factory)),
       network_(NetworkOf(config, source_.spec())),
+      outputs_(DeclaredOutputs(config)),
       watch_(config, source_.spec(), usual_steps, nullptr, std::move(notify)),
       runner_(network_, source_, watch_) {}
 
@@ -87,7 +96,8 @@ std::string JobPlayer::Play(std::string_view jobs) {
     if (weights.size() != network_.layout().size())
       Refuse("the factory made two environments whose spaces differ");
     const PackedWeights packed(network_, weights);
-    Outcomes outcome({.bytes = mode == Mode::kTrain && network_.config().normalize()}, 1);
+    Outcomes outcome(ColumnsOf(outputs_, mode == Mode::kTrain && network_.config().normalize()), 1);
+    std::vector<Trial> trials;
     std::vector<double> returns;
     Moments observed;
     for (const std::uint64_t seed : reader.TakeArray<std::vector<std::uint64_t>>()) {
@@ -99,9 +109,11 @@ std::string JobPlayer::Play(std::string_view jobs) {
       runner_.AddObservations(0, observed);
       if (episode.error) std::rethrow_exception(episode.error);
       returns.push_back(episode.reward);
+      if (!outputs_.empty()) trials.push_back(runner_.TrialOf(0, outputs_));
       outcome.steps(0) += static_cast<double>(episode.steps);
     }
     outcome.fitness(0) = Mean(returns);
+    if (!trials.empty()) outcome.Set(0, MeanOf(trials));
     if (outcome.columns().bytes) AppendMoments(outcome.bytes(0), observed);
     outcome.Pack(0, results);
     Append(results, watch_.overrun());

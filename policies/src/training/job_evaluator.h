@@ -55,6 +55,7 @@ class JobPlayer {
  private:
   EnvironmentSource source_;
   Network network_;
+  std::vector<std::string> outputs_;
   EpisodeWatch watch_;
   EpisodeRunner runner_;
 };

@@ -7,6 +7,7 @@
 #include "policies/src/networks/network.h"
 #include "policies/src/networks/normalizer.h"
 #include "policies/src/rollouts/runner_pool.h"
+#include "proto/src/output_values.h"
 #include "proto/src/rollout_values.h"
 #include "run/src/problems/evaluator.h"
 
@@ -16,12 +17,19 @@ inline Network NetworkOf(const pb::Config& config, const EnvironmentSpec& spec) 
   return {spec.observations, RolloutValues(config).network(), spec.actions, config.revision() >= 2};
 }
 
-// Scores a policy by its mean return. With `normalize`, a member's bytes are the Moments of what it
-// observed.
+// None, if only the return counts.
+inline std::vector<std::string> DeclaredOutputs(const pb::Config& config) {
+  return DeclaresOutputs(config) ? OutputNames(config) : std::vector<std::string>();
+}
+
+// Scores a policy by its mean return, or by the means of its declared outputs. With `normalize`, a
+// member's bytes are the Moments of what it observed.
 class PolicyEvaluator : public Evaluator {
  public:
   PolicyEvaluator(const pb::Config& config, const EnvironmentSpec& spec)
-      : control_(RolloutValues(config)), network_(NetworkOf(config, spec)) {}
+      : control_(RolloutValues(config)),
+        network_(NetworkOf(config, spec)),
+        outputs_(DeclaredOutputs(config)) {}
 
   virtual TestScore Test(const PolicyTest& test) = 0;
   // As in EpisodeWatch, for the episodes of this process.
@@ -29,6 +37,7 @@ class PolicyEvaluator : public Evaluator {
 
   const pb::ControlConfig& control() const { return control_; }
   const Network& network() const { return network_; }
+  const std::vector<std::string>& outputs() const { return outputs_; }
   // For all members, until the next call.
   void set_normalizer(Normalizer normalizer) { normalizer_ = std::move(normalizer); }
 
@@ -43,6 +52,7 @@ class PolicyEvaluator : public Evaluator {
  private:
   pb::ControlConfig control_;
   Network network_;
+  std::vector<std::string> outputs_;
   Normalizer normalizer_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "base/src/errors.h"
@@ -78,7 +79,26 @@ TrainResult PolicyProblem::Train() {
                    ExplainEnding(ending.reason, launch_.config(),
                                  {.stop_detail = std::string(kOverrunDetail)}));
   }
+  if (score.episodes > 0 && summary.stop_reason != StopReason::kInterrupted)
+    KeepFinalTest(score, summary);
   return {summary, LastPolicy(end), BestPolicy(end), score.mean, score.std};
+}
+
+void PolicyProblem::KeepFinalTest(TestScore score, RunSummary& summary) const {
+  const pb::Config& config = launch_.config();
+  if (!DeclaresOutputs(config) && !std::isnan(score.mean))
+    score.outputs[std::string(kReturnOutput)] = score.mean;
+  SetOutputs(config, score.outputs, summary);
+  if (!summary.feasible) {
+    summary.explanation = fmt::format(
+        "the final policy does not meet every constraint: in its test {}; {}",
+        fmt::join(DescribeViolations(config, score.outputs), ", and "), summary.explanation);
+    launch_.Notify(summary.explanation);
+  }
+  if (launch_.team.leads() && !launch_.options.folder.empty() &&
+      std::filesystem::exists(launch_.folder()))
+    WriteResultFile(launch_.folder(), config,
+                    {.fitness = summary.best_fitness, .outputs = score.outputs, .test = &score});
 }
 
 TestScore PolicyProblem::FinalTest(std::span<const float> mean) {
@@ -86,7 +106,8 @@ TestScore PolicyProblem::FinalTest(std::span<const float> mean) {
   PolicyTest test{mean,
                   normalizer,
                   evaluator_->control().final_test_episodes(),
-                  {launch_.config().seed(), Purpose::kTestSeed}};
+                  {launch_.config().seed(), Purpose::kTestSeed},
+                  evaluator_->outputs()};
   if (test.episodes == 0) return {};
   if (!launch_.options.test_progress) return evaluator_->Test(test);
   std::int64_t heard = -1;
@@ -127,6 +148,7 @@ Policy PolicyProblem::BestPolicy(const Standing& standing) const {
 void PolicyProblem::Write(const std::filesystem::path& folder, const Standing& standing) const {
   LastPolicy(standing).Save(folder / kWeightsFile);
   BestPolicy(standing).Save(folder / kBestFile);
+  std::filesystem::remove(folder / kResultFile);  // It was the test of earlier weights.
 }
 
 void PolicyProblem::Prepare(std::int64_t /*generation*/) {
@@ -145,7 +167,8 @@ TestScore PolicyProblem::Test(std::span<const float> mean) {
   return evaluator_->Test({mean,
                            Normalizer(observed_),
                            evaluator_->control().test_episodes(),
-                           {launch_.config().seed(), Purpose::kValidationSeed}});
+                           {launch_.config().seed(), Purpose::kValidationSeed},
+                           evaluator_->outputs()});
 }
 
 Ending PolicyProblem::Overrun() {

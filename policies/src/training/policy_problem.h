@@ -46,6 +46,7 @@ class PolicyProblem final : public Problem {
  private:
   Point Start();
   TestScore FinalTest(std::span<const float> mean);
+  void KeepFinalTest(TestScore score, RunSummary& summary) const;
   void RequireSameModel(CheckpointReader& checkpoint) const;
   Policy LastPolicy(const Standing& standing) const;
   Policy BestPolicy(const Standing& standing) const;

@@ -116,6 +116,7 @@ void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, st
   const std::size_t width = RoundUp(block.count, pool_.lanes());  // The slots of one episode.
   for (std::size_t member = block.first; member < block.end(); ++member) outcomes.steps(member) = 0;
   for (Moments& moments : observed) moments.count = 0;
+  std::vector<Trial> trials(outputs().empty() ? 0 : block.count * episodes());
 
   // After an exception only the members below it go on, since theirs would come first.
   std::exception_ptr error;
@@ -132,6 +133,8 @@ void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, st
       for (std::size_t i = 0; i < count && member < members; ++i) {
         const Episode episode = runner.episode(i * width + member);
         returns[member * episodes() + played + i] = episode.reward;
+        if (!trials.empty())
+          trials[member * episodes() + played + i] = runner.TrialOf(i * width + member, outputs());
         outcomes.steps(block.first + member) += static_cast<double>(episode.steps);
         if (!observed.empty()) runner.AddObservations(i * width + member, observed[member]);
         if (episode.error) {
@@ -144,6 +147,10 @@ void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, st
   if (error) std::rethrow_exception(error);
   for (std::size_t member = 0; member < members; ++member) {
     outcomes.fitness(block.first + member) = Mean(returns.subspan(member * episodes(), episodes()));
+    if (!trials.empty()) {
+      outcomes.Set(block.first + member,
+                   MeanOf(std::span(trials).subspan(member * episodes(), episodes())));
+    }
     if (observed.empty()) continue;
     outcomes.bytes(block.first + member).clear();
     AppendMoments(outcomes.bytes(block.first + member), observed[member]);

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "saltus/evaluations.h"
 #include "saltus/layout.h"
 #include "saltus/ranks.h"
 #include "saltus/report.h"
@@ -39,6 +41,8 @@ struct RunOptions {
   Ranks ranks{};
   // Hears how far the test of a final policy is, on the thread that started the run.
   std::function<void(std::int64_t played, std::int64_t episodes)> test_progress{};
+  // Earlier evaluations of a function or a command, beside those in the config's `prior`.
+  std::vector<Evaluations> prior{};
 };
 
 // How a run ended.
@@ -58,6 +62,14 @@ struct RunSummary {
   std::string strategy{};
   // Why the run ended, as a sentence that names the setting which would change that.
   std::string explanation{};
+  // At the best point, or of a policy in its final test: the outputs, whether they meet every
+  // constraint, and the names of the constraints that they break.
+  Outputs outputs{};
+  bool feasible = true;
+  std::vector<std::string> violated{};
+  // Every evaluation, on rank 0. It is null unless the run has a journal, or stop.evaluations is at
+  // most 100,000; docs/history.md has the details.
+  std::shared_ptr<const Evaluations> history{};
 };
 
 }  // namespace saltus

@@ -1,6 +1,7 @@
 #include "run/src/executors/executor.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace saltus::internal {
 
@@ -25,11 +26,14 @@ void Executor::ScoreBlock(const Candidates& candidates, const Block& block, Outc
 void Executor::ScoreOneByOne(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
   const std::size_t repeats = candidates.repeats();
   OutcomeColumns columns = outcomes.columns();
-  columns.causes = true;
+  columns.trials = true;
   Outcomes each(columns, block.count * repeats);
   const auto average = [&] {
-    for (std::size_t i = 0; i < block.count; ++i)
-      outcomes.SetToMean(block.first + i, each, i * repeats, repeats);
+    for (std::size_t i = 0; i < block.count; ++i) {
+      std::vector<Trial> trials(repeats);
+      for (std::size_t r = 0; r < repeats; ++r) trials[r] = each.trial(i * repeats + r);
+      outcomes.SetToMean(block.first + i, std::move(trials));
+    }
   };
   std::vector<Evaluation> open;
   open.reserve(each.size());

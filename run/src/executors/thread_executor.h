@@ -50,7 +50,7 @@ class ThreadExecutor final : public Executor {
 
   double ExpectedSeconds(const Candidates& candidates) {
     if (slow_) return kUnknown;
-    if (!std::exchange(last_was_start_, candidates.is_start())) return work_seconds_;
+    if (!std::exchange(last_was_start_, candidates.given())) return work_seconds_;
     // Creating a thread costs more than a generation of such evaluations.
     constexpr double kQuickStart = 50e-6;
     return work_seconds_ < kQuickStart ? 0 : work_seconds_ * static_cast<double>(candidates.size());

@@ -1,7 +1,6 @@
 #ifndef SALTUS_RUN_SRC_JOURNAL_EQUAL_POINTS_H_
 #define SALTUS_RUN_SRC_JOURNAL_EQUAL_POINTS_H_
 
-#include <cmath>
 #include <condition_variable>
 #include <map>
 #include <memory>
@@ -12,21 +11,22 @@
 #include <vector>
 
 #include "base/src/function_ref.h"
+#include "core/src/ranking/trial.h"
 
 namespace saltus::internal {
 
-// The fitness of each point that has succeeded, so that none is evaluated twice. Thread-safe.
+// The trial of each point that has succeeded, so that none is evaluated twice. Thread-safe.
 class EqualPoints {
  public:
   // Passes over a failure, which may not happen again.
-  void Remember(std::vector<double> point, double fitness) {
+  void Remember(std::vector<double> point, const Trial& trial) {
     const std::lock_guard lock(mutex_);
-    if (std::isfinite(fitness)) succeeded_.try_emplace(std::move(point), fitness);
+    if (trial.cause.empty()) succeeded_.try_emplace(std::move(point), trial);
   }
 
-  // Waits while another thread is at the same point. Then returns its fitness, or if it has none
+  // Waits while another thread is at the same point. Then returns its trial, or if it has none
   // calls `evaluate` and returns nothing.
-  std::optional<double> FindOr(const std::vector<double>& point, FunctionRef<void()> evaluate) {
+  std::optional<Trial> FindOr(const std::vector<double>& point, FunctionRef<void()> evaluate) {
     {
       std::unique_lock lock(mutex_);
       landed_.wait(lock, [&] { return !in_flight_.contains(point); });
@@ -47,7 +47,7 @@ class EqualPoints {
  private:
   std::mutex mutex_;
   std::condition_variable landed_;
-  std::map<std::vector<double>, double> succeeded_;
+  std::map<std::vector<double>, Trial> succeeded_;
   std::set<std::vector<double>> in_flight_;
 };
 

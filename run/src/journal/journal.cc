@@ -19,10 +19,22 @@ void ForEachRecord(std::string_view bytes, FunctionRef<void(const pb::JournalRec
   }
 }
 
+Trial TrialIn(const pb::JournalRecord& record) {
+  return {record.fitness(),
+          record.cause(),
+          {record.constrained().begin(), record.constrained().end()},
+          OutputsIn(record.extra())};
+}
+
 }  // namespace
 
-Journal::Journal(const Launch& launch, const Space& space, std::uint32_t checksum, bool noise_free)
-    : launch_(launch), space_(space), checksum_(checksum) {
+Journal::Journal(const Launch& launch, const Space& space, std::uint32_t checksum, bool noise_free,
+                 History* history)
+    : launch_(launch),
+      space_(space),
+      output_names_(OutputNames(launch.config())),
+      checksum_(checksum),
+      history_(history) {
   if (launch.team.leads() && launch.options.resume) RequireJournalOf(launch.folder(), checksum);
   bool reuse = noise_free;
   space.ForEachAxis(
@@ -55,7 +67,12 @@ bool Journal::IsOfThisSearch(const pb::JournalRecord& record) const {
 
 void Journal::Remember(const pb::JournalRecord& record) {
   if (equal_points_)
-    equal_points_->Remember({record.point().begin(), record.point().end()}, record.fitness());
+    equal_points_->Remember({record.point().begin(), record.point().end()}, TrialIn(record));
+}
+
+void Journal::AddToHistory(const pb::JournalRecord& record) {
+  history_->Add({record.generation(), record.member(), record.seconds()},
+                {record.point().data(), space_.layout().size()}, TrialIn(record));
 }
 
 void Journal::Open(std::int64_t generation, bool in_double) {
@@ -64,15 +81,15 @@ void Journal::Open(std::int64_t generation, bool in_double) {
   std::string ahead;  // What the search may yet need.
   std::int64_t replayed = 0;
   if (launch_.team.leads()) {
-    table_.emplace(folder / kEvaluationsFile, launch_.config(), space_);
     file_.emplace(folder / kJournalFile, checksum_, [&](const pb::JournalRecord& record) {
       if (!IsOfThisSearch(record)) return;
-      table_->Add(record);
+      AddToHistory(record);
       const bool due = record.generation() > generation;
       replayed += due ? 1 : 0;
       if (due || equal_points_) AppendArray(ahead, record.SerializeAsString());
     });
-    table_->Flush(true);
+    history_->Sort();
+    history_->Write();
     if (replayed > 0)
       launch_.Notify(fmt::format("replaying {} evaluations from the journal", replayed));
     if (file_->damaged_lines() > 0) {
@@ -85,7 +102,7 @@ void Journal::Open(std::int64_t generation, bool in_double) {
   ForEachRecord(launch_.team.ShareBytes(ahead).front(), [&](const pb::JournalRecord& record) {
     Remember(record);
     known_[{record.generation(), record.seed(), {record.point().begin(), record.point().end()}}] =
-        record.fitness();
+        TrialIn(record);
   });
 }
 
@@ -97,7 +114,9 @@ void Journal::Collect() {
       if (file_ && &bytes != sent.data()) Write(record);
     });
   }
-  if (table_) table_->Flush(true);
+  if (!file_) return;
+  history_->Sort();
+  history_->Write();
 }
 
 std::vector<double> Journal::PointOf(const Candidates& candidates, std::size_t member) const {
@@ -114,7 +133,7 @@ bool Journal::Find(const Candidates& candidates, const Evaluation& evaluation,
   const auto found = known_.find({candidates.generation() + 1,
                                   candidates.Seed(evaluation.member, evaluation.repeat),
                                   PointOf(candidates, evaluation.member)});
-  if (found != known_.end()) outcomes.fitness(evaluation.row) = found->second;
+  if (found != known_.end()) outcomes.Set(evaluation.row, found->second);
   return found != known_.end();
 }
 
@@ -124,16 +143,15 @@ void Journal::Add(const Candidates& candidates, const Evaluation& evaluation,
   pb::JournalRecord record;
   record.set_generation(candidates.generation() + 1);
   if (checksum_ != 0) record.set_data_checksum(checksum_);
-  record.set_member(static_cast<std::int64_t>(evaluation.member));
+  record.set_member(candidates.TicketOf(evaluation.member).member);
   record.set_seed(candidates.Seed(evaluation.member, evaluation.repeat));
   record.mutable_point()->Add(point.begin(), point.end());
-  record.set_fitness(outcomes.fitness(evaluation.row));
+  const Trial trial = outcomes.trial(evaluation.row);
+  record.set_fitness(trial.fitness);
+  record.mutable_constrained()->Add(trial.others.begin(), trial.others.end());
+  Store(trial.extras, *record.mutable_extra());
   record.set_seconds(std::round(seconds * 1e6) / 1e6);
-  if (outcomes.failed(evaluation.row)) {
-    const std::string& cause = outcomes.cause(evaluation.row);
-    record.set_cause(cause.empty() ? fmt::format("the objective gave {}", record.fitness())
-                                   : cause);
-  }
+  if (outcomes.failed(evaluation.row)) record.set_cause(CauseOfFailure(output_names_, trial));
   Remember(record);
   const std::lock_guard lock(mutex_);
   if (file_) Write(record);
@@ -143,16 +161,16 @@ void Journal::Add(const Candidates& candidates, const Evaluation& evaluation,
 
 void Journal::Write(const pb::JournalRecord& record) {
   file_->Append(record);
-  table_->Add(record);
-  table_->Flush(false);
+  AddToHistory(record);
+  history_->Write();
 }
 
 void Journal::ReuseOr(const Candidates& candidates, const Evaluation& evaluation,
                       Outcomes& outcomes, FunctionRef<void()> pay) {
-  const std::optional<double> earlier =
+  const std::optional<Trial> earlier =
       equal_points_->FindOr(PointOf(candidates, evaluation.member), pay);
   if (!earlier) return;
-  outcomes.fitness(evaluation.row) = *earlier;
+  outcomes.Set(evaluation.row, *earlier);
   Add(candidates, evaluation, outcomes, 0);
 }
 

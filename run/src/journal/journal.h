@@ -9,8 +9,8 @@
 #include <string>
 #include <tuple>
 
+#include "run/src/history/history.h"
 #include "run/src/journal/equal_points.h"
-#include "run/src/journal/evaluations_file.h"
 #include "run/src/journal/journal_file.h"
 #include "run/src/loop/launch.h"
 #include "run/src/problems/evaluator.h"
@@ -23,7 +23,9 @@ class Journal {
  public:
   // Only rank 0 uses the folder, where a resume refuses the journal of another problem. If the
   // problem is free of noise and all its variables are integers, equal points share one evaluation.
-  Journal(const Launch& launch, const Space& space, std::uint32_t checksum, bool noise_free);
+  // It passes all that it holds to the history, which only rank 0 has.
+  Journal(const Launch& launch, const Space& space, std::uint32_t checksum, bool noise_free,
+          History* history);
   // Refuses points that are too long.
   static void RequireFits(const Settings& settings, const Layout& layout);
 
@@ -50,18 +52,20 @@ class Journal {
   std::vector<double> PointOf(const Candidates& candidates, std::size_t member) const;
   bool IsOfThisSearch(const pb::JournalRecord& record) const;
   void Write(const pb::JournalRecord& record);
+  void AddToHistory(const pb::JournalRecord& record);
   void Remember(const pb::JournalRecord& record);
 
   const Launch& launch_;
   const Space& space_;
+  std::vector<std::string> output_names_;
   std::uint32_t checksum_;
   bool in_double_ = false;
-  std::map<Key, double> known_;
+  std::map<Key, Trial> known_;
   std::optional<EqualPoints> equal_points_;
 
   std::mutex mutex_;
   std::optional<JournalFile> file_;
-  std::optional<EvaluationsFile> table_;
+  History* history_;
   std::string unsent_;  // What the other ranks need to hear of.
 };
 

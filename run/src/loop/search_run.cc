@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "base/src/errors.h"
 #include "core/src/engine/advice.h"
 #include "run/src/executors/rank_executor.h"
 #include "run/src/executors/thread_executor.h"
@@ -30,8 +32,12 @@ Search StartSearch(const Launch& launch, const Problem::Facts& facts) {
            facts.start_is_final}};
 }
 
-OutcomeColumns WithBytes(OutcomeColumns columns, bool bytes) {
-  columns.bytes = bytes;
+OutcomeColumns ColumnsOf(const Search& search, const Problem::Facts& facts) {
+  const pb::Config& config = search.settings().message;
+  OutcomeColumns columns = search.columns();
+  columns.trials = facts.gives_trials || DeclaresOutputs(config) ||
+                   (config.repeats() > 1 && History::IsKept(config, facts.layout));
+  columns.bytes = facts.passes_bytes;
   return columns;
 }
 
@@ -42,11 +48,18 @@ Run::Run(const Launch& launch, Problem& problem)
       problem_(problem),
       bytes_(CheckFirst(launch, problem)),
       search_(StartSearch(launch, problem.facts())),
-      outcomes_(WithBytes(search_.columns(), problem.facts().passes_bytes)),
-      low_rank_(SamplingOf(launch.config()).low_rank > 0 && !problem.facts().seeks_best_point) {}
+      outcomes_(ColumnsOf(search_, problem.facts())),
+      low_rank_(SamplingOf(launch.config()).low_rank > 0 && !problem.facts().seeks_best_point) {
+  if (!problem.facts().seeks_best_point) {
+    if (!launch.options.prior.empty())
+      Refuse("a prior is for a function or a command; a network can begin from start_weights");
+  } else if (!launch.will_load && !opening_.emplace(launch, search_).has_work()) {
+    opening_.reset();
+  }
+}
 
 RunSummary Run::ToEnd() {
-  if (launch_.config().journal()) MakeJournal();
+  MakeRecords();
   Journal* const journal = journal_ ? &*journal_ : nullptr;
   if (launch_.team.alone()) {
     executor_ = std::make_unique<ThreadExecutor>(launch_.config(), problem_.evaluator(), journal);
@@ -54,14 +67,41 @@ RunSummary Run::ToEnd() {
     executor_ = std::make_unique<RankExecutor>(launch_.config(), launch_.team, problem_.evaluator(),
                                                journal);
   }
-  RunSummary summary = RunLoop(*this, launch_, [&](const std::filesystem::path& folder) {
-    problem_.Write(folder, standing());
-  });
-  if (!std::isnan(unfinished_fitness_)) summary.best_fitness = unfinished_fitness_;
+  RunSummary summary =
+      RunLoop(*this, launch_, [&](const std::filesystem::path& folder) { Write(folder); });
+  const Trial best = BestTrial();
+  summary.best_fitness = best.fitness;
+  SetOutputs(launch_.config(), AllOutputs(search_.output_names(), best), summary);
+  if (history_) summary.history = std::make_shared<Evaluations>(std::move(*history_).Take());
   WarnIfFruitless(summary);
   if (launch_.config().retries() > 0) MentionRetries();
   if (search_.space().unit() != 1) Advise(AdviceOnEnd(search_, Mean()));
   return summary;
+}
+
+void Run::Write(const std::filesystem::path& folder) {
+  problem_.Write(folder, standing());
+  if (!problem_.facts().seeks_best_point) return;
+  constexpr std::size_t kMostValuesShown = 10000;
+  const Trial best = BestTrial();
+  RunAnswer answer{best.fitness, AllOutputs(search_.output_names(), best)};
+  if (problem_.facts().layout.size() <= kMostValuesShown) answer.point = NamedBest();
+  answer.from_prior = search_.best_is_told() && !unfinished_trial_;
+  WriteResultFile(folder, launch_.config(), answer);
+}
+
+std::vector<std::pair<std::string, double>> Run::NamedBest() const {
+  const Space& space = search_.space();
+  std::vector<double> point(space.layout().size());
+  CopyBest(std::span(point));
+  const std::vector<std::size_t> inactive = space.Inactive(point);
+  const std::vector<std::string> names = ValueNames(launch_.config(), space);
+  std::vector<std::pair<std::string, double>> named;
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    const std::size_t at = space.positions().empty() ? i : space.positions()[i];
+    if (std::ranges::count(inactive, at) == 0) named.emplace_back(names[at], point[at]);
+  }
+  return named;
 }
 
 void Run::WarnIfFruitless(RunSummary& summary) const {
@@ -73,6 +113,15 @@ void Run::WarnIfFruitless(RunSummary& summary) const {
   if (std::isnan(summary.best_fitness)) {
     summary.explanation.insert(0,
                                "no evaluation gave a valid result, so the result is the start: ");
+    if (!last_cause_.empty()) summary.explanation += "; the last failure was that " + last_cause_;
+  } else if (!summary.feasible && problem_.facts().seeks_best_point) {
+    summary.explanation =
+        fmt::format("no point met every constraint, and at the nearest one {}; {}",
+                    fmt::join(DescribeViolations(launch_.config(), summary.outputs), ", and "),
+                    summary.explanation);
+  } else if (search_.best_is_told()) {
+    summary.explanation.insert(
+        0, "no evaluation was better than the prior's best, so the result is from the prior; ");
   } else if (search_.start_is_best()) {
     summary.explanation = fmt::format(
         "no candidate was better than the start, so unless that is the optimum, start again with a "
@@ -96,29 +145,40 @@ void Run::Advise(const std::string& advice) const {
   if (!advice.empty()) launch_.Notify(advice);
 }
 
-void Run::MakeJournal() {
+void Run::MakeRecords() {
+  if (launch_.team.leads() && History::IsKept(launch_.config(), problem_.facts().layout))
+    history_ = std::make_unique<History>(launch_, search_.space());
+  if (!launch_.config().journal()) return;
   if (launch_.team.Any(launch_.team.leads() && !launch_.options.folder.empty())) {
     journal_.emplace(launch_, search_.space(), problem_.facts().checksum,
-                     problem_.facts().noise_free);
+                     problem_.facts().noise_free, history_.get());
   } else if (!launch_.config().task().has_command()) {
     launch_.settings.Reject("journal", "true", "needs a run folder");
   }
 }
 
 void Run::Start() {
-  if (journal_) journal_->Open(search_.candidates().generation(), search_.started_in_double());
+  if (journal_) {
+    journal_->Open(opening() ? -1 : report().generation, search_.started_in_double());
+  } else if (history_) {
+    if (report().evaluations > 0) history_->Reload(report().generation);
+    history_->Write();
+  }
   if (problem_.facts().seeks_best_point && !launch_.will_load) Advise(AdviceOnStart(search_));
   search_.ledger().StartClock();
   // A checkpoint holds no test of its own generation: whether one is due depends on the stop rules.
   TestIfDue();
 }
 
-bool Run::Score(const std::atomic<bool>& interrupt) {
-  Candidates candidates = search_.candidates();
+bool Run::Score(Candidates candidates, const std::atomic<bool>& interrupt) {
   if (low_rank_) candidates.set_mean(std::get<std::span<const float>>(Mean()));
   problem_.Prepare(candidates.generation());
   try {
-    if (executor_->Score(candidates, outcomes_, interrupt)) return !BreakOffAfterOverrun();
+    if (executor_->Score(candidates, outcomes_, interrupt)) {
+      if (BreakOffAfterOverrun()) return false;
+      Record(candidates);
+      return true;
+    }
   } catch (...) {
     KeepUnfinishedBest(candidates, Team::Alone());
     throw;
@@ -127,29 +187,38 @@ bool Run::Score(const std::atomic<bool>& interrupt) {
   return false;
 }
 
+void Run::Record(const Candidates& candidates) {
+  if (history_ && !journal_) history_->Add(candidates, outcomes_, search_.started_in_double());
+  if (outcomes_.columns().trials && std::isnan(report().best_ever))
+    last_cause_ = outcomes_.trial(0).cause;
+}
+
 void Run::KeepUnfinishedBest(const Candidates& candidates, Team& team) {
-  if (!problem_.facts().seeks_best_point || candidates.is_start()) return;
-  struct Finished {
-    double fitness;
-    std::int64_t member;
-  };
-  Finished best{report().best_ever, -1};
-  const auto consider = [&](Finished one) {
-    if (one.member >= 0 && search_.ranking().Improves(one.fitness, best.fitness)) best = one;
-  };
-  for (std::int64_t member = 0; member < std::ssize(outcomes_); ++member) {
-    if (!outcomes_.failed(member)) consider({outcomes_.fitness(member), member});
+  if (!problem_.facts().seeks_best_point || candidates.given()) return;
+  std::string mine;
+  if (const std::optional<std::size_t> row = search_.ranking().BestRow(outcomes_)) {
+    Append(mine, *row);
+    AppendTrial(mine, outcomes_.trial(*row));
   }
-  for (const Finished& theirs : team.Share(best)) consider(theirs);
-  if (best.member < 0) return;
-  unfinished_fitness_ = best.fitness;
-  unfinished_best_ = Point(search_.best());
-  candidates.Sample(best.member, unfinished_best_.writable());
+  const Requirements& requirements = search_.ranking().requirements();
+  for (const std::string& theirs : team.ShareBytes(mine)) {
+    if (theirs.empty()) continue;
+    ByteReader reader(theirs);
+    const auto member = reader.Take<std::size_t>();
+    const Trial trial = TakeTrial(reader);
+    if (!requirements.Better(requirements.QualityOf(trial), requirements.QualityOf(BestTrial())))
+      continue;
+    unfinished_trial_ = trial;
+    unfinished_best_ = Point(search_.best());
+    candidates.Sample(member, unfinished_best_.writable());
+  }
 }
 
 ConstValues Run::Best() const {
-  return std::isnan(unfinished_fitness_) ? search_.best() : unfinished_best_.values();
+  return unfinished_trial_ ? unfinished_best_.values() : search_.best();
 }
+
+Trial Run::BestTrial() const { return unfinished_trial_.value_or(search_.best_trial()); }
 
 bool Run::BreakOffAfterOverrun() {
   const Ending ending = problem_.Overrun();
@@ -158,12 +227,15 @@ bool Run::BreakOffAfterOverrun() {
 }
 
 bool Run::Step(const std::atomic<bool>& interrupt) {
-  if (search_.candidates().is_start()) {
-    if (!Score(interrupt)) return false;
-    search_.Tell(outcomes_);
+  if (opening_) {
+    const auto score = [&](const Candidates& given) -> const Outcomes* {
+      return Score(given, interrupt) ? &outcomes_ : nullptr;
+    };
+    if (!opening_->Play(score)) return false;
+    opening_.reset();
     if (report().stop_reason != StopReason::kNone) return true;
   }
-  if (!Score(interrupt)) return false;
+  if (!Score(search_.candidates(), interrupt)) return false;
   updating_ = true;
   problem_.Learn(outcomes_);
   search_.Tell(outcomes_);
@@ -195,7 +267,7 @@ Standing Run::standing() {
   const ConstValues mean = Mean();
   if (problem_.facts().test_every == 0) return {search_.space(), mean, Best()};
   return {search_.space(), mean,
-          search_.ledger().BestTested(std::get<std::span<const float>>(mean), report().test_mean)};
+          search_.ledger().BestTested(std::get<std::span<const float>>(mean))};
 }
 
 std::vector<double> Run::Variables() const {
@@ -213,6 +285,8 @@ std::vector<double> Run::Variables() const {
 }
 
 void Run::Save(const std::filesystem::path& path) const {
+  // A checkpoint promises that the evaluations before it are on the disk.
+  if (history_ && !journal_) history_->Sync();
   search_.Save(path, [&](CheckpointWriter& checkpoint) { problem_.Save(checkpoint); });
 }
 
@@ -222,6 +296,7 @@ void Run::Load(const std::filesystem::path& path) {
   launch_.RequireSameProblem(saved, problem_.facts().layout, problem_.facts().checksum, path);
   search_.Load(saved, checkpoint, [&] { problem_.Load(checkpoint); });
   search_.ledger().ForgiveFailures();
+  opening_.reset();
 }
 
 }  // namespace saltus::internal

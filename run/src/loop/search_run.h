@@ -6,8 +6,10 @@
 
 #include "core/src/engine/search.h"
 #include "run/src/executors/executor.h"
+#include "run/src/loop/answer.h"
 #include "run/src/loop/launch.h"
 #include "run/src/loop/stepper.h"
+#include "run/src/prior/opening.h"
 #include "run/src/problems/problem.h"
 
 namespace saltus::internal {
@@ -29,25 +31,32 @@ class Run final : private Stepper {
   Standing standing();
   // The best point, which may be from a generation that was never finished.
   void CopyBest(Values best) const { search_.space().Convert(Best(), best); }
+  // The same by name, in the order of any variables, and without those that are inactive.
+  std::vector<std::pair<std::string, double>> NamedBest() const;
+  // Whether the first generation is yet to begin, in a run that evaluates anything before it.
+  bool opening() const { return opening_.has_value(); }
 
  private:
   void Start() override;
   bool Step(const std::atomic<bool>& interrupt) override;
   const Report& report() const override { return search_.report(); }
   std::vector<double> Variables() const override;
-  bool CanSave() const override { return !updating_ && !search_.candidates().is_start(); }
+  bool CanSave() const override { return !updating_ && !opening(); }
   void Save(const std::filesystem::path& path) const override;
   void Load(const std::filesystem::path& path) override;
 
-  void MakeJournal();
+  void MakeRecords();
+  void Write(const std::filesystem::path& folder);
   void MentionRetries() const;
   void Advise(const std::string& advice) const;
   void WarnIfFruitless(RunSummary& summary) const;
-  bool Score(const std::atomic<bool>& interrupt);
+  bool Score(Candidates candidates, const std::atomic<bool>& interrupt);
+  void Record(const Candidates& candidates);
   void KeepUnfinishedBest(const Candidates& candidates, Team& team);
   bool BreakOffAfterOverrun();
   void TestIfDue();
   ConstValues Best() const;
+  Trial BestTrial() const;
   ConstValues Mean();
 
   const Launch& launch_;
@@ -60,7 +69,10 @@ class Run final : private Stepper {
   // The best of a generation that was cut short, if it beats the search's. No checkpoint has it,
   // because a resume must take the same course as a run that never stopped.
   Point unfinished_best_;
-  double unfinished_fitness_ = kNoValue;
+  std::optional<Trial> unfinished_trial_;
+  std::optional<Opening> opening_;
+  std::string last_cause_;  // Of a failure, while nothing has succeeded.
+  std::unique_ptr<History> history_;
   std::optional<Journal> journal_;
   std::unique_ptr<Executor> executor_;
   bool updating_ = false;

@@ -5,7 +5,6 @@
 #include <array>
 #include <chrono>
 #include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -17,17 +16,11 @@
 
 namespace saltus::internal {
 
-// What one call gave.
-struct Trial {
-  double fitness = kNoValue;
-  std::string cause{};  // Of a failure.
-};
-
 // Calls an objective `repeats` times for each candidate, and averages.
 template <class Real>
 class FunctionEvaluator final : public Evaluator {
  public:
-  // The objective again, for one that knows why it fails. It gives nothing if it was cut short.
+  // In place of an objective that gives just one number. It gives nothing if it was cut short.
   using Attempt = std::function<std::optional<Trial>(std::span<const Real>, const Context&)>;
 
   FunctionEvaluator(const pb::Config& config, std::size_t dimension, Objective<Real> objective,
@@ -50,6 +43,7 @@ class FunctionEvaluator final : public Evaluator {
   double Bytes() const override { return bytes_; }
 
   void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) override {
+    if (attempt_) return ScoreTrials(candidates, block, outcomes);
     Scratch& scratch = ScratchOf(block.worker, candidates);
     const std::span<double> repeats = scratch.repeats.span();
     const std::array<Values, 2> rows = {scratch.rows[0], scratch.rows[1]};
@@ -76,12 +70,11 @@ class FunctionEvaluator final : public Evaluator {
       const Context context{worker, candidates.Seed(one.member, one.repeat),
                             candidates.TicketOf(one.member)};
       const auto start = std::chrono::steady_clock::now();
-      const std::optional<Trial> trial =
+      std::optional<Trial> trial =
           attempt_ ? attempt_(point, context) : Trial{objective_(point, context)};
       const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
       if (!trial) continue;
-      outcomes.fitness(one.row) = trial->fitness;
-      outcomes.cause(one.row) = trial->cause;
+      outcomes.Set(one.row, std::move(*trial));
       done(one, took.count());
     }
   }
@@ -92,6 +85,20 @@ class FunctionEvaluator final : public Evaluator {
     std::array<std::span<Real>, 2> rows;  // The same twice, if one candidate is sampled at a time.
     AlignedArray<double> repeats;
   };
+
+  void ScoreTrials(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
+    const std::span<Real> point = ScratchOf(block.worker, candidates).rows[0];
+    for (std::size_t member = block.first; member < block.end(); ++member) {
+      candidates.Sample(member, Values(point));
+      std::vector<Trial> repeats(candidates.repeats());
+      for (std::size_t i = 0; i < repeats.size(); ++i) {
+        const Context context{block.worker, candidates.Seed(member, i),
+                              candidates.TicketOf(member)};
+        repeats[i] = attempt_(point, context).value_or(Trial());
+      }
+      outcomes.SetToMean(member, std::move(repeats));
+    }
+  }
 
   // A mirrored pair costs one draw, but with few members for each thread balance matters more.
   static std::size_t BlockSize(const pb::Config& config) {

@@ -39,6 +39,7 @@ class Problem {
     bool noise_free = false;        // Equal points are known to give equal outcomes.
     bool passes_bytes = false;      // Its evaluator fills Outcomes::bytes, for Learn.
     bool seeks_best_point = false;  // It is a function or a command, and trains no network.
+    bool gives_trials = false;      // Its evaluator may have causes or extra outputs to tell.
   };
 
   explicit Problem(Facts facts) : facts_(std::move(facts)) {}

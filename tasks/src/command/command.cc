@@ -13,6 +13,7 @@
 #include "base/src/errors.h"
 #include "base/src/path_parts.h"
 #include "base/src/records.h"
+#include "proto/src/output_values.h"
 
 namespace saltus::internal {
 namespace {
@@ -74,6 +75,7 @@ bool IsProgram(const fs::path& path) {
 
 Command::Command(const Settings& settings)
     : settings_(settings), config_(settings.message.task().command()), names_(NamesOf(settings)) {
+  if (DeclaresOutputs(settings.message)) outputs_ = OutputNames(settings.message);
   if (config_.argv().empty())
     settings.Reject("task.command", "", "needs argv, the program and its arguments");
   for (const std::string& word : config_.argv()) {
@@ -220,7 +222,7 @@ void Command::Furnish(const fs::path& folder, std::span<const std::string> value
   }
 }
 
-Trial Command::ReadFitness(const fs::path& folder, const Output& output) const {
+Trial Command::ReadResult(const fs::path& folder, const Output& output, NamedLines& named) const {
   const std::string source = config_.has_result_file() ? config_.result_file() : "the output";
   Output result;
   if (config_.has_result_file()) {
@@ -229,9 +231,12 @@ Trial Command::ReadFitness(const fs::path& folder, const Output& output) const {
       return {.cause = "it wrote no file named " + source};
     File file(folder / source, O_RDONLY);
     std::string chunk(64 << 10, '\0');
-    while (const std::size_t size = file.Read(std::as_writable_bytes(std::span(chunk))))
+    while (const std::size_t size = file.Read(std::as_writable_bytes(std::span(chunk)))) {
       result.Add(std::string_view(chunk).substr(0, size));
+      if (!outputs_.empty()) named.Add(std::string_view(chunk).substr(0, size));
+    }
   }
+  if (!outputs_.empty()) return named.Finish();
   const std::string_view line = (config_.has_result_file() ? result : output).last_line();
   if (line.empty()) return {.cause = fmt::format("no number: {} is empty", source)};
   const std::optional<double> fitness = ParsePrintedNumber(line);
@@ -267,8 +272,11 @@ Command::Answer Command::Run(const Call& call) const {
   // An interpreter finds its own files by this, and it starts in another folder.
   orders.argv.front() = orders.program;
 
+  NamedLines named(outputs_);
+  if (!outputs_.empty() && !config_.has_result_file())
+    orders.listener = [&](std::string_view chunk) { named.Add(chunk); };
   const ProcessResult process = RunProcess(orders);
-  if (process.failure.empty()) return {ReadFitness(call.folder, process.output), process};
+  if (process.failure.empty()) return {ReadResult(call.folder, process.output, named), process};
   const std::string_view said = process.errors.last_line();
   return {{.cause = process.failure + (said.empty() ? "" : ", after " + Quoted(said))}, process};
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "run/src/problems/function_evaluator.h"
+#include "tasks/src/command/named_lines.h"
 #include "tasks/src/command/pattern.h"
 #include "tasks/src/command/process.h"
 
@@ -65,11 +66,14 @@ class Command {
   std::filesystem::path FindProgram(const std::string& word,
                                     const std::filesystem::path& folder) const;
   void Furnish(const std::filesystem::path& folder, std::span<const std::string> values) const;
-  Trial ReadFitness(const std::filesystem::path& folder, const Output& output) const;
+  // `named` has heard the standard output, unless there is a result file.
+  Trial ReadResult(const std::filesystem::path& folder, const Output& output,
+                   NamedLines& named) const;
 
   const Settings& settings_;
   const pb::CommandConfig& config_;
-  Pattern::Names names_;  // The variables, and then those that are built in.
+  Pattern::Names names_;              // The variables, and then those that are built in.
+  std::vector<std::string> outputs_;  // Those that the config declares, if it has any.
   std::vector<Pattern> argv_;
   std::vector<Template> templates_;
   std::vector<bool> used_;  // Of each name.

@@ -33,11 +33,10 @@ class CommandTask final : public Task {
     try {
       result = {run.ToEnd()};
     } catch (const std::runtime_error&) {
-      if (!launch.will_load && run.search().candidates().is_start()) runner->CountFailedStart();
+      if (run.opening()) runner->CountFailedStart();
       throw;
     }
-    result.best.resize(layout_.size());
-    run.CopyBest(std::span(result.best));
+    result.best = run.NamedBest();
     return result;
   }
 
@@ -46,6 +45,7 @@ class CommandTask final : public Task {
     const std::vector<double> point = Space(settings_, layout_, {}).Admit(settings_.message, saved);
     Scratch scratch({}, 0);
     std::vector<double> values;
+    std::vector<Trial> trials;
     std::string why;
     for (std::int64_t i = 0; i < options.episodes; ++i) {
       for (std::uint32_t retry = 0; retry <= settings_.message.retries(); ++retry) {
@@ -57,6 +57,7 @@ class CommandTask final : public Task {
         if (options.interrupt != nullptr && *options.interrupt) return {};
         if (trial.cause.empty()) {
           values.push_back(trial.fitness);
+          if (DeclaresOutputs(settings_.message)) trials.push_back(trial);
           break;
         }
         why = trial.cause + Excerpt(process);
@@ -66,8 +67,10 @@ class CommandTask final : public Task {
       }
     }
     if (values.empty()) throw std::runtime_error("the command failed: " + why);
-    return {options.episodes, options.episodes - std::ssize(values), Mean(values),
-            StandardDeviation(values)};
+    return {
+        options.episodes, options.episodes - std::ssize(values), Mean(values),
+        StandardDeviation(values),
+        trials.empty() ? Outputs() : AllOutputs(OutputNames(settings_.message), MeanOf(trials))};
   }
 
   std::int64_t usual_episodes() const override { return settings_.message.repeats(); }
@@ -80,14 +83,12 @@ class CommandTask final : public Task {
   std::unique_ptr<Problem> ProblemOf(const Launch& launch,
                                      const std::shared_ptr<CommandRunner>& runner) const {
     const auto attempt = std::bind_front(&CommandRunner::Evaluate, runner);
-    const auto objective = [attempt](std::span<const double> point, const Context& context) {
-      return attempt(point, context).value_or(Trial()).fitness;
-    };
     Problem::Facts facts{layout_, [] { return Point(0, true); }, command_.checksum()};
     facts.noise_free = launch.config().repeats() == 1 && !command_.TakesSeed();
+    facts.gives_trials = true;
     return std::make_unique<PointProblem>(launch.config(), std::move(facts),
                                           std::make_unique<FunctionEvaluator<double>>(
-                                              launch.config(), layout_.size(), objective, attempt));
+                                              launch.config(), layout_.size(), nullptr, attempt));
   }
 
   // A folder that holds the scratch folders would be copied into itself without end.

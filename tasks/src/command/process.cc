@@ -66,7 +66,7 @@ struct Channel {
 
 class Process {
  public:
-  explicit Process(const ProcessOrders& orders) {
+  explicit Process(const ProcessOrders& orders) : listener_(orders.listener) {
     std::vector<char*> argv(orders.argv.size() + 1);
     std::transform(orders.argv.begin(), orders.argv.end(), argv.begin(),
                    [](const std::string& word) { return const_cast<char*>(word.c_str()); });
@@ -128,11 +128,13 @@ class Process {
          {std::pair(&output_, &result_.output), {&errors_, &result_.errors}}) {
       const std::string_view chunk = channel->Read(buffer_);
       kept->Add(chunk);
+      if (listener_ && channel == &output_) listener_(chunk);
       any |= !chunk.empty();
     }
     return any;
   }
 
+  const std::function<void(std::string_view)>& listener_;
   Channel output_{false};
   Channel errors_{false};
   Channel line_{true};

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct ProcessOrders {
   double timeout_seconds;
   const std::atomic<bool>* interrupt;  // May be null.
   bool hides_launcher = false;         // The program must not take itself for one of our MPI ranks.
+  std::function<void(std::string_view)> listener{};  // If set, it hears the standard output.
 };
 
 struct ProcessResult {

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::string_view kFailedStartsFile = "failed-starts.txt";
 
+bool IsStart(const Context& context) { return context.ticket == Ticket{-1, 0}; }
+
 }  // namespace
 
 std::string Excerpt(const ProcessResult& process) {
@@ -54,7 +56,7 @@ bool CommandRunner::Interrupted() const {
 std::optional<Trial> CommandRunner::Evaluate(std::span<const double> point,
                                              const Context& context) {
   std::string why;
-  if (context.ticket.generation >= 0) return Attempt(point, context, why);
+  if (!IsStart(context)) return Attempt(point, context, why);
   // The start's failures stay out of the journal, so that a mended config may still resume.
   for (std::uint32_t retry = 0; retry <= launch_.config().retries(); ++retry) {
     Context again = context;
@@ -89,7 +91,7 @@ std::optional<Trial> CommandRunner::Attempt(std::span<const double> point, const
       scratch_.KeepFailed(call.folder, trial.cause, process, command_.ReplayScript(call));
   why = trial.cause + (kept.empty() ? "" : "; see " + kept.string());
   constexpr int kNotices = 3;
-  if (const std::int64_t count = context.ticket.generation >= 0 ? ++failures_ : 0;
+  if (const std::int64_t count = IsStart(context) ? 0 : ++failures_;
       count > 0 && count <= kNotices) {
     launch_.Notify(fmt::format("evaluation {} failed: {}{}", name, why,
                                count == kNotices ? "; later failures get no notice" : ""));

@@ -32,8 +32,7 @@ class FunctionTask final : public Task {
     const Standing end = run.standing();
     result.test_fitness =
         make_function_(layout_.size())(std::get<std::span<const Real>>(end.mean), {});
-    const auto best = std::get<std::span<const Real>>(end.best);
-    if (has_variables()) result.best.assign(best.begin(), best.end());
+    if (has_variables()) result.best = run.NamedBest();
     return result;
   }
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "run/src/csv/csv.h"
 #include "tasks/src/table/columns.h"
-#include "tasks/src/table/csv.h"
 
 namespace saltus::internal {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tasks/src/table/dialect.h"
+#include "run/src/csv/dialect.h"
 
 namespace saltus::internal {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "run/src/csv/survey.h"
 #include "tasks/src/table/cell_reader.h"
-#include "tasks/src/table/survey.h"
 #include "tasks/src/table/table.h"
 
 namespace saltus::internal {

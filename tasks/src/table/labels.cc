@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
 #include <span>
 
@@ -51,22 +50,6 @@ void Labels::Sort() {
   keys_ = std::move(sorted_keys);
   spellings_.clear();
   numbers_.clear();
-}
-
-bool MarksMissing(std::string_view text) {
-  constexpr std::array<std::string_view, 14> kMarks = {
-      "",     "?",   "na",    "n/a",   "<na>",   "nan",     "null",
-      "#n/a", "#nv", "#num!", "#ref!", "#name?", "#div/0!", "#value!"};
-  // Every target is asked about, so most leave here.
-  if (!text.empty() && std::string_view("?nN<#").find(text[0]) == std::string_view::npos)
-    return false;
-  return std::find(kMarks.begin(), kMarks.end(), LowerCase(text)) != kMarks.end();
-}
-
-std::optional<bool> ParseTruth(std::string_view text) {
-  const std::string lower = LowerCase(text);
-  if (lower != "true" && lower != "false") return std::nullopt;
-  return lower == "true";
 }
 
 bool IsUtf8(std::string_view text) {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tasks/src/table/numbers.h"
+#include "run/src/csv/numbers.h"
 
 namespace saltus::internal {
 
@@ -39,12 +39,6 @@ class Labels {
   std::string respelled_;
   std::vector<std::uint32_t> rows_;
 };
-
-// Whether a cell says that its value is missing, as "NA" and "#N/A" do.
-bool MarksMissing(std::string_view text);
-
-// TRUE or FALSE, in any letter case.
-std::optional<bool> ParseTruth(std::string_view text);
 
 bool IsUtf8(std::string_view text);
 

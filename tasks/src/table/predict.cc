@@ -6,7 +6,7 @@
 
 #include "base/src/cells.h"
 #include "base/src/errors.h"
-#include "tasks/src/table/csv.h"
+#include "run/src/csv/csv.h"
 #include "tasks/src/table/dataset.h"
 #include "tasks/src/table/scorer.h"
 #include "tasks/src/table/trained_model.h"

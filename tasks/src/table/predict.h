@@ -7,7 +7,7 @@
 #include <string>
 
 #include "proto/src/settings.h"
-#include "tasks/src/table/numbers.h"
+#include "run/src/csv/numbers.h"
 
 namespace saltus::internal {
 

@@ -7,7 +7,7 @@
 #include "base/src/memory.h"
 #include "base/src/records.h"
 #include "proto/src/spelling.h"
-#include "tasks/src/table/csv_file.h"
+#include "run/src/csv/csv_file.h"
 #include "tasks/src/table/feature_reader.h"
 
 namespace saltus::internal {

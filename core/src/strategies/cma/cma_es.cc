@@ -12,21 +12,25 @@
 namespace saltus::internal {
 namespace {
 
-// The covariance matrix adaptation evolution strategy: runs of a Gaussian, each until a criterion
-// ends it. Every rank makes the whole update, to the same bits.
+// The covariance matrix adaptation evolution strategy: runs of a Gaussian and of any unordered
+// choices, each until a criterion ends it. Every rank makes the whole update, to the same bits.
 class CmaEs final : public Strategy {
  public:
   CmaEs(const Settings& settings, const Space& space, ConstValues start, Team& team);
   static double Bytes(const Settings& settings, const Layout& layout, std::size_t population);
 
   void Sample(Ticket first, std::span<const Values> candidates) const override;
-  ConstValues MeanAt(std::int64_t /*generation*/) const override { return gaussian_.mean(); }
+  ConstValues MeanAt(std::int64_t /*generation*/) const override {
+    return choices_.empty() ? gaussian_.mean() : mean_;
+  }
   std::size_t population() const override { return gaussian_.population(); }
   double SigmaAt(std::int64_t /*generation*/) const override { return gaussian_.sigma(); }
   std::int64_t restarts() const override { return restarts_.count(); }
   Ending Update(std::int64_t generation, std::span<const Scored> results) override;
   void HearOfStart(double fitness) override;
   void Retreat(std::span<const double> best, double factor) override;
+  void MoveTo(std::span<const double> point, std::int64_t generation) override;
+  void StartFrom(const Experience& experience) override;
   void Save(CheckpointWriter& checkpoint) const override;
   void Load(CheckpointReader& checkpoint, std::int64_t generation) override;
 
@@ -37,11 +41,17 @@ class CmaEs final : public Strategy {
   void Restart(std::int64_t generation);
   void RestartHistory();
   void Draw(std::int64_t generation);
+  void FindMean();
+  void KeepInactiveWide();
+  // Penalties change from one generation to the next.
+  bool merits_drift() const { return !config_.constraint().empty(); }
 
   const pb::Config& config_;
   const Space& space_;
   std::vector<double> start_;
   Gaussian gaussian_;
+  ChoiceSet choices_;
+  std::vector<double> mean_;  // Only with such choices.
   FitnessHistory history_;
   Restarts restarts_;
   double scale_ = 0;  // The gap from best to median, in the first generation that is not too wide.
@@ -63,15 +73,19 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // A change in fitness is negligible beside a gap of this many times as much.
 constexpr double kNegligible = 1e-3;
 constexpr std::int64_t kFlatBeforeRestart = 3;
+// Of the probability, for the choices of a point that is known to be good.
+constexpr double kFavoredShare = 0.5;
 
 CmaEs::CmaEs(const Settings& settings, const Space& space, ConstValues start, Team& /*team*/)
     : config_(settings.message),
       space_(space),
       start_(space.searched().size()),
       gaussian_(config_, space, start_),
+      choices_(space, config_.seed()),
       restarts_(config_) {
   CopyValues(start, std::span(start_));
   gaussian_.Restart(start_, config_.cma_es().sigma(), config_.population());
+  choices_.Restart(start_, 0);
   RestartHistory();
   Draw(0);
 }
@@ -87,10 +101,27 @@ void CmaEs::RestartHistory() {
 
 void CmaEs::Draw(std::int64_t generation) {
   gaussian_.Draw({config_.seed(), Purpose::kPopulation, static_cast<std::uint64_t>(generation)});
+  if (choices_.empty()) return;
+  choices_.Draw(population(), generation);
+  FindMean();
+}
+
+void CmaEs::FindMean() {
+  mean_.assign(gaussian_.mean().data(), gaussian_.mean().data() + space_.axes());
+  choices_.AppendLikeliest(mean_);
+}
+
+// Or a choice that is tried again later would get only one value of its conditional variables.
+void CmaEs::KeepInactiveWide() {
+  if (space_.conditions().empty()) return;
+  FindMean();
+  std::vector<double> point(space_.layout().size());
+  DecodeMean(*this, space_, 0, std::span(point));
+  gaussian_.KeepWide(space_.InactiveCoordinates(point));
 }
 
 void CmaEs::Sample(Ticket first, std::span<const Values> candidates) const {
-  for (const Values& candidate : candidates) gaussian_.Sample(first.member++, candidate);
+  for (const Values& candidate : candidates) gaussian_.Sample(first.member++, choices_, candidate);
 }
 
 // In a range far wider than the start, even a narrow generation may overstate what matters.
@@ -100,16 +131,37 @@ void CmaEs::HearOfStart(double fitness) {
 
 void CmaEs::Retreat(std::span<const double> best, double factor) {
   // A restart is meant to look elsewhere.
-  if (restarts() == 0) retreated_ = gaussian_.Narrow(best, factor);
+  if (restarts() > 0) return;
+  retreated_ = gaussian_.Narrow(best, factor);
+  if (retreated_) choices_.Favor(best, kFavoredShare);
+}
+
+void CmaEs::MoveTo(std::span<const double> point, std::int64_t generation) {
+  gaussian_.Narrow(point, 1);
+  choices_.Favor(point, kFavoredShare);
+  Draw(generation);
+}
+
+void CmaEs::StartFrom(const Experience& experience) {
+  gaussian_.Adopt(experience);
+  // Each of the elite gets an equal part of the favoured share.
+  for (std::size_t i = 0; i < experience.elite.size(); ++i) {
+    const double part = kFavoredShare / static_cast<double>(experience.elite.size());
+    choices_.Favor(experience.elite[i], part / (1 - kFavoredShare + part * (1.0 + i)));
+  }
+  KeepInactiveWide();
+  Draw(0);
 }
 
 Ending CmaEs::Update(std::int64_t generation, std::span<const Scored> results) {
   restarts_.Spend(population());
+  choices_.Advance();
   Ending criterion;
   if (!Learn(results, criterion) && restarts_.Remain()) {
     Restart(generation);
     criterion = Ending();
   }
+  KeepInactiveWide();
   Draw(generation + 1);
   return criterion;
 }
@@ -129,7 +181,7 @@ bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
   std::sort(ranking_.begin(), ranking_.end(),
             [](const Ranked& a, const Ranked& b) { return a.fitness > b.fitness; });
   const double best = ranking_.front().fitness;
-  best_ = std::max(best_, best);
+  best_ = merits_drift() ? best : std::max(best_, best);
   if (best == ranking_.back().fitness) return ++flat_streak_ < kFlatBeforeRestart;
   flat_streak_ = 0;
 
@@ -138,6 +190,11 @@ bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
     scale_ = std::min(best - median, largest_scale_);
   history_.Add(best, median);
   criterion = gaussian_.Update(ranking_);
+  if (!choices_.empty()) {
+    choices_.Learn(gaussian_.weights(), [&](std::size_t member, Values point) {
+      gaussian_.Sample(member, choices_, point);
+    });
+  }
   if (criterion.reason == StopReason::kNone) criterion = JudgeFitness();
   // A run that has settled far below an earlier one is not worth polishing.
   const double share = gaussian_.hurries() ? 0.01 : kNegligible;
@@ -153,7 +210,7 @@ Ending CmaEs::JudgeFitness() const {
     tolerance = std::min(tolerance, kNegligible * (target - best_));
   if (history_.Within(tolerance)) return kTolFun;
   if (cma.tol_fun() > 0 && history_.Equal()) return kEqualFunValues;
-  return cma.stagnation() && history_.Stagnates() ? kStagnation : Ending();
+  return cma.stagnation() && history_.Stagnates(merits_drift()) ? kStagnation : Ending();
 }
 
 void CmaEs::Restart(std::int64_t generation) {
@@ -165,6 +222,7 @@ void CmaEs::Restart(std::int64_t generation) {
     if (axis.bounded()) mean[i] = axis.low() + chance.Uniform(Low(i));
   });
   gaussian_.Restart(mean, plan.sigma, plan.population);
+  choices_.Restart(start_, generation + 1);
   RestartHistory();
   earlier_best_ = std::max(earlier_best_, std::exchange(best_, -kInfinity));
   flat_streak_ = 0;
@@ -185,6 +243,7 @@ void CmaEs::Save(CheckpointWriter& checkpoint) const {
   checkpoint.WriteArray(std::span(start_));
   gaussian_.Save(checkpoint);
   history_.Save(checkpoint);
+  choices_.Save(checkpoint);
 }
 
 void CmaEs::Load(CheckpointReader& checkpoint, std::int64_t generation) {
@@ -208,9 +267,15 @@ void CmaEs::Load(CheckpointReader& checkpoint, std::int64_t generation) {
   earlier_best_ = cma.earlier_best();
   flat_streak_ = cma.flat_streak();
   checkpoint.ReadWithin(start_, 2.0 * kLargestWeight);
+  for (std::size_t i = 0; i < space_.unordered().size(); ++i) {
+    const double index = start_[space_.axes() + i];
+    checkpoint.Require(index >= 0 && index < static_cast<double>(space_.unordered()[i]),
+                       "the start");
+  }
   gaussian_.Load(cma, checkpoint);
   RestartHistory();
   history_.Load(cma, checkpoint);
+  choices_.Load(checkpoint);
   Draw(generation);
 }
 

@@ -46,7 +46,7 @@ Gaussian::Gaussian(const pb::Config& config, const Space& space, std::span<const
       space_(space),
       start_(start),
       revision_(config.revision()),
-      size_(space.searched().size()),
+      size_(std::max<std::size_t>(space.axes(), 1)),
       stride_(StrideOf(size_)),
       rates_(config_, size_, config.population()),
       mean_(size_),
@@ -83,7 +83,7 @@ void Gaussian::Resize(std::size_t population) {
 
 void Gaussian::Restart(std::span<const double> mean, double sigma, std::size_t population) {
   Resize(population);
-  std::copy(mean.begin(), mean.end(), mean_.begin());
+  std::copy_n(mean.begin(), size_, mean_.begin());
   sigma_ = sigma;
   covariance_->Reset();
   std::fill(sigma_path_.begin(), sigma_path_.end(), 0);
@@ -94,9 +94,36 @@ void Gaussian::Restart(std::span<const double> mean, double sigma, std::size_t p
   KeepSpreadsInRange();
 }
 
+// As in warm-starting CMA-ES (arXiv 2012.06932), but the added variance falls as the points grow
+// in number, and stays wide where they leave something untried.
+void Gaussian::Adopt(const Experience& experience) {
+  if (space_.axes() == 0) return;
+  const auto n = static_cast<double>(size_);
+  const auto elite = static_cast<double>(experience.elite.size());
+  const double doubt = 1 / (1 + static_cast<double>(experience.count) / (2 * n));
+  const double least = sigma_ * std::max(doubt * doubt, 1e-6);
+  std::copy_n(experience.elite[0].begin(), size_, mean_.begin());
+  double variance = 0;
+  for (std::size_t i = 0; i < size_; ++i) {
+    deviations_[i] = std::max(least, sigma_ * experience.breadth[i]);
+    variance += deviations_[i] * deviations_[i] / n;
+    for (const std::vector<double>& point : experience.elite)
+      variance += (point[i] - mean_[i]) * (point[i] - mean_[i]) / (n * elite);
+  }
+  sigma_ = std::sqrt(variance);
+  for (std::size_t i = 0; i < size_; ++i) covariance_->Stretch(i, deviations_[i] / sigma_);
+  const double weight = 1 / elite;
+  for (const std::vector<double>& point : experience.elite) {
+    for (std::size_t i = 0; i < size_; ++i) y_[i] = (point[i] - mean_[i]) / sigma_;
+    covariance_->Update(Steps(1), &weight, 1);
+  }
+  covariance_->Factorize();
+  KeepSpreadsInRange();
+}
+
 bool Gaussian::Narrow(std::span<const double> mean, double factor) {
   if (sigma_ * factor < kSmallestScale) return false;
-  std::copy(mean.begin(), mean.end(), mean_.begin());
+  std::copy_n(mean.begin(), size_, mean_.begin());
   sigma_ *= factor;
   KeepSpreadsInRange();
   return true;
@@ -128,15 +155,18 @@ void Gaussian::Draw(const Stream& noise) {
   covariance_->Shape(z, Steps(population_));  // (39)
 }
 
-void Gaussian::Sample(std::size_t member, Values candidate) const {
+void Gaussian::Sample(std::size_t member, const ChoiceSet& choices, Values candidate) const {
   const double* const y = &y_[member * stride_];
-  if (widening_.empty()) {
+  if (widening_.empty() && choices.empty()) {
     space_.Decode([mean = mean_.data(), sigma = sigma_,
                    y](std::size_t i) { return mean[i] + sigma * y[i]; },  // (40)
                   candidate);
   } else {
-    space_.Decode([&](std::size_t i) { return mean_[i] + sigma_ * widening_[i] * y[i]; },
-                  candidate);
+    const auto coordinate = [&](std::size_t i) {
+      if (i >= space_.axes()) return choices.drawn(member, i);
+      return mean_[i] + sigma_ * (widening_.empty() ? 1 : widening_[i]) * y[i];
+    };
+    space_.Decode(coordinate, candidate);
   }
 }
 
@@ -167,10 +197,11 @@ double Gaussian::Weigh(std::span<const Ranked> ranking) {
 }
 
 Ending Gaussian::Update(std::span<const Ranked> ranking) {
+  const double mu_eff = Weigh(ranking);
+  if (space_.axes() == 0) return {};
   const auto [narrowest, widest] = std::minmax_element(deviations_.begin(), deviations_.end());
   if (*narrowest < kSmallestScale || *widest > 1 / kSmallestScale) return kConditionCov;
 
-  const double mu_eff = Weigh(ranking);
   const double keep = 1 - rates_.c_sigma;
   const double push = std::sqrt((1 - keep * keep) * mu_eff);
   SumVectors(Normals(), mean_weights_.data(), step_.data());
@@ -275,6 +306,20 @@ double Gaussian::KeepNeighboursInReach(std::size_t i, const Axis& axis, double s
   return wanted;
 }
 
+void Gaussian::Stretch(std::size_t i, double factor) {
+  covariance_->Stretch(i, factor);
+  deviations_[i] *= factor;
+  path()[i] *= factor;
+}
+
+void Gaussian::KeepWide(std::span<const std::size_t> coordinates) {
+  for (const std::size_t i : coordinates) {
+    if (i < space_.axes())
+      Stretch(i, std::max(config_.sigma() / 2 / (sigma_ * deviations_[i]), 1.0));
+  }
+  covariance_->GetDeviations(deviations_.span());
+}
+
 void Gaussian::KeepSpreadsInRange() {
   covariance_->GetDeviations(deviations_.span());
   if (!space_.has_ranges()) return;
@@ -290,10 +335,7 @@ void Gaussian::KeepSpreadsInRange() {
     } else if (axis.range().integer) {
       widening_[i] = KeepNeighboursInReach(i, axis, std::min(wanted * widening_[i], most)) / wanted;
     }
-    if (wanted == spread) return;
-    covariance_->Stretch(i, wanted / spread);
-    deviations_[i] *= wanted / spread;
-    path()[i] *= wanted / spread;
+    if (wanted != spread) Stretch(i, wanted / spread);
   });
   covariance_->GetDeviations(deviations_.span());
 }

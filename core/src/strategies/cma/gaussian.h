@@ -7,6 +7,7 @@
 
 #include "core/src/noise/stream.h"
 #include "core/src/space/space.h"
+#include "core/src/strategies/cma/choice_set.h"
 #include "core/src/strategies/cma/covariance.h"
 #include "core/src/strategies/cma/rates.h"
 #include "core/src/strategies/strategy.h"
@@ -19,7 +20,8 @@ struct Ranked {
   std::size_t member;
 };
 
-// The distribution of one run of CMA-ES, its current population, and its update.
+// The distribution of one run of CMA-ES, its current population, and its update. It covers the
+// space's axes, and passes over any coordinates after those. Without axes it only weighs results.
 class Gaussian {
  public:
   // The config, the space and the coordinates of the search's start outlive it.
@@ -27,12 +29,16 @@ class Gaussian {
   static double Bytes(const pb::CmaEsConfig& config, double dimension, double population);
 
   void Restart(std::span<const double> mean, double sigma, std::size_t population);
+  // After Restart: takes the mean and the shape of the elite.
+  void Adopt(const Experience& experience);
   // Moves the mean and shrinks sigma, unless that is too small already.
   bool Narrow(std::span<const double> mean, double factor);
+  // Gives each of these coordinates at least half the spread that it began with.
+  void KeepWide(std::span<const std::size_t> coordinates);
   // Whether some variable is spread far wider than its start is large.
   bool DwarfsTheStart() const;
   void Draw(const Stream& noise);
-  void Sample(std::size_t member, Values candidate) const;
+  void Sample(std::size_t member, const ChoiceSet& choices, Values candidate) const;
 
   // Learns from at least two results that are not all equal. It takes no step that would leave the
   // range of doubles. Returns the first criterion on the distribution's shape that holds.
@@ -43,6 +49,8 @@ class Gaussian {
   void Load(const pb::CmaRecord& record, CheckpointReader& checkpoint);
 
   std::span<const double> mean() const { return mean_.span(); }
+  // Each member's weight in the last update.
+  std::span<const double> weights() const { return mean_weights_; }
   // With integers and restarts, many short attempts find more than a few thorough ones.
   bool hurries() const { return !widening_.empty() && config_.restarts() != pb::CmaEsConfig::NONE; }
   double sigma() const { return sigma_; }
@@ -62,6 +70,7 @@ class Gaussian {
   void MoveMean(std::span<const Ranked> ranking);
   void UpdateCovariance(double mu_eff, double path_length);
   std::int64_t UpdatesBetweenFactors() const;
+  void Stretch(std::size_t i, double factor);
   void KeepSpreadsInRange();
   // Returns the spread that an integer needs in place of this one, and may move its mean.
   double KeepNeighboursInReach(std::size_t i, const Axis& axis, double spread);

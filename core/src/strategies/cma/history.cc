@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "base/src/arithmetic.h"
 
@@ -51,15 +52,19 @@ bool FitnessHistory::Equal() const {
                      [&](double best) { return best == recent.back(); });
 }
 
-bool FitnessHistory::Stagnates() const {
+bool FitnessHistory::Stagnates(bool drift) const {
   const std::size_t window = std::min(std::max(added_ / 5, 110 + recent_), kLongestWindow);
   // A check costs as much as several generations of a small problem.
   if (bests_.size() < window || added_ % std::bit_floor(window / 8) != 0) return false;
-  const auto stalls = [&](const std::vector<double>& series) {
+  const auto then_and_now = [&](const std::vector<double>& series) {
     const auto last = std::span(series).last(window);
-    return MedianOf(last.last(window * 3 / 10)) <= MedianOf(last.first(window * 3 / 10));
+    return std::pair(MedianOf(last.first(window * 3 / 10)), MedianOf(last.last(window * 3 / 10)));
   };
-  return stalls(bests_) && stalls(medians_);
+  const auto [best_then, best] = then_and_now(bests_);
+  const auto [median_then, median] = then_and_now(medians_);
+  if (!drift) return best <= best_then && median <= median_then;
+  const double gap = best - median;
+  return gap >= best_then - median_then && std::abs(best - best_then) < gap;
 }
 
 void FitnessHistory::Describe(pb::CmaRecord& record) const {

@@ -21,7 +21,8 @@ class FitnessHistory {
   // Whether the recent best values are all the same.
   bool Equal() const;
   // Whether neither series has improved over the last fifth of the run.
-  bool Stagnates() const;
+  // Merits that `drift`, as penalties make them, stagnate if they neither move nor draw together.
+  bool Stagnates(bool drift) const;
 
   void Describe(pb::CmaRecord& record) const;
   void Save(CheckpointWriter& checkpoint) const;

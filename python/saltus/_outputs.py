@@ -1,0 +1,94 @@
+"""Reads what a user's function returns: one number, several in order, or a dict of them."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from saltus._arrays import SCALARS, as_array, is_real, is_tensor, number, numbers
+
+# A str is the cause of a failure.
+Returned: TypeAlias = float | list[float] | dict[str, float] | str
+
+
+def recordable(name: Any, value: Any) -> bool:
+    return isinstance(name, str) and (
+        is_real(value) or isinstance(value, np.ndarray | np.bool_) or is_tensor(value)
+    )
+
+
+def cause_of(error: BaseException) -> str:
+    text = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
+    return text[:300].encode(errors="replace").decode()
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The outputs that a config declares."""
+
+    names: Sequence[str]
+    has_objective: bool
+
+    def named(self, given: Mapping[Any, Any]) -> dict[str, float]:
+        """An undeclared value that is not one number is left out. None stands for a missing one."""
+        values = {}
+        for name, value in given.items():
+            if name in self.names and value is not None:
+                values[name] = number(value, f"the output {name!r}")
+            elif recordable(name, value):
+                with suppress(ValueError):
+                    values[name] = number(value, name)
+        return values
+
+    def require_objective(self, given: Mapping[Any, Any], what: str) -> None:
+        if not self.has_objective and self.names[0] not in given:
+            raise ValueError(
+                f"{what} must be one number, not a dict, unless the config says which entry to "
+                f'optimize, as in objective {{ name: "{next(iter(given), "error")}" }}'
+            )
+
+    def read(self, result: Any, what: str) -> Returned:
+        if isinstance(result, SCALARS):
+            return number(result, what)
+        if isinstance(result, Mapping):
+            self.require_objective(result, what)
+            return self.named(result)
+        if len(self.names) == 1:
+            return number(result, what)
+        values: list[float] = numbers(result, what).astype(float).reshape(-1).tolist()
+        return values[0] if len(values) == 1 else values
+
+    def read_batch(self, result: Any, count: int, what: str) -> Sequence[Returned]:
+        if isinstance(result, Mapping):
+            self.require_objective(result, what)
+            columns = dict(self.columns(result, count))
+            return [{name: row[i] for name, row in columns.items()} for i in range(count)]
+        if isinstance(result, list) and len(result) == count and isinstance(result[0], Mapping):
+            return [self.read(one, what) for one in result]
+        values, width = numbers(result, what).astype(float, copy=False), len(self.names)
+        if values.shape != (count, width) and (width > 1 or values.shape != (count,)):
+            wanted = f"; it needs a row of {', '.join(self.names)} for each" if width > 1 else ""
+            raise ValueError(
+                f"the objective gave shape {values.shape} for a batch of {count}{wanted}"
+            )
+        rows: Sequence[Returned] = (values.reshape(-1) if width == 1 else values).tolist()
+        return rows
+
+    def columns(self, given: Mapping[Any, Any], count: int) -> list[tuple[str, list[float]]]:
+        columns = []
+        for name, column in given.items():
+            try:
+                values = as_array(column, f"the output {name!r}")
+                if values.dtype.kind not in "fiub" or values.shape not in ((count,), (count, 1)):
+                    raise ValueError(
+                        f"the output {name!r} must be {count} numbers, one for each point of the "
+                        f"batch, not {repr(column)[:80]}"
+                    )
+            except ValueError:
+                if name in self.names and column is not None:
+                    raise
+            else:
+                columns.append((str(name), values.astype(float).reshape(-1).tolist()))
+        return columns

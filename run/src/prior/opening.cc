@@ -1,0 +1,154 @@
+#include "run/src/prior/opening.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/src/errors.h"
+#include "run/src/prior/experience.h"
+
+namespace saltus::internal {
+
+Opening::Opening(const Launch& launch, Search& search)
+    : launch_(launch),
+      search_(search),
+      scores_start_(InDouble(search.best())),
+      prior_(LoadPrior(launch, search.space())),
+      has_prior_(!prior_.known.empty() || !prior_.queued.empty()) {
+  for (const std::string& notice : prior_.notices) launch.Notify(notice);
+  if (!has_work()) return;
+  start_.resize(search.space().layout().size());
+  CopyValues(search.best(), std::span(start_));
+  const auto queued = static_cast<std::int64_t>(prior_.queued.size() / start_.size());
+  if (queued == 0 || search.ledger().Affords((queued + 1) * launch.config().repeats())) return;
+  launch.settings.Reject(
+      "stop.evaluations", std::to_string(launch.config().stop().evaluations()),
+      fmt::format("must leave room for the start and one generation, after the {} points of the "
+                  "prior that have no result",
+                  queued));
+}
+
+bool Opening::AffordsOneMore() const {
+  return search_.ledger().Affords(2 * launch_.config().repeats());
+}
+
+Quality Opening::QualityOf(const Trial& trial) const {
+  return search_.ranking().requirements().QualityOf(trial);
+}
+
+void Opening::Rank(std::vector<Prior::Known>& points) const {
+  std::vector<std::pair<Quality, std::size_t>> order;
+  order.reserve(points.size());
+  for (const Prior::Known& one : points) order.emplace_back(QualityOf(one.trial), order.size());
+  const Requirements& requirements = search_.ranking().requirements();
+  std::ranges::sort(order, [&](const auto& a, const auto& b) {
+    return requirements.Better(a.first, b.first) ||
+           (!requirements.Better(b.first, a.first) && a.second < b.second);
+  });
+  std::vector<Prior::Known> ranked;
+  ranked.reserve(points.size());
+  for (const auto& place : order) ranked.push_back(std::move(points[place.second]));
+  points = std::move(ranked);
+}
+
+bool Opening::Evaluate(std::span<const double> points, std::size_t first_member, Score score) {
+  const Candidates given(launch_.config(), search_.space(), points, first_member);
+  const Outcomes* const outcomes = score(given);
+  if (outcomes == nullptr) return false;
+  search_.TellGiven(given, *outcomes);
+  for (std::size_t row = 0; has_prior_ && row < given.size(); ++row) {
+    const std::span<const double> point = points.subspan(row * start_.size(), start_.size());
+    last_ = outcomes->trial(row);
+    if (!outcomes->failed(row)) own_.push_back({{point.begin(), point.end()}, last_});
+  }
+  next_member_ += given.size();
+  return true;
+}
+
+// Amid the best points, each output should be much as it was at those points.
+bool Opening::Contradicts(const Trial& probe, std::size_t neighbours) const {
+  for (std::size_t i = 0; i < search_.output_names().size(); ++i) {
+    double lowest = INFINITY;
+    double highest = -INFINITY;
+    for (const Prior::Known& one : std::span(prior_.known).first(neighbours)) {
+      lowest = std::fmin(lowest, one.trial.output(i));
+      highest = std::fmax(highest, one.trial.output(i));
+    }
+    const double width = highest - lowest;
+    if (!(probe.output(i) >= lowest - width && probe.output(i) <= highest + width)) return true;
+  }
+  return false;
+}
+
+void Opening::Recheck(const Trial& measured) {
+  constexpr double kRounding = 1e-4;
+  const Trial& claimed = prior_.known[0].trial;
+  const Trial& median = prior_.known[prior_.known.size() / 2].trial;
+  for (std::size_t i = 0; i < search_.output_names().size(); ++i) {
+    const double error = std::abs(measured.output(i) - claimed.output(i));
+    if (std::isnan(claimed.output(i)) || error <= kRounding * std::abs(claimed.output(i))) continue;
+    const bool small =
+        std::abs(measured.fitness - claimed.fitness) <= std::abs(median.fitness - claimed.fitness);
+    trust_ = small ? Trust::kOnlyPlaces : Trust::kNone;
+    return launch_.Notify(
+        fmt::format("at the prior's best point, {} is {:.6g} now but {:.6g} in the prior, so {}",
+                    Quoted(search_.output_names()[i]), measured.output(i), claimed.output(i),
+                    small ? "the prior's points guide the search, but cannot be the best"
+                          : "the prior's results are not used"));
+  }
+}
+
+bool Opening::CheckPrior(Score score) {
+  const std::vector<Prior::Known>& known = prior_.known;
+  const pb::Config& config = launch_.config();
+  const Quality claimed = QualityOf(known[0].trial);
+  // A point that would end the run is never taken on trust.
+  bool doubtful = config.stop().has_target() &&
+                  !search_.ranking().requirements().Better({config.stop().target()}, claimed);
+  const std::size_t neighbours =
+      std::min(std::max<std::size_t>(EliteSize(search_.space(), known.size()), 4), known.size());
+  const std::vector<double> centre =
+      CentreOf(search_.space(), std::span(known).first((neighbours + 1) / 2));
+  if (!doubtful && neighbours > 2 && AffordsOneMore() &&
+      std::ranges::count(known, centre, &Prior::Known::point) == 0) {
+    if (!Evaluate(centre, next_member_, score)) return false;
+    doubtful = Contradicts(last_, neighbours);
+  }
+  if (!doubtful) return true;
+  if (!AffordsOneMore()) {
+    trust_ = Trust::kOnlyPlaces;
+    return true;
+  }
+  if (!Evaluate(known[0].point, next_member_, score)) return false;
+  Recheck(last_);
+  return true;
+}
+
+bool Opening::Play(Score score) {
+  if (!prior_.queued.empty() && !Evaluate(prior_.queued, next_member_, score)) return false;
+  std::size_t count = own_.size();
+  std::vector<Prior::Known>& known = prior_.known;
+  Rank(known);
+  if (!known.empty() && !CheckPrior(score)) return false;
+  if (trust_ == Trust::kNone) known.clear();
+  count += known.size();
+  const auto is_start = [&](const Prior::Known& one) { return one.point == start_; };
+  const bool trusted = trust_ == Trust::kWhole && !known.empty();
+  if (trusted) {
+    search_.Offer(known[0].point, known[0].trial);
+    search_.ledger().Spend(0);
+  }
+  const bool start_is_known =
+      (trusted && std::ranges::any_of(known, is_start)) || std::ranges::any_of(own_, is_start);
+  const bool done = search_.report().stop_reason == StopReason::kTarget;
+  if (scores_start_ && !start_is_known && !done && !Evaluate(start_, 0, score)) return false;
+  if (!has_prior_) return true;
+
+  // Without its constraints' outputs, the prior would rank below every point of this run.
+  if (known.empty() || std::isfinite(QualityOf(known[0].trial).violation))
+    known.insert(known.end(), own_.begin(), own_.end());
+  Rank(known);
+  if (!known.empty()) search_.StartFrom(ExperienceOf(search_.space(), known, count));
+  return true;
+}
+
+}  // namespace saltus::internal

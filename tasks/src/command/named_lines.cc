@@ -1,0 +1,153 @@
+#include "tasks/src/command/named_lines.h"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <cctype>
+#include <nlohmann/json.hpp>
+
+#include "base/src/cells.h"
+#include "base/src/errors.h"
+#include "proto/src/output_values.h"
+#include "proto/src/spelling.h"
+#include "tasks/src/command/output.h"
+
+namespace saltus::internal {
+namespace {
+
+constexpr std::size_t kLongestNamedLine = 1 << 20;
+constexpr std::size_t kLongestWord = 100;
+constexpr std::string_view kBlanks = " \t\v\f";
+
+std::string_view AfterAny(std::string_view text, std::string_view characters) {
+  return text.substr(std::min(text.find_first_not_of(characters), text.size()));
+}
+
+bool StartsWithSign(std::string_view text) {
+  return AfterAny(text, kBlanks).find_first_of("=:") == 0;
+}
+
+// The length of a name such as `gain`, `v(out)` or `loss/test`.
+std::size_t PlainNameAt(std::string_view text) {
+  if (text.empty() || (std::isalpha(static_cast<unsigned char>(text[0])) == 0 && text[0] != '_'))
+    return 0;
+  const std::size_t end = std::min(text.find_first_of(" \t\v\f=:"), text.size());
+  return end <= kLongestWord ? end : 0;
+}
+
+// A unit may follow a number, after a space. In "81,5" and "1 234" the number itself goes on.
+std::size_t EndOfValue(std::string_view text) {
+  const std::size_t end = std::min(text.find_first_of(kBlanks), text.size());
+  for (std::size_t i = 0; i < end; ++i) {
+    const bool digit_follows = text.find_first_of("0123456789", i) == i + 1;
+    if (text[i] == ';' || (text[i] == ',' && !digit_follows)) return i;
+  }
+  const bool grouped =
+      text.find_first_not_of("+-0123456789") == end && end <= 4 &&
+      text.find_first_of("0123456789", end) == end + 1 &&
+      std::min(text.find_first_not_of("0123456789", end + 1), text.size()) == end + 4;
+  return grouped ? end + 4 : end;
+}
+
+}  // namespace
+
+void NamedLines::Add(std::string_view chunk) {
+  for (;;) {
+    const std::size_t end = chunk.find_first_of("\r\n");
+    line_ += chunk.substr(0, std::min(end, kLongestNamedLine - line_.size()));
+    if (end == std::string_view::npos) return;
+    EndLine();
+    chunk.remove_prefix(end + 1);
+  }
+}
+
+void NamedLines::EndLine() {
+  std::string_view line = line_;
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  line = AfterAny(line, kBlanks);
+  if (!line.empty()) last_line_ = line.substr(0, line.find_last_not_of(kBlanks) + 1);
+  for (auto rest = TakePair(line, true); rest;) rest = TakePair(*rest, false);
+  line_.clear();
+}
+
+std::size_t NamedLines::DeclaredNameAt(std::string_view text) const {
+  std::size_t longest = 0;
+  for (const std::string& name : declared_) {
+    if (name.size() > longest && text.size() > name.size() &&
+        strncasecmp(text.data(), name.data(), name.size()) == 0 &&
+        StartsWithSign(text.substr(name.size())))
+      longest = name.size();
+  }
+  return longest;
+}
+
+std::optional<std::string_view> NamedLines::TakePair(std::string_view text, bool first) {
+  const std::size_t declared = DeclaredNameAt(text);
+  const std::size_t length = declared > 0 ? declared : PlainNameAt(text);
+  if (length == 0 || !StartsWithSign(text.substr(length))) return std::nullopt;
+  const std::string name(text.substr(0, length));
+  text = AfterAny(AfterAny(text.substr(length), kBlanks).substr(1), kBlanks);
+  const std::string_view value = text.substr(0, EndOfValue(text));
+  // A simulator adds such details as `at=3e-3` to its measurements, and they are not outputs.
+  const bool extra = first && printed_.size() < kMostExtras && ParsePrintedNumber(value);
+  if (declared > 0 || extra || (first && printed_.contains(name)))
+    printed_[name] = value.substr(0, kLongestWord);
+  return AfterAny(text.substr(value.size()), " \t\v\f,;");
+}
+
+bool NamedLines::TakeJson() {
+  // Python prints these, although JSON does not have them.
+  for (const std::string_view word : {"NaN", "-Infinity", "Infinity"}) {
+    for (std::size_t at = 0; (at = last_line_.find(word, at + 1)) != std::string::npos;) {
+      const char before = last_line_[last_line_.find_last_not_of(' ', at - 1)];
+      if (before == ':' || before == ',' || before == '[')
+        last_line_.replace(at, word.size(), "null");
+    }
+  }
+  const auto shallow = [](int depth, auto /*event*/, auto& /*parsed*/) { return depth <= 1; };
+  const nlohmann::json object = nlohmann::json::parse(last_line_, shallow, false);
+  if (!object.is_object()) return false;
+  for (const auto& [name, value] : object.items()) {
+    printed_[name] = value.is_boolean()  ? (value.get<bool>() ? "1" : "0")
+                     : value.is_string() ? value.get<std::string>()
+                     : value.is_null()   ? "nan"
+                                         : value.dump();
+  }
+  return true;
+}
+
+std::map<std::string, std::string>::iterator NamedLines::Find(const std::string& name) {
+  const auto exact = printed_.find(name);
+  if (exact != printed_.end()) return exact;
+  return std::ranges::find_if(printed_, [&](const auto& one) {
+    return LowerCase(one.first) == LowerCase(name) && std::ranges::count(declared_, one.first) == 0;
+  });
+}
+
+Trial NamedLines::Finish() {
+  EndLine();
+  const bool broken_json = last_line_.starts_with('{') && !TakeJson();
+  if (ParsePrintedNumber(last_line_) && declared_[0] == kFitnessOutput)
+    printed_[declared_[0]] = last_line_;
+  Outputs outputs;
+  std::string cause;
+  for (const std::string& name : declared_) {
+    const auto found = Find(name);
+    if (found == printed_.end()) continue;
+    const std::optional<double> value = ParsePrintedNumber(found->second);
+    if (!value && cause.empty())
+      cause = fmt::format("the output {} is not a number: {}", Quoted(name), Quoted(found->second));
+    outputs[name] = value.value_or(kNoValue);
+    printed_.erase(found);
+  }
+  for (const auto& [name, text] : printed_) {
+    if (const std::optional<double> value = ParsePrintedNumber(text))
+      outputs.try_emplace(name, *value);
+  }
+  Trial trial = TrialOf(declared_, std::move(outputs));
+  if (!cause.empty()) trial.cause = cause;
+  if (broken_json && !trial.cause.empty()) trial.cause += ", and the last line is not valid JSON";
+  return trial;
+}
+
+}  // namespace saltus::internal
