@@ -59,10 +59,9 @@ void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::p
   if (result.failures > 0) fmt::print("failures      {}\n", result.failures);
   if (result.steps > 0) fmt::print("steps         {}\n", result.steps);
   fmt::print("seconds       {:.3f}\nbest fitness  {:.6g}\n", result.seconds, result.best_fitness);
-  for (const auto& [name, value] : result.best) {
-    const auto variable = std::ranges::find(config.variable(), name, &pb::VariableConfig::name);
-    fmt::print("  {:<11} {}\n", name, ValueText(*variable, value));
-  }
+  const VariablesByName variables(config);
+  for (const auto& [name, value] : result.best)
+    fmt::print("  {:<11} {}\n", name, ValueText(variables[name], value));
   if (!config.task().has_command() && RolloutValues(config).final_test_episodes() > 0)
     fmt::print("test fitness  {:.6g}\n", result.test_fitness);
   PrintOutputs(config, result.outputs);

@@ -148,6 +148,8 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
   }
   if (use == Use::kAskTell && config.journal())
     settings.Reject("journal", "true", "has no effect in your own loop; Save keeps what was told");
+  settings.RejectIf(config.history() && (use == Use::kAskTell || config.has_federation()),
+                    "history", "is not kept in your own loop, or by a federation");
   if (!config.prior().empty()) {
     settings.RejectIf(use == Use::kAskTell, "prior",
                       "has no effect in your own loop; pass each earlier point to TellPoint");

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kDeepestCondition = 32;
 
-std::map<std::string_view, int> VariablesByName(const pb::Config& config) {
+std::map<std::string_view, int> PlacesByName(const pb::Config& config) {
   std::map<std::string_view, int> places;
   if (std::ranges::none_of(config.variable(), &pb::VariableConfig::has_when)) return places;
   for (int i = 0; i < config.variable_size(); ++i) places[config.variable(i).name()] = i;
@@ -21,7 +21,7 @@ std::map<std::string_view, int> VariablesByName(const pb::Config& config) {
 }  // namespace
 
 Conditions::Conditions(const pb::Config& config) {
-  const std::map<std::string_view, int> places = VariablesByName(config);
+  const std::map<std::string_view, int> places = PlacesByName(config);
   for (int i = 0; i < config.variable_size(); ++i) {
     if (!config.variable(i).has_when()) continue;
     std::vector<Test> tests;
@@ -38,7 +38,7 @@ Conditions::Conditions(const pb::Config& config) {
 
 void Conditions::Validate(const Settings& settings) {
   const pb::Config& config = settings.message;
-  const std::map<std::string_view, int> places = VariablesByName(config);
+  const std::map<std::string_view, int> places = PlacesByName(config);
   const auto path = [](int i, std::string_view field) {
     return fmt::format("variable[{}].when.{}", i, field);
   };

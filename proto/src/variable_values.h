@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <limits>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -38,6 +39,23 @@ struct Range {
   Grid grid{};
 
   friend bool operator==(const Range&, const Range&) = default;
+};
+
+// Finds variables quickly. The config outlives it.
+class VariablesByName {
+ public:
+  explicit VariablesByName(const pb::Config& config) {
+    for (const pb::VariableConfig& variable : config.variable())
+      named_[variable.name()] = &variable;
+  }
+  // An unknown name gives a real variable without bounds.
+  const pb::VariableConfig& operator[](std::string_view name) const {
+    const auto found = named_.find(name);
+    return found == named_.end() ? pb::VariableConfig::default_instance() : *found->second;
+  }
+
+ private:
+  std::map<std::string_view, const pb::VariableConfig*> named_;
 };
 
 // Or -1.

@@ -3,7 +3,7 @@
 import math
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, SupportsFloat
 
@@ -61,7 +61,8 @@ def log_line(entry: Any) -> tuple[int, tuple[int, int], float]:
 
 
 class Engine:
-    """An evolution strategy for a loop of your own. It maximises unless the config says otherwise.
+    """An evolution strategy for a loop of your own. It maximises unless the config has a
+    `goal` that says otherwise, or has an `objective`.
 
     `start` is an array or a dict of named arrays, and every point comes back in that form. It,
     `lower` and `upper` are as in `minimize`. Threads may share an engine, and it can be pickled.
@@ -118,6 +119,8 @@ class Engine:
         If it is the best so far, it becomes `best` at once, and the next `update` moves the mean
         there unless a candidate has beaten it.
         """
+        if isinstance(fitness, Mapping) and (absent := set(self._outputs.names) - fitness.keys()):
+            raise ValueError(f"the output {min(absent)!r} is missing")
         outputs = self._declared(fitness)
         self._core.tell_point(
             self._form.flat(point), outputs if isinstance(outputs, list) else [outputs]

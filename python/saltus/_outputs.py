@@ -42,6 +42,16 @@ class Outputs:
                     values[name] = number(value, name)
         return values
 
+    def labelled(self, result: Any) -> Any:
+        """A named tuple, or pandas' Series or DataFrame, as a dict if it has a declared name."""
+        if hasattr(result, "_asdict"):
+            entries = result._asdict()
+        elif hasattr(result, "items") and not isinstance(result, Mapping):
+            entries = dict(result.items())
+        else:
+            return result
+        return entries if entries.keys() & self.names else result
+
     def require_objective(self, given: Mapping[Any, Any], what: str) -> None:
         if not self.has_objective and self.names[0] not in given:
             raise ValueError(
@@ -52,7 +62,7 @@ class Outputs:
     def read(self, result: Any, what: str) -> Returned:
         if isinstance(result, SCALARS):
             return number(result, what)
-        if isinstance(result, Mapping):
+        if isinstance(result := self.labelled(result), Mapping):
             self.require_objective(result, what)
             return self.named(result)
         if len(self.names) == 1:
@@ -61,11 +71,15 @@ class Outputs:
         return values[0] if len(values) == 1 else values
 
     def read_batch(self, result: Any, count: int, what: str) -> Sequence[Returned]:
-        if isinstance(result, Mapping):
+        if isinstance(result := self.labelled(result), Mapping):
             self.require_objective(result, what)
             columns = dict(self.columns(result, count))
             return [{name: row[i] for name, row in columns.items()} for i in range(count)]
-        if isinstance(result, list) and len(result) == count and isinstance(result[0], Mapping):
+        if (
+            isinstance(result, list)
+            and len(result) == count
+            and isinstance(self.labelled(result[0]), Mapping)
+        ):
             return [self.read(one, what) for one in result]
         values, width = numbers(result, what).astype(float, copy=False), len(self.names)
         if values.shape != (count, width) and (width > 1 or values.shape != (count,)):

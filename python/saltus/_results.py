@@ -61,8 +61,11 @@ class Summary:
     violated: list[str] = field(default_factory=list)
     """The names of the constraints that they break."""
     history: Evaluations | None = field(default=None, compare=False)
-    """Every evaluation, if there is a journal or `stop.evaluations` is at most 100,000."""
+    """Every evaluation, if there is a journal, a small `stop.evaluations` or `history: true`."""
     _maximizes: bool = field(default=False, repr=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"outputs": {}, "violated": [], **state})  # An older pickle lacks them.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,9 @@
 """Unordered choices, their Python types, steps and conditions."""
 
+import json
 import statistics
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,7 +54,11 @@ def test_a_choice_keeps_its_python_type_also_in_a_stored_run():
     saltus.minimize(f, config=config | {"stop": {"evaluations": 40}}, out="run")
     assert seen[0] is None
     result = saltus.minimize(f, config="stop { evaluations: 200 }", out="run", resume=True)
-    assert result.best["c"] is True
+    assert (
+        result.best["c"]
+        is json.loads(Path("run/saltus-result.json").read_text())["best"]["c"]
+        is True
+    )
     assert {repr(one) for one in seen} == {repr(one) for one in choices}
     assert list(map(repr, saltus.load_history("run").points["c"])) == list(map(repr, seen))
     for start in choices:

@@ -80,6 +80,27 @@ def test_a_resume_drops_the_rows_after_its_checkpoint_and_keeps_a_file_it_cannot
     assert Path("killed/evaluations.csv.before-33").read_text() == "my,own\n1,2\n"
 
 
+def test_it_stays_whole_when_a_resume_turns_the_journal_on_or_off():
+    for step, journal in enumerate([False, True, False, True], 1):
+        config = {"journal": journal, "stop": {"evaluations": 40 * step}}
+        result = saltus.minimize(
+            lambda x: {"fitness": x @ x, "Seconds": 1}, [1, 2], config, out="run", resume=True
+        )
+        assert len(saltus.load_history("run")) == len(result.history) == result.evaluations
+
+
+def test_the_config_can_turn_it_on_or_off():
+    assert saltus.minimize(sum, [1], BUDGET + "history: false").history is None
+    assert len(saltus.minimize(sum, [1], "history: true stop { generations: 3 }").history) == 13
+
+
+def test_a_result_that_was_pickled_without_outputs_opens():
+    result = saltus.minimize(sum, [1], "stop { generations: 1 }")
+    for name in ("outputs", "feasible", "violated", "history", "_maximizes"):
+        del vars(result)[name]
+    assert "outputs={}, feasible=True" in repr(pickle.loads(pickle.dumps(result)))
+
+
 def test_a_folder_without_a_checkpoint_can_be_read():
     result = saltus.minimize(lambda p: p["w"].sum(), {"w": [1.0, 2], "b": 3.0}, BUDGET, out="run")
     for path in Path("run").rglob("*.ckpt"):

@@ -1,9 +1,11 @@
 """Named outputs from functions and from Gymnasium environments."""
 
 import math
+from collections import namedtuple
 
 import gymnasium
 import numpy as np
+import pandas
 import pytest
 
 import saltus
@@ -23,6 +25,9 @@ def named(x):
         (lambda x: (named(x)["error"], named(x)["sum"]), {}),
         (lambda x: np.array([named(x)["error"], named(x)["sum"]]), {}),
         (lambda x: named(x) | {"note": "text", "curve": x, 7: 1, "none": None}, {}),
+        (lambda x: pandas.Series(named(x)), {}),
+        (lambda x: namedtuple("Result", "sum error")(**named(x)), {}),
+        (lambda x: pandas.DataFrame(named(x)), {"batch": True}),
         (named, {"batch": True}),
         (lambda x: named(x) | {"note": "text", "curves": x}, {"batch": 4}),
         (lambda x: np.column_stack([named(x)["error"], named(x)["sum"]]), {"batch": True}),

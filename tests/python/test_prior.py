@@ -125,6 +125,37 @@ def test_it_survives_new_bounds_choices_conditions_and_constraints(source):
     assert result.best == pytest.approx({"k": "c", "x": 1, "bonus": 1}, abs=0.01)
 
 
+def test_an_added_choice_gets_a_fair_trial():
+    def f(p):
+        cost, centre = {"a": (1, 0.2), "b": (2, 0.5), "new": (0, 0.7)}[p["k"]]
+        return cost + 8 * (p["x"] - centre) ** 2
+
+    def search(seed, choices, **options):
+        variables = [{"name": "x", "lower": 0, "upper": 1}, {"name": "k", "choice": choices}]
+        config = {"seed": seed, "variable": variables, "stop": {"evaluations": 400}}
+        return saltus.minimize(f, config=config, **options)
+
+    priors = [search(seed, ["a", "b"]).history for seed in range(10)]
+    found = [search(0, ["a", "b", "new"], prior=prior).best["k"] for prior in priors]
+    assert found.count("new") >= 8
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_sparse_prior_of_a_rescaled_objective_does_not_give_the_result(seed):
+    def f(p, factor=1):
+        return {"error": factor * (error(p)["error"] + 1)}
+
+    old, _ = searched(VARIABLES + f"seed: {seed}", f)
+    result, _ = searched(f=lambda p: f(p, 2), prior=old.history)
+    assert result.outputs == f(result.best, 2)
+
+
+def test_the_repeats_of_a_point_are_averaged():
+    Path("old.csv").write_text("x,k,error,size\n1.5,b,-9,0\n1.5,b,1,4\n1,b,-1,1\n1,b,-3,1\n")
+    result, _ = searched(VARIABLES + "constraint { name: 'size' upper: 1 }", prior="old.csv")
+    assert result.outputs == {"error": -2, "size": 1}
+
+
 def test_a_point_whose_constraint_is_unknown_cannot_be_the_best():
     Path("old.csv").write_text("x,k,error\n1.5,b,0\n")
     result, _ = searched(VARIABLES + "constraint { name: 'size' upper: 1 }", prior="old.csv")

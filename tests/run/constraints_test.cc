@@ -95,7 +95,7 @@ Outputs Mixed(Point x, const Context& context) {
 std::string Files(const std::filesystem::path& folder) {
   const Evaluations history = LoadHistory(folder);
   return testing::PrintToString(std::tie(history.points, history.outputs, history.causes)) +
-         ReadFile(folder / "result.json") + ReadFile(folder / "weights.safetensors");
+         ReadFile(folder / "saltus-result.json") + ReadFile(folder / "weights.safetensors");
 }
 
 TEST(Constraints, WithChoicesAndAPriorAnyThreadsRanksOrInterruptionsGiveTheSameFiles) {

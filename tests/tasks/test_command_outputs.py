@@ -29,8 +29,9 @@ def printing(text, *flags, more="", status=0):
         "ERROR : 2.0D+00, Peak=81.5\nmax peak = 5\n# peak = 6",
         "error = 2\npeak = 81.5\n" + "noise\n" * 100_000,
         'peak = 1\n{"error": 2, "peak": 81.5, "log": [1, NaN], "note": "text", "rate": NaN}\n',
+        "error=9 peak=9\n[INFO] Final: error=2 s, peak=81.5 K\nWarning: peak: high",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 @pytest.mark.parametrize("more", ["", "result_file: 'out.txt'"])
 def test_each_way_to_print_them_is_read(text, more):
@@ -58,7 +59,7 @@ def test_the_summary_and_the_files_name_a_constraint_that_no_point_met():
     done = printing("error = 2\npeak = 90.00000001\nwatts = 3")
     assert 'feasible      no: "peak" is 90.00000001 but must be at most 90' in done.stdout
     assert "no point met every constraint" in done.stderr
-    stored = json.loads(Path("run/result.json").read_text())
+    stored = json.loads(Path("run/saltus-result.json").read_text())
     assert not stored["feasible"] and stored["outputs"]["watts"] == 3
     assert (
         Path("run/evaluations.csv").read_text().startswith("generation,member,x,error,peak,watts,")
@@ -95,5 +96,5 @@ def test_the_supply_demo_meets_its_constraints_and_kills_change_nothing():
             run.kill()
     saltus(*arguments)
     assert rows("killed") == rows("whole")
-    for name in ("result.json", "weights.safetensors", "best.safetensors"):
+    for name in ("saltus-result.json", "weights.safetensors", "best.safetensors"):
         assert Path("killed", name).read_bytes() == Path("whole", name).read_bytes()

@@ -2,7 +2,7 @@
 // The best result of each run, and what the history of a run shows.
 
 const STATES = {feasible: "#2f6fed", infeasible: "#e8710a", failed: "#d6336c"};
-const precise = (value) => typeof value !== "number" ? value ?? "–" :
+const precise = (value) => typeof value !== "number" ? String(value ?? "–") :
     Number.isInteger(value) && Math.abs(value) < 1e15 ? String(value) : String(Number(value.toPrecision(6)));
 const card = (title, note, ...children) => element("section", {className: "card scroll"},
     element("h2", {}, title), element("p", {className: "note"}, note), ...children);
@@ -29,12 +29,12 @@ function showAnswer(run) {
     bounds.length > 0 && result.feasible && "It is feasible: it meets every constraint.",
     !result.feasible && `${result.test ? "The policy is infeasible" : "This point came nearest"}: ${result.violations.join("; ")}.`,
     result.from_prior && "It is from the prior.",
-    point.length > MOST_ROWS && `result.json has all ${point.length} values.`,
+    point.length > MOST_ROWS && `saltus-result.json has all ${point.length} values.`,
   ];
   const limits = (name) => bounds.filter((one) => one.name === name).map(({text}) => text).join(", ");
   const section = card(runs.length > 1 ? `${run.name} · ${kind}` : kind, notes.filter(Boolean).join(" "),
       element("div", {className: "pair"},
-          ...point.length > 0 ? [tableOf(["Variable", "Value"], point.slice(0, MOST_ROWS).map(([name, value]) => [name, precise(value)]))] : [],
+          ...point.length > 0 ? [tableOf(["Variable", "Value"], point.slice(0, MOST_ROWS).map(([name, value]) => [name, precise(value ?? "None")]))] : [],
           ...outputs.length > 1 || bounds.length > 0 ? [tableOf(["Output", "Value", bounds.length > 0 ? "Constraint" : ""],
               outputs.slice(0, MOST_ROWS).map(([name, value]) => [name, precise(value), limits(name)]))] : []));
   section.classList.toggle("infeasible", !result.feasible);

@@ -49,10 +49,27 @@ std::string KindOfCause(std::string_view cause) {
   return kind;
 }
 
+// Gives each repeat that succeeded the mean of its candidate's, as the search saw it.
+void AverageRepeats(Evaluations& rows) {
+  std::map<std::pair<std::int64_t, std::int64_t>, std::vector<std::size_t>> candidates;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (rows.causes[row].empty())
+      candidates[{rows.generations[row], rows.members[row]}].push_back(row);
+  }
+  for (auto& [name, column] : rows.outputs) {
+    for (const auto& [ticket, repeats] : candidates) {
+      double mean = 0;
+      for (const std::size_t row : repeats)
+        mean += column[row] / static_cast<double>(repeats.size());
+      for (const std::size_t row : repeats) column[row] = mean;
+    }
+  }
+}
+
 class Tuning {
  public:
   Tuning(const pb::Config& config, const Evaluations& rows)
-      : config_(config), rows_(rows), requirements_(config) {
+      : config_(config), rows_(rows), variables_(config), requirements_(config) {
     const std::vector<std::string> declared = OutputNames(config);
     std::vector<double> outputs(declared.size());
     for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -76,15 +93,15 @@ class Tuning {
   Json Overview() const {
     std::vector<std::size_t> records;
     for (const std::size_t row : succeeded_) {
-      if (rows_.feasible[row] && (records.empty() || Better(row, records.back())))
-        records.push_back(row);
+      if (Feasible(row) && (records.empty() || Better(row, records.back()))) records.push_back(row);
     }
     Json progress = Json::array();
     for (const std::size_t row : Thinned(records, kMostDots / 3))
       progress.push_back({row + 1, qualities_[row].fitness});
     return {{"count", rows_.size()},
             {"failed", failed_.size()},
-            {"feasible", std::ranges::count(rows_.feasible, true)},
+            {"feasible",
+             std::ranges::count_if(succeeded_, [&](std::size_t row) { return Feasible(row); })},
             {"objective", rows_.output_names[0]},
             {"progress", progress}};
   }
@@ -131,13 +148,9 @@ class Tuning {
   }
 
  private:
+  bool Feasible(std::size_t row) const { return qualities_[row].violation == 0; }
   bool Better(std::size_t a, std::size_t b) const {
     return requirements_.Better(qualities_[a], qualities_[b]);
-  }
-
-  const pb::VariableConfig& VariableNamed(const std::string& name) const {
-    const auto found = std::ranges::find(config_.variable(), name, &pb::VariableConfig::name);
-    return found == config_.variable().end() ? pb::VariableConfig::default_instance() : *found;
   }
 
   std::optional<Importance> ImportanceFor(const std::string& output) const {
@@ -148,7 +161,7 @@ class Tuning {
     known = Thinned(known, kMostDots);
     std::vector<Predictor> predictors;
     for (std::size_t i = 0; i < rows_.names.size(); ++i) {
-      const pb::VariableConfig& variable = VariableNamed(rows_.names[i]);
+      const pb::VariableConfig& variable = variables_[rows_.names[i]];
       Predictor& predictor = predictors.emplace_back(Predictor{{}, !variable.choice().empty()});
       for (const std::size_t row : known) {
         const double value = rows_.point(row)[i];
@@ -171,7 +184,7 @@ class Tuning {
   }
 
   Json DescribeValue(const std::string& name) const {
-    const pb::VariableConfig& variable = VariableNamed(name);
+    const pb::VariableConfig& variable = variables_[name];
     Json value = {{"name", name}, {"log", variable.log()}};
     if (!variable.choice().empty()) value["choices"] = variable.choice();
     return value;
@@ -182,9 +195,9 @@ class Tuning {
     Json outputs = Json::array();
     for (const std::size_t i : values_) values.push_back(rows_.point(row)[i]);
     for (const std::string& name : outputs_) outputs.push_back(rows_.outputs.at(name)[row]);
-    const char* const state = rows_.feasible[row]                        ? "feasible"
-                              : std::ranges::binary_search(failed_, row) ? "failed"
-                                                                         : "infeasible";
+    const char* const state = std::ranges::binary_search(failed_, row) ? "failed"
+                              : Feasible(row)                          ? "feasible"
+                                                                       : "infeasible";
     return {{"number", row + 1}, {"state", state}, {"values", values}, {"outputs", outputs}};
   }
 
@@ -205,6 +218,7 @@ class Tuning {
 
   const pb::Config& config_;
   const Evaluations& rows_;
+  VariablesByName variables_;
   Requirements requirements_;
   std::vector<Quality> qualities_;
   // Rows.
@@ -232,7 +246,8 @@ void DescribeEvaluations(const std::filesystem::path& folder, const pb::Config& 
   }
   if (!std::filesystem::exists(folder / kEvaluationsFile)) return;
   try {
-    const StoredHistory history = ReadStoredHistory(folder);
+    StoredHistory history = ReadStoredHistory(folder);
+    if (config.repeats() > 1) AverageRepeats(history.rows);
     Tuning tuning(history.settings.message, history.rows);
     if (run["result"].is_null() && !JudgedOnTests(config)) run["result"] = tuning.BestAsResult();
     run["evaluations"] = tuning.Overview();

@@ -21,8 +21,9 @@ constexpr std::size_t kSplits = 7;  // Three levels.
 
 using Bins = std::vector<std::uint8_t>;
 
-// Bin 0 is for a missing value. Half of the edges are quantiles and half are evenly spaced, because
-// a search crowds its points around the best.
+// Half of the edges are quantiles and half are evenly spaced, because a search crowds its points
+// around the best. An inactive variable gets some active value, or it would take the credit of the
+// choice that it depends on.
 Bins Binned(const Predictor& predictor) {
   std::vector<double> sorted = predictor.values;
   std::erase_if(sorted, [](double value) { return std::isnan(value); });
@@ -34,11 +35,12 @@ Bins Binned(const Predictor& predictor) {
   }
   std::ranges::sort(edges);
   Bins bins;
-  for (const double value : predictor.values) {
-    const auto place = predictor.unordered && !std::isnan(value)
-                           ? static_cast<std::ptrdiff_t>(std::fmod(value, kBins - 1))
-                           : std::ranges::upper_bound(edges, value) - edges.begin();
-    bins.push_back(static_cast<std::uint8_t>(std::isnan(value) ? 0 : 1 + place));
+  for (double value : predictor.values) {
+    if (std::isnan(value))
+      value = sorted.empty() ? 0 : sorted[Stream().Bits(Low(bins.size())) % sorted.size()];
+    const auto place = predictor.unordered ? static_cast<std::ptrdiff_t>(std::fmod(value, kBins))
+                                           : std::ranges::upper_bound(edges, value) - edges.begin();
+    bins.push_back(static_cast<std::uint8_t>(place));
   }
   return bins;
 }

@@ -21,8 +21,9 @@ class Search;
 }  // namespace internal
 
 // An evolution strategy for a loop of your own. It maximises unless the config's goal says
-// otherwise. Ask, Sample, Tell, Save and their like may run on many threads at once, but not during
-// Update. A refused call throws std::invalid_argument and changes nothing.
+// otherwise, or the config has an objective. Ask, Sample, Tell, Save and their like may run on many
+// threads at once, but not during Update. A refused call throws std::invalid_argument and changes
+// nothing.
 class SALTUS_API Engine {
  public:
   Engine(const Config& config, const Layout& layout, View<const float> start,

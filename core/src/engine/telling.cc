@@ -15,6 +15,15 @@ namespace saltus::internal {
 
 using State = Results::State;
 
+namespace {
+
+// A lone NaN stands for a failure, however many outputs there are.
+bool IsLoneFailure(std::span<const double> outputs) {
+  return outputs.size() == 1 && !std::isfinite(outputs[0]);
+}
+
+}  // namespace
+
 std::vector<Ticket> Search::Pending() const {
   const std::lock_guard lock(results_mutex_);
   std::vector<Ticket> tickets;
@@ -52,8 +61,7 @@ void Search::Record(Ticket ticket, std::span<const double> outputs) {
 
 bool Search::Tell(Ticket ticket, std::span<const double> outputs) {
   RequireIssued(ticket);
-  // A lone NaN stands for a failure, however many outputs there are.
-  if (outputs.size() == 1 && output_names_.size() > 1 && !std::isfinite(outputs[0]))
+  if (output_names_.size() > 1 && IsLoneFailure(outputs))
     return Tell(ticket, std::vector(output_names_.size(), kNoValue));
   RequireOutputCount(output_names_, outputs.size());
   const std::lock_guard lock(results_mutex_);
@@ -113,9 +121,9 @@ bool Search::Offer(std::span<const double> point, Trial trial) {
 
 void Search::TellPoint(ConstValues point, std::span<const double> outputs) {
   space_.layout().RequireSize(SizeOf(point));
-  RequireOutputCount(output_names_, outputs.size());
+  if (!IsLoneFailure(outputs)) RequireOutputCount(output_names_, outputs.size());
   std::vector<double> admitted = space_.Admit(config(), point, "the told value");
-  if (!space_.Fit(admitted))
+  if (space_.Fit(admitted).has_value())
     Refuse("a told point must be finite, and have the start's values in any frozen tensor");
   const std::lock_guard lock(results_mutex_);
   moves_to_best_ |= Offer(admitted, Trial::Of(outputs));

@@ -172,17 +172,19 @@ std::vector<double> Space::Admit(const pb::Config& config, ConstValues start,
   return point;
 }
 
-bool Space::Fit(std::span<double> point) const {
+std::optional<std::size_t> Space::Fit(std::span<double> point) const {
   ResetInactive(point);
-  bool fits = true;
+  std::optional<std::size_t> misfit;
   std::size_t frozen = 0;
   ForEachValue([&](std::size_t position, const Run& run) {
     double& value = point[position];
     value = Snapped(run.axis.range(), value);
-    fits &= std::abs(value) <= kLargestWeight && BrokenStartRule(run.axis.range(), value).empty();
+    bool fits =
+        std::abs(value) <= kLargestWeight && BrokenStartRule(run.axis.range(), value).empty();
     if (run.frozen) fits &= value == frozen_values_[frozen++];
+    if (!fits) misfit = position;
   });
-  return fits;
+  return misfit;
 }
 
 std::vector<std::size_t> Space::Inactive(std::span<const double> point) const {
@@ -190,6 +192,7 @@ std::vector<std::size_t> Space::Inactive(std::span<const double> point) const {
   conditions_.ForEachInactive(
       [&](int variable) { return point[positions_[variable]]; },
       [&](int variable, double /*start*/) { inactive.push_back(positions_[variable]); });
+  std::ranges::sort(inactive);
   return inactive;
 }
 
@@ -201,7 +204,7 @@ std::vector<std::size_t> Space::InactiveCoordinates(std::span<const double> poin
   ForEachValue([&](std::size_t position, const Run& run) {
     if (!run.searched()) return;
     const std::size_t coordinate = run.unordered ? choice++ : axis++;
-    if (std::ranges::count(positions, position) > 0) inactive.push_back(coordinate);
+    if (std::ranges::binary_search(positions, position)) inactive.push_back(coordinate);
   });
   return inactive;
 }

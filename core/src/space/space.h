@@ -66,10 +66,10 @@ class Space {
   std::vector<double> Admit(const pb::Config& config, ConstValues start,
                             std::string_view what = "the start") const;
   // Mends rounding in a point from elsewhere, and puts its inactive variables at their starts.
-  // Returns whether the search could then have drawn it.
-  bool Fit(std::span<double> point) const;
+  // Returns the position of a value that the search still could not have drawn, if there is one.
+  std::optional<std::size_t> Fit(std::span<double> point) const;
   const Conditions& conditions() const { return conditions_; }
-  // The positions in a point of the variables whose conditions do not hold.
+  // The positions in a point of the variables whose conditions do not hold, in rising order.
   std::vector<std::size_t> Inactive(std::span<const double> point) const;
   // The same as coordinates.
   std::vector<std::size_t> InactiveCoordinates(std::span<const double> point) const;

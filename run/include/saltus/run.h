@@ -67,8 +67,8 @@ struct RunSummary {
   Outputs outputs{};
   bool feasible = true;
   std::vector<std::string> violated{};
-  // Every evaluation, on rank 0. It is null unless the run has a journal, or stop.evaluations is at
-  // most 100,000; docs/history.md has the details.
+  // Every evaluation, on rank 0. It is null unless the run keeps a history, as it does with a
+  // journal or a small stop.evaluations.
   std::shared_ptr<const Evaluations> history{};
 };
 

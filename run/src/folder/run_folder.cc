@@ -11,7 +11,6 @@
 #include "proto/src/text_format.h"
 #include "run/src/folder/checkpoint_files.h"
 #include "run/src/journal/journal.h"
-#include "run/src/loop/answer.h"
 
 namespace saltus::internal {
 namespace {
@@ -78,7 +77,7 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
 void RunFolder::RefuseAnyRun() const {
   std::vector<fs::path> signs = ListCheckpoints(path());
   for (const std::string_view name : {kConfigFile, kMetricsFile, kWeightsFile, kBestFile,
-                                      kVariablesFile, kJournalFile, kEvaluationsFile, kResultFile})
+                                      kVariablesFile, kJournalFile, kEvaluationsFile})
     signs.push_back(path() / name);
   for (const fs::path& sign : signs) {
     if (!fs::exists(sign)) continue;

@@ -27,13 +27,10 @@ EvaluationsFile::EvaluationsFile(std::filesystem::path path, const pb::Config& c
                                  const EvaluationTable& table)
     : path_(std::move(path)), rows_(table.rows()) {
   const std::vector<std::size_t>& positions = table.space().positions();
+  const VariablesByName variables(config);
   for (std::size_t i = 0; i < rows_.names.size(); ++i) {
-    const auto named =
-        std::ranges::find(config.variable(), rows_.names[i], &pb::VariableConfig::name);
-    values_.push_back(!positions.empty()
-                          ? Value{positions[i], &config.variable(static_cast<int>(i))}
-                      : named != config.variable().end() ? Value{i, &*named}
-                                                         : Value{i, nullptr});
+    const std::size_t position = positions.empty() ? i : positions[i];
+    values_.push_back({position, &variables[rows_.names[position]]});
   }
 }
 
@@ -47,7 +44,8 @@ std::string EvaluationsFile::Header() const {
     taken.insert(name);
   }
   for (std::string name : rows_.output_names) {
-    if (taken.contains(name) || name.starts_with(kOutputPrefix)) name.insert(0, kOutputPrefix);
+    if (taken.contains(name) || name == "feasible" || name.starts_with(kOutputPrefix))
+      name.insert(0, kOutputPrefix);
     header += InertCell(name) + ",";
   }
   return header + "seconds,cause\n";
@@ -58,8 +56,7 @@ void EvaluationsFile::AppendRow(std::size_t row, std::string& text) const {
                  rows_.members[row]);
   for (const auto& [position, variable] : values_) {
     const double value = rows_.point(row)[position];
-    if (variable == nullptr || std::isnan(value) ||
-        (variable->choice().empty() && !variable->integer())) {
+    if (std::isnan(value) || (variable->choice().empty() && !variable->integer())) {
       AppendCell(value, text);
     } else {
       text.append(InertCell(ValueText(*variable, value))) += ',';

@@ -37,7 +37,7 @@ class EvaluationsFile {
  private:
   struct Value {
     std::size_t position;
-    const pb::VariableConfig* variable;  // Null for a tensor's value.
+    const pb::VariableConfig* variable;
   };
 
   std::string Header() const;

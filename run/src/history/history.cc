@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include "core/src/engine/point.h"
@@ -12,17 +13,18 @@ namespace saltus::internal {
 namespace {
 
 // The start comes after the other points that precede the first generation.
-std::int64_t PlaceInGeneration(const Evaluations& rows, std::size_t row) {
+EvaluationTable::Place PlaceOf(const Evaluations& rows, std::size_t row) {
   const bool is_start = rows.generations[row] == 0 && rows.members[row] == 0;
-  return is_start ? std::numeric_limits<std::int64_t>::max() : rows.members[row];
+  return {rows.generations[row],
+          is_start ? std::numeric_limits<std::int64_t>::max() : rows.members[row]};
 }
 
 }  // namespace
 
 bool History::IsKept(const pb::Config& config, const Layout& layout) {
   constexpr std::int64_t kMostEvaluations = 100'000;
-  constexpr double kMostValues = 2e7;
-  if (config.journal()) return true;
+  constexpr double kMostValues = 5e6;
+  if (config.journal() || config.has_history()) return config.journal() || config.history();
   const std::int64_t evaluations = config.stop().evaluations();
   return (!JudgedOnTests(config) || DeclaresOutputs(config)) && config.stop().has_evaluations() &&
          evaluations <= kMostEvaluations &&
@@ -31,31 +33,57 @@ bool History::IsKept(const pb::Config& config, const Layout& layout) {
 
 History::History(const Launch& launch, const Space& space)
     : launch_(launch), table_(launch.config(), space) {
+  // With a journal, the limit may be far more than the run will ever make.
+  if (!launch.config().journal() && !launch.config().has_history())
+    table_.Reserve(launch.config().stop().evaluations());
   if (!launch.options.folder.empty())
     file_.emplace(launch.folder() / kEvaluationsFile, launch.config(), table_);
 }
 
-void History::Reload(std::int64_t generation) {
+void History::RequireFits(const Settings& settings, const Layout& layout) {
+  constexpr std::size_t kLongestPoint = 100'000;
+  settings.RejectIf(settings.message.history() && layout.size() > kLongestPoint, "history",
+                    "takes points of at most 100,000 values");
+}
+
+void History::Reload(const Report& report) {
+  const std::vector<std::int64_t>& generations = table_.rows().generations;
+  const auto lacking = [&] {
+    return report.evaluations - std::ranges::count_if(generations, [&](std::int64_t generation) {
+             return generation <= report.generation;
+           });
+  };
   const std::filesystem::path path = launch_.folder() / kEvaluationsFile;
-  if (!std::filesystem::exists(path))
-    return launch_.Notify("the run has kept no history so far, so its history begins here");
-  try {
-    ReadEvaluations(path, table_);
-    const std::vector<std::int64_t>& generations = table_.rows().generations;
-    table_.SortFrom(0, [&](std::size_t row) {
-      return generations[row] * (std::int64_t{1} << 25) +
-             std::min<std::int64_t>(PlaceInGeneration(table_.rows(), row), 1 << 24);
-    });
-    table_.Truncate(std::ranges::upper_bound(generations, generation) - generations.begin());
-    RequireKnownChoices(table_, path);
-  } catch (const std::invalid_argument& error) {
-    table_.Truncate(0);
-    const std::string aside = fmt::format("{}.before-{}", path.string(), generation);
-    std::filesystem::rename(path, aside);
-    launch_.Notify(
-        fmt::format("{}; the file is now {}, and the history begins here", error.what(), aside));
+  if (lacking() > 0 && std::filesystem::exists(path)) {
+    try {
+      AddEarlier(path, report.generation);
+    } catch (const std::invalid_argument& error) {
+      const std::string aside = fmt::format("{}.before-{}", path.string(), report.generation);
+      std::filesystem::rename(path, aside);
+      launch_.Notify(fmt::format("{}; the file is now {}", error.what(), aside));
+    }
   }
-  generation_begin_ = table_.rows().size();
+  if (lacking() > 0)
+    launch_.Notify(fmt::format("the history lacks {} of the run's earlier evaluations", lacking()));
+}
+
+void History::AddEarlier(const std::filesystem::path& path, std::int64_t last_generation) {
+  EvaluationTable stored(launch_.config(), table_.space());
+  ReadEvaluations(path, stored);
+  RequireKnownChoices(stored, path);
+  const Evaluations& rows = table_.rows();
+  const std::set<std::int64_t> present(rows.generations.begin(), rows.generations.end());
+  const Evaluations& earlier = stored.rows();
+  for (std::size_t row = 0; row < earlier.size(); ++row) {
+    const std::int64_t generation = earlier.generations[row];
+    if (generation > last_generation || present.contains(generation)) continue;
+    table_.Add({generation, earlier.members[row], earlier.seconds[row]}, earlier.point(row),
+               stored.TrialAt(row));
+  }
+  table_.SortFrom(0, [&](std::size_t row) { return PlaceOf(rows, row); });
+  if (rows.size() == 0) return;
+  generation_begin_ = std::ranges::lower_bound(rows.generations, rows.generations.back()) -
+                      rows.generations.begin();
 }
 
 void History::Add(EvaluationTable::Origin origin, std::span<const double> point,
@@ -71,8 +99,7 @@ void History::Add(EvaluationTable::Origin origin, std::span<const double> point,
   } else {
     table_.Add(origin, point, {trial.fitness, std::move(cause), trial.others, trial.extras});
   }
-  sorted_ &=
-      row == generation_begin_ || PlaceInGeneration(rows, row - 1) <= PlaceInGeneration(rows, row);
+  sorted_ &= row == generation_begin_ || PlaceOf(rows, row - 1) <= PlaceOf(rows, row);
 }
 
 void History::Add(const Candidates& candidates, const Outcomes& outcomes, bool in_double) {
@@ -96,8 +123,7 @@ void History::Add(const Candidates& candidates, const Outcomes& outcomes, bool i
 
 void History::Sort() {
   if (std::exchange(sorted_, true)) return;
-  table_.SortFrom(generation_begin_,
-                  [&](std::size_t row) { return PlaceInGeneration(table_.rows(), row); });
+  table_.SortFrom(generation_begin_, [&](std::size_t row) { return PlaceOf(table_.rows(), row); });
   if (file_) file_->Retract(generation_begin_);
 }
 

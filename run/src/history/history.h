@@ -15,13 +15,14 @@ class History {
  public:
   // Whether a run keeps one.
   static bool IsKept(const pb::Config& config, const Layout& layout);
+  static void RequireFits(const Settings& settings, const Layout& layout);
 
   // Both outlive it.
   History(const Launch& launch, const Space& space);
 
-  // Once the folder is locked, for a run without a journal: takes from the folder the evaluations
-  // of the generations up to this one.
-  void Reload(std::int64_t generation);
+  // On a resume, once any journal has added its evaluations: takes the rest of those that the
+  // report counts from the folder.
+  void Reload(const Report& report);
 
   // A generation's evaluations may come in any order, until one of another generation does.
   void Add(EvaluationTable::Origin origin, std::span<const double> point, const Trial& trial);
@@ -37,6 +38,8 @@ class History {
   Evaluations Take() && { return std::move(table_).Take(); }
 
  private:
+  void AddEarlier(const std::filesystem::path& path, std::int64_t last_generation);
+
   const Launch& launch_;
   EvaluationTable table_;
   std::optional<EvaluationsFile> file_;

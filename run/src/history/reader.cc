@@ -86,7 +86,9 @@ double IndexOfCell(std::string_view cell, const std::vector<std::string>& choice
   const std::string loose = cell.empty() ? "none" : Loosely(Unmarked(cell));
   const std::optional<double> number = ParseNumber(cell, mark);
   const auto resembles = [&](const std::string& choice) {
-    return Loosely(choice) == loose || (number && ParseBareNumber(choice) == number);
+    const std::optional<bool> truth = ParseTruth(choice);
+    return Loosely(choice) == loose ||
+           (number && (truth ? *number == (*truth ? 1 : 0) : ParseBareNumber(choice) == number));
   };
   if (std::ranges::count_if(choices, resembles) != 1)
     return MarksMissing(cell) ? kNoValue : kUnknownChoice;
@@ -141,10 +143,15 @@ class EvaluationsReader {
     }
     if (outputs_[0] == kNoColumn && !other_objective.empty())
       outputs_[0] = columns.Claim(kOutputPrefix, other_objective, false);
-    generation_ = columns.Claim("", "generation", false);
-    member_ = columns.Claim("", "member", false);
-    seconds_ = columns.Claim("", "seconds", false);
-    cause_ = columns.Claim("", "cause", false);
+    const auto claim = [&](const std::string& name) {
+      const std::size_t exact = columns.Claim("", name, true);
+      return exact != kNoColumn ? exact : columns.Claim("", name, false);
+    };
+    generation_ = claim("generation");
+    member_ = claim("member");
+    seconds_ = claim("seconds");
+    cause_ = claim("cause");
+    if (from_run()) columns.Claim("", "feasible", true);  // A history's data frame adds it.
     extras_ = columns.Unclaimed();
   }
 
@@ -187,8 +194,10 @@ class EvaluationsReader {
     }
     const std::vector<std::size_t> inactive = table_.space().Inactive(point_);
     for (std::size_t i = 0; i < names_.size(); ++i) {
-      if (!std::isnan(point_[i]) || std::ranges::count(inactive, i) > 0) continue;
-      if (values_[i] != kNoColumn) Reject(row, fmt::format("{} has no value", Quoted(names_[i])));
+      if (!std::isnan(point_[i]) || std::ranges::binary_search(inactive, i)) continue;
+      if (values_[i] != kNoColumn)
+        Reject(row, fmt::format("{} has no value: its cell is {}", Quoted(names_[i]),
+                                Quoted(Cell(row, values_[i]))));
       Refuse("{}: it has no column named {}; add one with the value that each evaluation had",
              path_.string(), Quoted(names_[i]));
     }
@@ -262,8 +271,8 @@ void RequireKnownChoices(const EvaluationTable& table, const std::filesystem::pa
 std::filesystem::path HistoryIn(const std::filesystem::path& folder) {
   if (std::filesystem::exists(folder / kEvaluationsFile)) return folder / kEvaluationsFile;
   Refuse(
-      "{} has no {}: a run keeps its history if it has a journal, or if stop.evaluations is at "
-      "most 100,000 and so many points have at most 20,000,000 values",
+      "{} has no {}: a run keeps its history with `history: true`, with a journal, or if "
+      "stop.evaluations is at most 100,000 and so many points have at most 5,000,000 values",
       folder.string(), kEvaluationsFile);
 }
 

@@ -24,9 +24,10 @@ EvaluationTable::EvaluationTable(const pb::Config& config, const Space& space)
   for (const Layout::Tensor& tensor : space.layout().tensors())
     rows_.shapes.push_back({tensor.name, tensor.shape});
   rows_.names = ValueNames(config, space);
-  for (const pb::VariableConfig& variable : config.variable()) {
-    if (!variable.choice().empty() && std::ranges::count(rows_.names, variable.name()) > 0)
-      rows_.choices[variable.name()] = {variable.choice().begin(), variable.choice().end()};
+  const VariablesByName variables(config);
+  for (const std::string& name : rows_.names) {
+    const auto& choices = variables[name].choice();
+    if (!choices.empty()) rows_.choices[name] = {choices.begin(), choices.end()};
   }
   for (const std::string& name : declared_) {
     if (rows_.outputs.try_emplace(name).second) rows_.output_names.push_back(name);
@@ -89,7 +90,7 @@ void EvaluationTable::ForEachColumn(Visit visit) {
   visit(rows_.causes, 1);
 }
 
-void EvaluationTable::SortFrom(std::size_t first, FunctionRef<std::int64_t(std::size_t)> key) {
+void EvaluationTable::SortFrom(std::size_t first, FunctionRef<Place(std::size_t)> key) {
   std::vector<std::size_t> order(rows_.size() - first);
   std::iota(order.begin(), order.end(), first);
   std::ranges::sort(order, {}, [&](std::size_t row) { return std::pair(key(row), row); });
@@ -103,8 +104,8 @@ void EvaluationTable::SortFrom(std::size_t first, FunctionRef<std::int64_t(std::
   });
 }
 
-void EvaluationTable::Truncate(std::size_t rows) {
-  ForEachColumn([&](auto& column, std::size_t width) { column.resize(rows * width); });
+void EvaluationTable::Reserve(std::size_t rows) {
+  ForEachColumn([&](auto& column, std::size_t width) { column.reserve(rows * width); });
 }
 
 }  // namespace saltus::internal

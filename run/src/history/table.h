@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <utility>
 
 #include "core/src/ranking/requirements.h"
 #include "core/src/ranking/trial.h"
@@ -20,14 +21,16 @@ class EvaluationTable {
     double seconds = kNoValue;
   };
 
+  using Place = std::pair<std::int64_t, std::int64_t>;
+
   // The config is complete. The space outlives the table.
   EvaluationTable(const pb::Config& config, const Space& space);
 
   // A trial with no cause and no fitness stands for a point that has not been evaluated.
   void Add(Origin origin, std::span<const double> point, const Trial& trial);
   // Orders the rows from `first` on by `key`, and keeps the order of equal ones.
-  void SortFrom(std::size_t first, FunctionRef<std::int64_t(std::size_t row)> key);
-  void Truncate(std::size_t rows);
+  void SortFrom(std::size_t first, FunctionRef<Place(std::size_t row)> key);
+  void Reserve(std::size_t rows);
 
   const Evaluations& rows() const { return rows_; }
   Evaluations Take() && { return std::move(rows_); }

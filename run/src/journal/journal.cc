@@ -89,7 +89,6 @@ void Journal::Open(std::int64_t generation, bool in_double) {
       if (due || equal_points_) AppendArray(ahead, record.SerializeAsString());
     });
     history_->Sort();
-    history_->Write();
     if (replayed > 0)
       launch_.Notify(fmt::format("replaying {} evaluations from the journal", replayed));
     if (file_->damaged_lines() > 0) {

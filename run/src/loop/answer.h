@@ -14,7 +14,7 @@
 // constraints.
 namespace saltus::internal {
 
-inline constexpr std::string_view kResultFile = "result.json";
+inline constexpr std::string_view kResultFile = "saltus-result.json";
 
 // Gives the summary these outputs, and says which constraints they break.
 void SetOutputs(const pb::Config& config, Outputs outputs, RunSummary& summary);

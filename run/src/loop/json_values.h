@@ -1,7 +1,6 @@
 #ifndef SALTUS_RUN_SRC_LOOP_JSON_VALUES_H_
 #define SALTUS_RUN_SRC_LOOP_JSON_VALUES_H_
 
-#include <algorithm>
 #include <cmath>
 
 #include "proto/src/variable_values.h"
@@ -16,18 +15,24 @@ inline Json OutputsAsJson(const pb::Config& config, const Outputs& outputs) {
   return object;
 }
 
-// A choice is its text, and an integer has no decimal point.
+// An integer has no decimal point. A choice is its text, unless the config gives it another type.
+inline Json ValueAsJson(const pb::VariableConfig& variable, double value) {
+  if (variable.choice().empty())
+    return variable.integer() && std::abs(value) < 0x1p63 ? Json(std::llround(value)) : Json(value);
+  const std::string text = ValueText(variable, value);
+  const auto type = variable.choice_type().empty() ? pb::VariableConfig::TEXT
+                                                   : variable.choice_type(static_cast<int>(value));
+  if (type == pb::VariableConfig::NONE) return nullptr;
+  if (type == pb::VariableConfig::BOOLEAN) return text == "True";
+  return type != pb::VariableConfig::TEXT && Json::accept(text) ? Json::parse(text) : Json(text);
+}
+
 inline Json PointAsJson(const pb::Config& config,
                         std::span<const std::pair<std::string, double>> point) {
-  Json object = Json::object();
-  for (const auto& [name, value] : point) {
-    const auto variable = std::ranges::find(config.variable(), name, &pb::VariableConfig::name);
-    const bool named = variable != config.variable().end();
-    object[name] = named && !variable->choice().empty() ? Json(ValueText(*variable, value))
-                   : named && variable->integer() && std::abs(value) < 0x1p63
-                       ? Json(std::llround(value))
-                       : Json(value);
-  }
+  const VariablesByName variables(config);
+  Json::object_t object;
+  for (const auto& [name, value] : point)
+    object.emplace_back(name, ValueAsJson(variables[name], value));
   return object;
 }
 

@@ -19,6 +19,7 @@ namespace {
 double CheckFirst(const Launch& launch, Problem& problem) {
   const Layout& layout = problem.facts().layout;
   Journal::RequireFits(launch.settings, layout);
+  History::RequireFits(launch.settings, layout);
   launch.RequireSameData(problem.facts().checksum);
   return Search::RequireFits(launch.settings, layout, problem.evaluator().Bytes());
 }
@@ -99,7 +100,7 @@ std::vector<std::pair<std::string, double>> Run::NamedBest() const {
   std::vector<std::pair<std::string, double>> named;
   for (std::size_t i = 0; i < point.size(); ++i) {
     const std::size_t at = space.positions().empty() ? i : space.positions()[i];
-    if (std::ranges::count(inactive, at) == 0) named.emplace_back(names[at], point[at]);
+    if (!std::ranges::binary_search(inactive, at)) named.emplace_back(names[at], point[at]);
   }
   return named;
 }
@@ -158,11 +159,14 @@ void Run::MakeRecords() {
 }
 
 void Run::Start() {
-  if (journal_) {
-    journal_->Open(opening() ? -1 : report().generation, search_.started_in_double());
-  } else if (history_) {
-    if (report().evaluations > 0) history_->Reload(report().generation);
+  if (journal_) journal_->Open(opening() ? -1 : report().generation, search_.started_in_double());
+  if (history_) {
+    history_->Reload(report());
     history_->Write();
+  } else if (launch_.will_load && launch_.team.leads() &&
+             std::filesystem::exists(launch_.folder() / kEvaluationsFile)) {
+    launch_.Notify(
+        "this run no longer adds to evaluations.csv; to keep it whole, set history: true");
   }
   if (problem_.facts().seeks_best_point && !launch_.will_load) Advise(AdviceOnStart(search_));
   search_.ledger().StartClock();

@@ -1,6 +1,7 @@
 #include "run/src/prior/experience.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/src/portable_math.h"
 
@@ -15,12 +16,14 @@ Experience ExperienceOf(const Space& space, std::span<const Prior::Known> ranked
   Experience experience{{}, count};
   std::vector<double> lowest(space.axes(), INFINITY);
   std::vector<double> highest(space.axes(), -INFINITY);
+  std::vector<std::set<double>> tried(space.unordered().size());
   for (const Prior::Known& one : ranked) {
     std::vector<double> coordinates = space.Encode(std::span(one.point));
     for (std::size_t i = 0; i < space.axes(); ++i) {
       lowest[i] = std::min(lowest[i], coordinates[i]);
       highest[i] = std::max(highest[i], coordinates[i]);
     }
+    for (std::size_t i = 0; i < tried.size(); ++i) tried[i].insert(coordinates[space.axes() + i]);
     if (experience.elite.size() < EliteSize(space, count))
       experience.elite.push_back(std::move(coordinates));
   }
@@ -36,10 +39,17 @@ Experience ExperienceOf(const Space& space, std::span<const Prior::Known> ranked
     const bool never_varied = lowest[i] == highest[i];
     experience.breadth.push_back(never_varied ? 1 : at_edge ? 0.25 : 0);
   });
+  // If the optimum moves along one variable, or to another choice, the others move too.
+  double least = experience.breadth.empty() ? 0 : std::ranges::max(experience.breadth) / 2;
+  for (std::size_t i = 0; i < tried.size(); ++i) {
+    if (tried[i].size() < space.unordered()[i]) least = 1;
+  }
+  for (double& share : experience.breadth) share = std::max(share, least);
   return experience;
 }
 
-std::vector<double> CentreOf(const Space& space, std::span<const Prior::Known> ranked) {
+std::vector<double> CentreOf(const Space& space, std::span<const Prior::Known> ranked,
+                             double share) {
   const std::vector<double> best = space.Encode(std::span(ranked[0].point));
   std::vector<double> shift(best.size());
   double total = 0;
@@ -53,7 +63,8 @@ std::vector<double> CentreOf(const Space& space, std::span<const Prior::Known> r
     total += weight;
   }
   std::vector<double> centre(space.layout().size());
-  space.Decode([&](std::size_t i) { return best[i] + shift[i] / total; }, std::span(centre));
+  space.Decode([&](std::size_t i) { return best[i] + share * shift[i] / total; },
+               std::span(centre));
   return centre;
 }
 

@@ -17,8 +17,10 @@ std::size_t EliteSize(const Space& space, std::size_t count);
 Experience ExperienceOf(const Space& space, std::span<const Prior::Known> ranked,
                         std::size_t count);
 
-// Their mean, weighted by rank, with the best point's integers and choices.
-std::vector<double> CentreOf(const Space& space, std::span<const Prior::Known> ranked);
+// This share of the way from the best point to their mean, weighted by rank. It keeps the best
+// point's integers and choices.
+std::vector<double> CentreOf(const Space& space, std::span<const Prior::Known> ranked,
+                             double share);
 
 }  // namespace saltus::internal
 

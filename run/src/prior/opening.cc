@@ -64,8 +64,7 @@ bool Opening::Evaluate(std::span<const double> points, std::size_t first_member,
   return true;
 }
 
-// Amid the best points, each output should be much as it was at those points.
-bool Opening::Contradicts(const Trial& probe, std::size_t neighbours) const {
+bool Opening::Contradicts(const Trial& probe, std::size_t neighbours, double leeway) const {
   for (std::size_t i = 0; i < search_.output_names().size(); ++i) {
     double lowest = INFINITY;
     double highest = -INFINITY;
@@ -73,8 +72,8 @@ bool Opening::Contradicts(const Trial& probe, std::size_t neighbours) const {
       lowest = std::fmin(lowest, one.trial.output(i));
       highest = std::fmax(highest, one.trial.output(i));
     }
-    const double width = highest - lowest;
-    if (!(probe.output(i) >= lowest - width && probe.output(i) <= highest + width)) return true;
+    const double claimed = prior_.known[0].trial.output(i);
+    if (!(std::abs(probe.output(i) - claimed) <= leeway * (highest - lowest))) return true;
   }
   return false;
 }
@@ -86,7 +85,9 @@ void Opening::Recheck(const Trial& measured) {
   for (std::size_t i = 0; i < search_.output_names().size(); ++i) {
     const double error = std::abs(measured.output(i) - claimed.output(i));
     if (std::isnan(claimed.output(i)) || error <= kRounding * std::abs(claimed.output(i))) continue;
+    // A failure may not happen again.
     const bool small =
+        std::isnan(measured.fitness) ||
         std::abs(measured.fitness - claimed.fitness) <= std::abs(median.fitness - claimed.fitness);
     trust_ = small ? Trust::kOnlyPlaces : Trust::kNone;
     return launch_.Notify(
@@ -98,6 +99,7 @@ void Opening::Recheck(const Trial& measured) {
 }
 
 bool Opening::CheckPrior(Score score) {
+  constexpr std::size_t kFewestToProbe = 10;
   const std::vector<Prior::Known>& known = prior_.known;
   const pb::Config& config = launch_.config();
   const Quality claimed = QualityOf(known[0].trial);
@@ -106,12 +108,16 @@ bool Opening::CheckPrior(Score score) {
                   !search_.ranking().requirements().Better({config.stop().target()}, claimed);
   const std::size_t neighbours =
       std::min(std::max<std::size_t>(EliteSize(search_.space(), known.size()), 4), known.size());
-  const std::vector<double> centre =
-      CentreOf(search_.space(), std::span(known).first((neighbours + 1) / 2));
-  if (!doubtful && neighbours > 2 && AffordsOneMore() &&
-      std::ranges::count(known, centre, &Prior::Known::point) == 0) {
-    if (!Evaluate(centre, next_member_, score)) return false;
-    doubtful = Contradicts(last_, neighbours);
+  // The centre is often better than the best point. If it is not, the best point's claim matters,
+  // and a point right beside it tests that more sharply.
+  for (const auto& [share, leeway] : {std::pair(1.0, 2.0), {0.01, 0.1}}) {
+    if (doubtful || known.size() < kFewestToProbe || !AffordsOneMore()) break;
+    const std::vector<double> probe =
+        CentreOf(search_.space(), std::span(known).first(neighbours / 2), share);
+    if (std::ranges::count(known, probe, &Prior::Known::point) > 0) break;
+    if (!Evaluate(probe, next_member_, score)) return false;
+    doubtful = Contradicts(last_, neighbours, leeway);
+    if (search_.ranking().requirements().Better(QualityOf(last_), claimed)) break;
   }
   if (!doubtful) return true;
   if (!AffordsOneMore()) {

@@ -30,7 +30,9 @@ class Opening {
   // Both return false if scoring was broken off. The results join `own_`.
   bool Evaluate(std::span<const double> points, std::size_t first_member, Score score);
   bool CheckPrior(Score score);
-  bool Contradicts(const Trial& probe, std::size_t neighbours) const;
+  // Whether an output is further from the best point's than `leeway` times its range among so many
+  // of the best points.
+  bool Contradicts(const Trial& probe, std::size_t neighbours, double leeway) const;
   void Recheck(const Trial& measured);
   Quality QualityOf(const Trial& trial) const;
   void Rank(std::vector<Prior::Known>& points) const;

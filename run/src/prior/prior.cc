@@ -60,7 +60,7 @@ ReadingNotes CopyEvaluations(const Evaluations& earlier, EvaluationTable& table)
     }
     const std::vector<std::size_t> inactive = table.space().Inactive(point);
     for (std::size_t i = 0; i < point.size(); ++i) {
-      if (!places.contains(now.names[i]) && std::ranges::count(inactive, i) == 0)
+      if (!places.contains(now.names[i]) && !std::ranges::binary_search(inactive, i))
         Refuse("the prior has no values of {}", Quoted(now.names[i]));
     }
     Outputs named;
@@ -90,23 +90,36 @@ void Sift(const std::string& source, const EvaluationTable& table, const Reading
                                      : "its points guide the search, but cannot be the best"));
   }
   std::size_t unfit = 0;
+  std::string first_unfit;
+  // The repeats of a point count as one, or the luckiest of them would be the best.
+  std::map<std::vector<double>, std::vector<Trial>> repeats;
+  const std::size_t first_known = prior.known.size();
   for (std::size_t row = 0; row < table.rows().size(); ++row) {
     if (!table.rows().causes[row].empty()) continue;
     std::vector<double> point(table.rows().point(row).begin(), table.rows().point(row).end());
-    if (!table.space().Fit(point)) {
-      ++unfit;
+    if (const std::optional<std::size_t> misfit = table.space().Fit(point)) {
+      if (unfit++ > 0) continue;
+      const std::string& name = table.rows().names[*misfit];
+      first_unfit =
+          fmt::format("in point {}, {} is {}", row + 1, Quoted(name),
+                      table.rows().choices.contains(name) ? "not among its choices"
+                                                          : fmt::format("{}", point[*misfit]));
     } else if (Trial trial = table.TrialAt(row); std::isnan(trial.fitness)) {
       prior.queued.insert(prior.queued.end(), point.begin(), point.end());
     } else {
-      prior.known.push_back({std::move(point), std::move(trial)});
+      std::vector<Trial>& trials = repeats[point];
+      trials.push_back(std::move(trial));
+      if (trials.size() == 1) prior.known.push_back({std::move(point), {}});
     }
   }
+  for (Prior::Known& one : std::span(prior.known).subspan(first_known))
+    one.trial = MeanOf(repeats[one.point]);
   if (table.rows().size() == 0) note(" has no rows");
   if (unfit == 0) return;
   note(
       fmt::format(": {} of its {} points are left out, because they are outside the variables' "
-                  "bounds, steps or choices",
-                  unfit, table.rows().size()));
+                  "bounds, steps or choices; {}",
+                  unfit, table.rows().size(), first_unfit));
 }
 
 Prior ReadPrior(const Launch& launch, const Space& space) {

@@ -31,12 +31,13 @@ bool StartsWithSign(std::string_view text) {
 std::size_t PlainNameAt(std::string_view text) {
   if (text.empty() || (std::isalpha(static_cast<unsigned char>(text[0])) == 0 && text[0] != '_'))
     return 0;
-  const std::size_t end = std::min(text.find_first_of(" \t\v\f=:"), text.size());
-  return end <= kLongestWord ? end : 0;
+  const std::size_t end = text.substr(0, kLongestWord).find_first_of(" \t\v\f=:");
+  return end == std::string_view::npos ? 0 : end;
 }
 
 // A unit may follow a number, after a space. In "81,5" and "1 234" the number itself goes on.
 std::size_t EndOfValue(std::string_view text) {
+  text = text.substr(0, kLongestWord);
   const std::size_t end = std::min(text.find_first_of(kBlanks), text.size());
   for (std::size_t i = 0; i < end; ++i) {
     const bool digit_follows = text.find_first_of("0123456789", i) == i + 1;
@@ -66,7 +67,12 @@ void NamedLines::EndLine() {
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   line = AfterAny(line, kBlanks);
   if (!line.empty()) last_line_ = line.substr(0, line.find_last_not_of(kBlanks) + 1);
-  for (auto rest = TakePair(line, true); rest;) rest = TakePair(*rest, false);
+  for (bool first = true; !line.empty() && line[0] != '#'; first = false) {
+    const std::optional<std::string_view> rest = TakePair(line, first);
+    // A label, as in "Final:" or "[INFO]", or a unit and a comma may come before a name.
+    const std::size_t mark = std::min(line.find_first_of(",;:]|"), line.size() - 1);
+    line = AfterAny(rest.value_or(line.substr(mark + 1)), " \t\v\f,;");
+  }
   line_.clear();
 }
 
@@ -86,13 +92,17 @@ std::optional<std::string_view> NamedLines::TakePair(std::string_view text, bool
   const std::size_t length = declared > 0 ? declared : PlainNameAt(text);
   if (length == 0 || !StartsWithSign(text.substr(length))) return std::nullopt;
   const std::string name(text.substr(0, length));
-  text = AfterAny(AfterAny(text.substr(length), kBlanks).substr(1), kBlanks);
+  text = AfterAny(text.substr(length), kBlanks);
+  const bool assigns = text[0] == '=';
+  text = AfterAny(text.substr(1), kBlanks);
   const std::string_view value = text.substr(0, EndOfValue(text));
+  const bool number = ParsePrintedNumber(value).has_value();
   // A simulator adds such details as `at=3e-3` to its measurements, and they are not outputs.
-  const bool extra = first && printed_.size() < kMostExtras && ParsePrintedNumber(value);
-  if (declared > 0 || extra || (first && printed_.contains(name)))
+  const bool known = declared > 0 || printed_.contains(name);
+  if (first ? known || (number && printed_.size() < kMostExtras) : known && (number || assigns))
     printed_[name] = value.substr(0, kLongestWord);
-  return AfterAny(text.substr(value.size()), " \t\v\f,;");
+  if (!number && !assigns) return std::nullopt;
+  return text.substr(value.size());
 }
 
 bool NamedLines::TakeJson() {
