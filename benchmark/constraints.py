@@ -130,11 +130,10 @@ DESIGNS = {
 }
 
 
-def evaluations_needed(name: str, restarts: str, seed: int) -> float:
+def evaluations_needed(name: str, seed: int) -> float:
     """To come within 0.1% of the optimum, or infinity."""
     function, config, optimum = DESIGNS[name]
-    config += f"seed: {seed} cma_es {{ restarts: {restarts} }}"
-    config += f"stop {{ evaluations: 20000 target: {optimum * 1.001} }}"
+    config += f"seed: {seed} stop {{ evaluations: 20000 target: {optimum * 1.001} }}"
     result = measure.package().minimize(function, config=config, progress=False)
     return result.evaluations if result.stop_reason == "target" else math.inf
 
@@ -146,8 +145,8 @@ def constraints(_rounds: int) -> None:
             problems = itertools.product([search], FUNCTIONS, INSTANCES)
             shares = np.mean(list(pool.map(shares_reached, *zip(*problems, strict=True))), axis=0)
             row(name, *(f"{share:.1%}" for share in shares))
-    header("Design", "Restarts", "Runs within 0.1%", "Median evaluations")
-    for name, restarts in itertools.product(DESIGNS, ("NONE", "IPOP")):
-        needed = [evaluations_needed(name, restarts, seed) for seed in SEEDS]
+    header("Design", "Runs within 0.1%", "Median evaluations")
+    for name in DESIGNS:
+        needed = [evaluations_needed(name, seed) for seed in SEEDS]
         solved = sum(map(math.isfinite, needed))
-        row(name, restarts, f"{solved} of {len(SEEDS)}", f"{statistics.median(needed):,.0f}")
+        row(name, f"{solved} of {len(SEEDS)}", f"{statistics.median(needed):,.0f}")

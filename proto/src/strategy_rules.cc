@@ -9,6 +9,7 @@
 #include "proto/src/schedule.h"
 #include "proto/src/schema.h"
 #include "proto/src/validate.h"
+#include "proto/src/variable_values.h"
 
 namespace saltus::internal {
 namespace {
@@ -68,6 +69,11 @@ void CompleteCmaEs(pb::Config& config) {
   // A network's scores are noisy, and its returns often reach a ceiling.
   if (!cma.has_tol_fun()) cma.set_tol_fun(JudgedOnTests(config) ? 0 : 1e-11);
   if (!cma.has_stagnation()) cma.set_stagnation(!JudgedOnTests(config));
+  // Constraints make local optima out of steps and choices, so a stated budget is worth spending.
+  const auto discrete = [](const pb::VariableConfig& one) { return RangeOf(one).integer; };
+  if (!cma.has_restarts() && !config.constraint().empty() && config.stop().has_evaluations() &&
+      !JudgedOnTests(config) && std::ranges::any_of(config.variable(), discrete))
+    cma.set_restarts(pb::CmaEsConfig::IPOP);
   if (cma.restarts() == pb::CmaEsConfig::NONE) return;
   if (!cma.has_max_restarts()) cma.set_max_restarts(kRestarts);
   if (!cma.has_population_factor()) cma.set_population_factor(2);

@@ -16,7 +16,6 @@ from constraints import DESIGNS
 @pytest.mark.parametrize("name", DESIGNS)
 def test_engineering_designs_come_within_a_thousandth_of_their_published_optima(name):
     f, config, optimum = DESIGNS[name]
-    config += "cma_es { restarts: IPOP }" if "steps" in name else ""
     config += "stop { evaluations: 8000 } seed: "
     results = [saltus.minimize(f, config=config + str(seed)) for seed in range(10)]
     assert all(result.feasible and result.outputs == f(result.best) for result in results)
@@ -42,6 +41,13 @@ def test_a_limit_that_depends_on_a_choice_is_reached_exactly():
         return cost + p["x"] ** 2, load + p["x"]
 
     assert saltus.minimize(f, config=config).best == {"x": pytest.approx(2), "part": "fair"}
+
+
+def test_restarts_do_not_spend_the_budget_on_a_misspelled_output():
+    config = """constraint { name: "load" lower: 3 } stop { evaluations: 9000 }
+        variable { name: "n" lower: 0 upper: 9 integer: true }"""
+    result = saltus.minimize(lambda p: {"fitness": 1, "lode": 5}, config=config)
+    assert result.stop_reason == "failed" and result.evaluations < 200
 
 
 def test_an_equality_holds_within_its_tolerance():

@@ -183,7 +183,8 @@ const Report& Search::Update() {
   }
   if (ranking_.constrained()) ranking_.lagrangian().Adapt();
   if (strategy_->restarts() != report().restarts) {
-    ledger_.streaks() = {};
+    // While a named output has never come, its name is probably wrong, and no restart helps.
+    if (!DeclaresOutputs(config()) || !std::isnan(report().best_ever)) ledger_.streaks() = {};
     ranking_.lagrangian().Forget();
   }
   if (std::exchange(moves_to_best_, false) && best_is_told_)
