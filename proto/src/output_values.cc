@@ -39,10 +39,10 @@ std::string DescribeBounds(const pb::ConstraintConfig& constraint) {
   const Allowed allowed(constraint);
   const double lower = constraint.lower();
   const double upper = constraint.upper();
-  const std::string bounds = std::isinf(allowed.lower)   ? fmt::format("at most {}", upper)
-                             : std::isinf(allowed.upper) ? fmt::format("at least {}", lower)
-                             : lower == upper            ? fmt::format("equal to {}", lower)
-                                              : fmt::format("from {} to {}", lower, upper);
+  std::string bounds = std::isinf(allowed.lower)   ? fmt::format("at most {}", upper)
+                       : std::isinf(allowed.upper) ? fmt::format("at least {}", lower)
+                       : lower == upper            ? fmt::format("equal to {}", lower)
+                                                   : fmt::format("from {} to {}", lower, upper);
   if (constraint.tolerance() == 0) return bounds;
   return fmt::format("{} within {}", bounds, constraint.tolerance());
 }

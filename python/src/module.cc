@@ -48,6 +48,7 @@ nb::list VariablesOf(const Config& config) {
   nb::list variables;
   for (const pb::VariableConfig& variable : message.variable()) {
     std::vector<std::string> types;
+    types.reserve(variable.choice_type_size());
     for (int i = 0; i < variable.choice_type_size(); ++i)
       types.emplace_back(pb::VariableConfig::ChoiceType_Name(variable.choice_type(i)));
     variables.append(nb::make_tuple(variable.name(), variable.integer(),

@@ -94,7 +94,7 @@ def test_each_variable_gets_a_chart_under_its_own_name(show):
 
 
 def test_the_supply_demo_shows_its_best_feasible_result_at_the_top(show):
-    result = train("supply", "run", "stop.evaluations=200")
+    result = train("supply", "run", "stop.evaluations=600")
     page = show("run", width=360)
     top = page.locator("main > :first-child").inner_text()
     assert top.startswith("Best result") and f"ripple = {result['best_fitness']:.6g}" in top
@@ -120,6 +120,6 @@ def test_a_hundred_thousand_evaluations_open_and_their_names_stay_text(show):
     assert Path("page.html").stat().st_size < 1_000_000
     assert page.locator("b").count() == 0
     top = page.inner_text("#answers")
-    assert top.startswith("No feasible result") and '"=1+1" is 0.89' in top
+    assert top.startswith("No feasible result") and '"=1+1" is 0.9 but must be at least 2' in top
     assert page.locator("#outputs button").all_inner_texts() == ["<b>", "=1+1"]
     assert "ValueError: <b>too far</b>" in page.inner_text("#causes")

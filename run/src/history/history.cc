@@ -1,5 +1,7 @@
 #include "run/src/history/history.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <limits>

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "base/src/function_ref.h"
 #include "core/src/ranking/requirements.h"
 #include "core/src/ranking/trial.h"
 #include "core/src/space/space.h"

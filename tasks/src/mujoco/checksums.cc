@@ -90,6 +90,7 @@ std::uint32_t WholeOf(const mjModel& model) {
 #undef X
 #endif
 #define X(type, name, rows, columns) add_array(#name, model.name, model.rows, columns);
+  // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result)
   MJMODEL_POINTERS
 #undef X
   return add.checksum;
