@@ -93,8 +93,8 @@ if(TARGET saltus_python)
       variables)
     saltus_add_pytest(python/test_${name}.py plain)
   endforeach()
-  foreach(name IN ITEMS actions choices constraints engine_parity export hard_problems prior
-      processes train workers)
+  foreach(name IN ITEMS actions choices constraints engine_parity export hard_problems
+      many_variables noisy prior processes surrogate train workers)
     saltus_add_pytest(python/test_${name}.py plain native)
   endforeach()
 endif()

@@ -14,10 +14,12 @@ CONFIGS = ROOT / "demo" / "configs"
 PROGRAM = Path(os.environ.get("SALTUS_PROGRAM", BUILD / "bin" / "saltus"))
 SCHEMA = (ROOT / "proto/saltus/config.proto").read_text()
 STRATEGY_NAMES = re.findall(r"Config (\w+) = ", SCHEMA.split("oneof strategy {")[1].split("\n}")[0])
-STRATEGIES = [
-    *(f"{name} {{}}" for name in STRATEGY_NAMES),
-    *re.findall(r'"(\w+ {.*?})"', (ROOT / "tests/support/strategies.h").read_text()),
-]
+VARIANTS, MODES = (
+    re.findall(r'"(\w+ {.*?})"', part)
+    for part in (ROOT / "tests/support/strategies.h").read_text().split("kEveryFunctionStrategy")
+)
+NETWORK_STRATEGIES = [*(f"{name} {{}}" for name in STRATEGY_NAMES), *VARIANTS]
+STRATEGIES = [*NETWORK_STRATEGIES, *MODES]
 MPI_VERSION = subprocess.getoutput("mpirun --version")
 MPICH = "HYDRA" in MPI_VERSION
 # Ranks on this machine only.

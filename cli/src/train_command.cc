@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "base/src/errors.h"
@@ -44,6 +45,7 @@ void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::p
   if (!result.feasible) object["violated"] = result.violated;
   if (RulesOf(config).has_criteria)
     object.update({{"stop_detail", result.stop_detail}, {"restarts", result.restarts}});
+  if (SamplingOf(config).noisy) object["standard_error"] = result.standard_error;
   if (!result.best.empty()) object["best"] = PointAsJson(config, result.best);
   object["folder"] = folder.string();
   PrintJson(object);
@@ -59,6 +61,8 @@ void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::p
   if (result.failures > 0) fmt::print("failures      {}\n", result.failures);
   if (result.steps > 0) fmt::print("steps         {}\n", result.steps);
   fmt::print("seconds       {:.3f}\nbest fitness  {:.6g}\n", result.seconds, result.best_fitness);
+  if (!std::isnan(result.standard_error))
+    fmt::print("std. error    {:.2g}\n", result.standard_error);
   const VariablesByName variables(config);
   for (const auto& [name, value] : result.best)
     fmt::print("  {:<11} {}\n", name, ValueText(variables[name], value));

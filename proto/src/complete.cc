@@ -129,7 +129,12 @@ void CompleteStop(pb::Config& config) {
   pb::StopConfig& stop = *config.mutable_stop();
   if (!stop.has_generations() && !stop.has_evaluations() && !stop.has_steps() &&
       !stop.has_seconds() && !stop.has_target()) {
-    stop.set_generations(kGenerations);
+    // These modes change the size of a generation.
+    if (const Sampling sampling = SamplingOf(config); sampling.noisy || sampling.round > 0) {
+      stop.set_evaluations(kGenerations * config.population() * config.repeats());
+    } else {
+      stop.set_generations(kGenerations);
+    }
   }
   if (!stop.has_flat_generations()) {
     stop.set_flat_generations(JudgedOnTests(config) ? 0 : kFlatGenerations);

@@ -14,7 +14,9 @@
 namespace saltus::internal {
 namespace {
 
-std::int64_t LargerPopulation(std::size_t /*dimension*/) { return 64; }
+std::int64_t LargerPopulation(const pb::Config& /*config*/, std::size_t /*dimension*/) {
+  return 64;
+}
 
 void RequireEven(const Settings& settings, std::string_view reason) {
   if (const std::int64_t population = settings.message.population(); population % 2 != 0)
@@ -41,13 +43,47 @@ void ValidateArs(const Settings& settings) {
   }
 }
 
-void CompleteArs(pb::Config& config) {
+void CompleteArs(pb::Config& config, std::size_t /*dimension*/) {
   if (!config.ars().has_kept()) config.mutable_ars()->set_kept(config.population() / 2);
 }
 
-std::int64_t CmaEsPopulation(std::size_t dimension) {
-  if (dimension == 0) return StrategyRules().population(0);
-  return 4 + static_cast<std::int64_t>(3 * Log(static_cast<double>(dimension)));
+// docs/performance.md has the measurements behind these three.
+constexpr std::size_t kLargestSmallProblem = 100;
+constexpr std::size_t kLargestForFullCovariance = 1000;
+constexpr std::size_t kLargestForCmaEs = 100'000;
+// Of a population that cma_es chooses to hold in memory.
+constexpr std::size_t kMostHeldValues = 10'000'000;
+
+std::int64_t CmaEsPopulation(const pb::Config& config, std::size_t dimension) {
+  if (dimension == 0) return StrategyRules().population(config, 0);
+  const auto usual = 4 + static_cast<std::int64_t>(3 * Log(static_cast<double>(dimension)));
+  // A model can save evaluations only if a round is a part of the population.
+  return std::max(usual, 2 * config.cma_es().surrogate().round());
+}
+
+void ValidateCmaEsModes(const Settings& settings) {
+  const pb::Config& config = settings.message;
+  const pb::CmaEsConfig& cma = config.cma_es();
+  settings.RejectIf(cma.has_surrogate() && JudgedOnTests(config), "cma_es.surrogate",
+                    "is for a function or a command; leave it out for a network");
+  settings.RejectIf(cma.noisy() && JudgedOnTests(config), "cma_es.noisy",
+                    "is for a function or a command; a network is always judged on fresh tests");
+  settings.RejectIf(cma.noisy() && cma.has_surrogate(), "cma_es.noisy",
+                    "cannot be combined with a surrogate, which takes results as exact; use only "
+                    "`noisy`, or a surrogate with `repeats`");
+  settings.RejectIf(cma.noisy() && cma.restarts() != pb::CmaEsConfig::NONE, "cma_es.restarts",
+                    "cannot be combined with `noisy`, which enlarges the population by itself");
+  settings.RejectIf(!cma.noisy() && cma.has_max_population(), "cma_es.max_population",
+                    "has no effect without cma_es.noisy");
+  if (!config.has_population()) return;
+  if (cma.surrogate().round() > config.population()) {
+    settings.Reject("cma_es.surrogate.round", std::to_string(cma.surrogate().round()),
+                    fmt::format("must be at most the population, {}", config.population()));
+  }
+  if (cma.has_max_population() && cma.max_population() < config.population()) {
+    settings.Reject("cma_es.max_population", std::to_string(cma.max_population()),
+                    fmt::format("must be at least the population, {}", config.population()));
+  }
 }
 
 void ValidateCmaEs(const Settings& settings) {
@@ -59,20 +95,45 @@ void ValidateCmaEs(const Settings& settings) {
                     "has no effect; set cma_es.restarts to IPOP or BIPOP");
   settings.RejectIf(!restarts && cma.has_population_factor(), "cma_es.population_factor",
                     "has no effect; set cma_es.restarts to IPOP or BIPOP");
-  settings.RejectIf(cma.covariance() == pb::CmaEsConfig::DIAGONAL && cma.has_factorize_every(),
-                    "cma_es.factorize_every", "has no effect on a diagonal covariance");
+  settings.RejectIf(cma.covariance() != pb::CmaEsConfig::FULL && cma.has_factorize_every(),
+                    "cma_es.factorize_every", "has no effect on a diagonal or limited covariance");
+  ValidateCmaEsModes(settings);
 }
 
-void CompleteCmaEs(pb::Config& config) {
+std::int64_t DefaultMaxPopulation(const pb::Config& config, std::size_t dimension) {
+  // A limit on generations is no limit on evaluations, unless the population has one too.
+  const std::int64_t factor = config.stop().has_generations() ? 16 : 512;
+  const auto held =
+      static_cast<std::int64_t>(kMostHeldValues / std::max<std::size_t>(dimension, 1));
+  return std::max(config.population(), std::min(factor * config.population(), held));
+}
+
+void CompleteCmaEs(pb::Config& config, std::size_t dimension) {
   constexpr std::int64_t kRestarts = 9;
   pb::CmaEsConfig& cma = *config.mutable_cma_es();
-  // A network's scores are noisy, and its returns often reach a ceiling.
-  if (!cma.has_tol_fun()) cma.set_tol_fun(JudgedOnTests(config) ? 0 : 1e-11);
-  if (!cma.has_stagnation()) cma.set_stagnation(!JudgedOnTests(config));
+  if (!cma.has_covariance()) {
+    const bool large = config.revision() >= 2 && dimension > kLargestForFullCovariance &&
+                       !JudgedOnTests(config) && !cma.has_factorize_every();
+    cma.set_covariance(large ? pb::CmaEsConfig::LIMITED : pb::CmaEsConfig::FULL);
+  }
+  // The best sigma falls with the dimension, and so does the speed at which it adapts.
+  if (!cma.has_sigma() && cma.covariance() == pb::CmaEsConfig::LIMITED &&
+      dimension > kLargestForFullCovariance) {
+    const double share = kLargestForFullCovariance / static_cast<double>(dimension);
+    cma.set_sigma(cma.sigma() * Power(share, 2.0 / 3));
+  }
+  // In many dimensions, random directions are all but orthogonal already.
+  if (!cma.has_orthogonal()) cma.set_orthogonal(cma.covariance() != pb::CmaEsConfig::LIMITED);
+  // A network's scores are noisy too, and its returns often reach a ceiling.
+  const bool noisy = cma.noisy() || JudgedOnTests(config);
+  if (!cma.has_tol_fun()) cma.set_tol_fun(noisy ? 0 : 1e-11);
+  if (!cma.has_stagnation()) cma.set_stagnation(!noisy);
+  if (cma.noisy() && !cma.has_max_population())
+    cma.set_max_population(DefaultMaxPopulation(config, dimension));
   // Constraints make local optima out of steps and choices, so a stated budget is worth spending.
   const auto discrete = [](const pb::VariableConfig& one) { return RangeOf(one).integer; };
   if (!cma.has_restarts() && !config.constraint().empty() && config.stop().has_evaluations() &&
-      !JudgedOnTests(config) && std::ranges::any_of(config.variable(), discrete))
+      !noisy && std::ranges::any_of(config.variable(), discrete))
     cma.set_restarts(pb::CmaEsConfig::IPOP);
   if (cma.restarts() == pb::CmaEsConfig::NONE) return;
   if (!cma.has_max_restarts()) cma.set_max_restarts(kRestarts);
@@ -80,8 +141,22 @@ void CompleteCmaEs(pb::Config& config) {
 }
 
 bool IsSmallProblem(const pb::Config& config, std::size_t dimension) {
-  constexpr std::size_t kLargestSmallProblem = 100;
   return dimension > 0 && dimension <= kLargestSmallProblem && !AsksForOptimizer(config);
+}
+
+// A config that open_es accepts must not be refused for the memory that cma_es takes, or for its
+// evaluation of the start.
+bool SuitsCmaEs(const pb::Config& config, std::size_t dimension) {
+  if (IsSmallProblem(config, dimension)) return true;
+  if (config.revision() < 2 || dimension == 0 || dimension > kLargestForCmaEs ||
+      AsksForOptimizer(config))
+    return false;
+  const bool no_room_for_start =
+      config.stop().has_evaluations() &&
+      config.stop().evaluations() / config.repeats() <= config.population();
+  return !config.has_population() ||
+         (static_cast<std::size_t>(config.population()) * dimension <= kMostHeldValues &&
+          !no_room_for_start);
 }
 
 using Of = const pb::Config&;
@@ -125,8 +200,12 @@ constexpr StrategyRules kStrategyRules[] = {
     {.strategy = pb::Config::kCmaEs,
      .sampling =
          [](Of config) {
-           return Sampling{.sigma = config.cma_es().sigma(),
-                           .relative = config.cma_es().relative()};
+           const pb::CmaEsConfig& own = config.cma_es();
+           return Sampling{.sigma = own.sigma(),
+                           .relative = own.relative(),
+                           .round = own.has_surrogate() ? own.surrogate().round() : 0,
+                           .noisy = own.noisy(),
+                           .max_population = own.max_population()};
          },
      .population = CmaEsPopulation,
      .takes_optimizer = false,
@@ -189,7 +268,7 @@ void ValidateStrategy(const Settings& settings) {
 }
 
 void ChooseStrategy(pb::Config& config, std::size_t dimension) {
-  if (IsSmallProblem(config, dimension)) {
+  if (SuitsCmaEs(config, dimension)) {
     config.mutable_cma_es();
   } else {
     config.mutable_open_es();
@@ -212,6 +291,26 @@ std::string AdviceForOwnLoop(const pb::Config& given, std::size_t dimension) {
       dimension);
 }
 
+std::string AdviceOnNoise(const pb::Config& config) {
+  if (!config.has_cma_es() || config.cma_es().noisy()) return "";
+  return "the results vary as much as ever while the search makes no progress, so the objective "
+         "seems noisy, and the best result may be a lucky draw; if so, set `cma_es { noisy: true "
+         "}`";
+}
+
+std::string AdviceOnSlowEvaluations(const pb::Config& config, std::size_t dimension) {
+  const std::int64_t small = std::max<std::int64_t>(1000, 200 * dimension);
+  const pb::StopConfig& stop = config.stop();
+  const bool small_budget =
+      (stop.has_evaluations() && stop.evaluations() / config.repeats() <= small) ||
+      (stop.has_generations() && stop.generations() <= small / config.population());
+  if (!config.has_cma_es() || config.cma_es().has_surrogate() || config.cma_es().noisy() ||
+      !small_budget || !IsSmallProblem(config, dimension))
+    return "";
+  return "evaluations are slow and the budget is small; unless the objective is noisy, a run with "
+         "`cma_es { surrogate {} }` usually needs far fewer of them";
+}
+
 void DefaultToRelative(pb::Config& config) {
   const auto gives_rate = [](const pb::OptimizerConfig& block) {
     return block.has_learning_rate() || block.clip_up().has_max_speed() || block.weight_decay() > 0;
@@ -229,8 +328,9 @@ void DefaultToRelative(pb::Config& config) {
 }
 
 void CompleteStrategy(pb::Config& config, std::size_t dimension) {
-  if (!config.has_population()) config.set_population(RulesOf(config).population(dimension));
-  RulesOf(config).complete(config);
+  if (!config.has_population())
+    config.set_population(RulesOf(config).population(config, dimension));
+  RulesOf(config).complete(config, dimension);
 }
 
 }  // namespace saltus::internal

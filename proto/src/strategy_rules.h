@@ -20,14 +20,18 @@ struct Sampling {
   pb::ScheduleConfig schedule{};
   std::int64_t low_rank = 0;       // 0 is dense noise.
   std::int64_t max_staleness = 0;  // For how many generations after its own a ticket is accepted.
-  bool relative = false;  // Sigma is a share of the start's size, where no range gives it a scale.
+  bool relative = false;   // Sigma is a share of the start's size, where no range gives it a scale.
+  std::int64_t round = 0;  // With a surrogate, the fewest points of a generation. Otherwise 0.
+  bool noisy = false;
+  std::int64_t max_population = 0;  // If it is noisy.
 };
 
 struct StrategyRules {
   pb::Config::StrategyCase strategy = pb::Config::STRATEGY_NOT_SET;
   Sampling (*sampling)(const pb::Config&) = [](const pb::Config&) { return Sampling(); };
   // The default. The dimension is 0 for a network.
-  std::int64_t (*population)(std::size_t dimension) = [](std::size_t) { return std::int64_t{32}; };
+  std::int64_t (*population)(const pb::Config&, std::size_t dimension) =
+      [](const pb::Config&, std::size_t) { return std::int64_t{32}; };
   bool takes_optimizer = true;
   // If set, the default optimizer is plain SGD at this rate, in place of Adam.
   std::optional<double> sgd_rate{};
@@ -43,7 +47,7 @@ struct StrategyRules {
       "larger sigma";
   // The rules and the defaults of its block that the schema cannot declare.
   void (*validate)(const Settings&) = [](const Settings&) {};
-  void (*complete)(pb::Config&) = [](pb::Config&) {};
+  void (*complete)(pb::Config&, std::size_t dimension) = [](pb::Config&, std::size_t) {};
 };
 
 // A config that names no strategy has the struct's defaults.
@@ -67,6 +71,10 @@ void ChooseStrategy(pb::Config& config, std::size_t dimension);
 bool HasDefaultSigma(const Settings& settings);
 // What to tell the maker of an Engine with this config, which is not yet complete. Mostly nothing.
 std::string AdviceForOwnLoop(const pb::Config& given, std::size_t dimension);
+// What to tell the user of a run whose objective seems noisy, or whose evaluations are slow.
+// Nothing if the config already suits that.
+std::string AdviceOnNoise(const pb::Config& config);
+std::string AdviceOnSlowEvaluations(const pb::Config& config, std::size_t dimension);
 // Sets the strategy's `relative`, unless the config gives that or any length of a step.
 void DefaultToRelative(pb::Config& config);
 // The population, and what follows from it.

@@ -50,6 +50,7 @@ class Report:
     progress: float
     violation: float
     test_violation: float
+    standard_error: float
     stop_reason: str
 
 class Policy:
@@ -141,6 +142,7 @@ class Summary:
     steps: int
     seconds: float
     best_fitness: float
+    standard_error: float
     restarts: int
     stop_detail: str
     strategy: str

@@ -1,5 +1,6 @@
 """What a generation and a run give back."""
 
+import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -36,6 +37,8 @@ class Report:
     violation: float = 0.0
     """How far the point of `best_ever` is from meeting the constraints. 0 means that it does."""
     test_violation: float = 0.0
+    standard_error: float = math.nan
+    """With `noisy`, that of `best_ever`, if this generation evaluated only the mean."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,10 +65,16 @@ class Summary:
     """The names of the constraints that they break."""
     history: Evaluations | None = field(default=None, compare=False)
     """Every evaluation, if there is a journal, a small `stop.evaluations` or `history: true`."""
+    standard_error: float = math.nan
+    """With `noisy`, that of `best_fitness`."""
     _maximizes: bool = field(default=False, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"outputs": {}, "violated": [], **state})  # An older pickle lacks them.
+
+    def _headline(self) -> str:
+        error = "" if math.isnan(self.standard_error) else f" ± {self.standard_error:.2g}"
+        return f"Best {self.best_fitness:.6g}{error}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +87,7 @@ class Result(Summary):
     """Where the search ended."""
 
     def _repr_html_(self) -> str:
-        return result_html(self, self.best, f"Best {self.best_fitness:.6g}", self._maximizes)
+        return result_html(self, self.best, self._headline(), self._maximizes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +103,7 @@ class TrainResult(Summary):
 
     def _repr_html_(self) -> str:
         tested = self._policies is not None
-        score = f"Final test {self.test_fitness:.6g}" if tested else f"Best {self.best_fitness:.6g}"
+        score = f"Final test {self.test_fitness:.6g}" if tested else self._headline()
         return result_html(self, self.best, score, self._maximizes)
 
     @property

@@ -119,6 +119,7 @@ void BindReport(nb::module_& module) {
       .def_ro("progress", &Report::progress)
       .def_ro("violation", &Report::violation)
       .def_ro("test_violation", &Report::test_violation)
+      .def_ro("standard_error", &Report::standard_error)
       .def_prop_ro("stop_reason",
                    [](const Report& report) { return ToString(report.stop_reason); });
 }

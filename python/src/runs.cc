@@ -190,6 +190,7 @@ void BindRuns(nb::module_& module) {
       .def_ro("steps", &TaskResult::steps)
       .def_ro("seconds", &TaskResult::seconds)
       .def_ro("best_fitness", &TaskResult::best_fitness)
+      .def_ro("standard_error", &TaskResult::standard_error)
       .def_ro("restarts", &TaskResult::restarts)
       .def_ro("stop_detail", &TaskResult::stop_detail)
       .def_ro("strategy", &TaskResult::strategy)

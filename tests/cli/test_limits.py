@@ -26,7 +26,7 @@ def capped(mebibytes, seconds):
         ("task { control { environment: 'pendulum' network { hidden: [9e4, 9e4] } } }", "memory"),
         ("task { control { environment: 'pendulum' network { hidden: [1e6, 1e6] } } }", "at most"),
         ("optimizer {" + "parameter { name: 'x' }" * 40000 + "}", "at most 4096 entries"),
-        ("cma_es {} task { function { dimension: 2e5 } }", "GiB of memory"),
+        ("cma_es { covariance: FULL } task { function { dimension: 2e5 } }", "GiB of memory"),
         ("cma_es { restarts: IPOP max_restarts: 30 } task { function {} }", "max_restarts"),
         ("journal: true task { function { dimension: 10001 } }", "at most 10000"),
         ("".join(f"variable {{ name: '{i}' }}" for i in range(10001)), "at most 10000 entries"),

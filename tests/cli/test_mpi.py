@@ -7,7 +7,19 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, CONFIGS, MPICH, MPIRUN, PROGRAM, STRATEGIES, outputs, run, saltus, sets
+from conftest import (
+    BUILD,
+    CONFIGS,
+    MODES,
+    MPICH,
+    MPIRUN,
+    NETWORK_STRATEGIES,
+    PROGRAM,
+    outputs,
+    run,
+    saltus,
+    sets,
+)
 
 FUNCTION = "stop { generations: 6 } task { function { name: 'rastrigin' dimension: 333 } }"
 ROLLOUTS = """population: 38 stop { generations: 12 }
@@ -37,7 +49,11 @@ def apart(first, second, **options):
 @pytest.mark.parametrize(
     "config",
     [
-        *(strategy + ROLLOUTS for strategy in STRATEGIES),
+        *(strategy + ROLLOUTS for strategy in NETWORK_STRATEGIES),
+        *(
+            mode + "task { function { name: 'rastrigin' } } stop { evaluations: 600 }"
+            for mode in MODES
+        ),
         FUNCTION,
         SUPPLY,
         TABLE,

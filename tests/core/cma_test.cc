@@ -43,12 +43,13 @@ void Step(Engine& engine, const std::function<double(Point)>& f) {
 
 double Needle(Point x) { return std::pow(x[0] + x[1], 2) + 1e20 * std::pow(x[0] - x[1], 2); }
 
-TEST(CmaEs, IsTheDefaultForASmallFunctionWithoutAnOptimizer) {
+TEST(CmaEs, IsTheDefaultForAFunctionWithoutAnOptimizer) {
   // The start, and 4 + floor(3 ln d) members; or the 64 of open_es.
   const std::string once = "stop { generations: 1 } ";
   EXPECT_EQ(Search(Sphere, once, 1).evaluations, 1 + 4);
   EXPECT_EQ(Search(Sphere, once, 100).evaluations, 1 + 17);
-  EXPECT_EQ(Search(Sphere, once, 101).evaluations, 64);
+  EXPECT_EQ(Search(Sphere, once, 100000).evaluations, 1 + 38);
+  EXPECT_EQ(Search(Sphere, once, 100001).evaluations, 64);
   EXPECT_EQ(Search(Sphere, once + "optimizer {}", 10).evaluations, 64);
   EXPECT_EQ(Engine(Config(), Doubles(10)).Ask().size(), 64U);
 }
@@ -268,7 +269,7 @@ TEST(CmaEs, RefusesWhatItWouldIgnoreOrCannotHold) {
   EXPECT_TRUE(Refuses([] { Search(Sphere, "population: 6 stop { evaluations: 6 }"); },
                       {"at least 7", "the start"}));
   refuses("cma_es { restarts: IPOP max_restarts: 99 }", 5000, {"max_restarts"});
-  refuses("cma_es {}", 2000000, {"TiB", "DIAGONAL"});
+  refuses("cma_es { covariance: FULL }", 2000000, {"TiB", "LIMITED"});
 }
 
 TEST(CmaKernels, GiveThePlainProductsOnEveryTarget) {

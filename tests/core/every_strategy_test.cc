@@ -22,6 +22,11 @@ class EveryStrategy : public testing::TestWithParam<std::string> {
         "seed: 0 population: 38 stop { generations: 4 } threads: " + std::to_string(threads);
     Minimize(internal::Rastrigin, RandomFloats(GetParam() == "cma_es {}" ? 203 : 4133, 1),
              With(common), {.folder = folder / "a"});
+    if (!TrainsNetworks(GetParam())) {
+      Minimize(internal::Rastrigin, RandomFloats(3, 1), With("stop { evaluations: 400 }"),
+               {.folder = folder / "b"});
+      return ReadFile(folder / "a/weights.safetensors") + ReadFile(folder / "b/evaluations.csv");
+    }
     Train(
         [] { return std::make_unique<internal::CartPole>(); },
         With(common + " task { control { episodes: 7 network { hidden: [11] normalize: true } } }"),
@@ -64,7 +69,11 @@ TEST_P(EveryStrategy, AskAndTellFollowsTheRunLoop) {
       engine.Tell(ticket, Sphere(CandidateOf(engine, ticket)));
     engine.Update();
   }
-  EXPECT_EQ(MeanOf(engine), Minimize(Sphere, RandomFloats(70, 1), config).mean);
+  // Only a run scores the start, and a surrogate would learn from that result.
+  const auto without_start = [](std::span<const float> x, const Context& context) -> double {
+    return context.ticket.generation < 0 ? NAN : Sphere(x);
+  };
+  EXPECT_EQ(MeanOf(engine), Minimize(without_start, RandomFloats(70, 1), config).mean);
 }
 
 TEST_P(EveryStrategy, LearnsDespiteFailedEvaluations) {
@@ -75,22 +84,23 @@ TEST_P(EveryStrategy, LearnsDespiteFailedEvaluations) {
   };
   const auto result =
       Minimize(unreliable, std::vector<float>(4, 1), With("stop { generations: 400 }"));
-  EXPECT_NEAR(static_cast<double>(result.failures) / static_cast<double>(result.evaluations), 0.1,
-              0.02);
+  const auto count = static_cast<double>(result.evaluations);
+  EXPECT_NEAR(static_cast<double>(result.failures) / count, 0.1, 3 * std::sqrt(0.1 * 0.9 / count));
   EXPECT_LT(Sphere(result.mean), 0.05);
   EXPECT_EQ(Sphere(result.best), result.best_fitness);
 }
 
 TEST_P(EveryStrategy, AllBitsOfTheSeedCount) {
   const auto first = [](const std::string& seed) {
-    return CandidateOf(Engine(With("seed: " + seed), std::vector<float>(4)), {0, 0});
+    // With fewer variables, a surrogate begins along the axes.
+    return CandidateOf(Engine(With("seed: " + seed), std::vector<float>(70)), {0, 0});
   };
   EXPECT_EQ(first("0"), first("0"));
   EXPECT_NE(first("0"), first("1"));
   EXPECT_NE(first("0"), first("9223372036854775808"));
 }
 
-INSTANTIATE_TEST_SUITE_P(, EveryStrategy, testing::ValuesIn(kEveryStrategy));
+INSTANTIATE_TEST_SUITE_P(, EveryStrategy, testing::ValuesIn(kEveryFunctionStrategy));
 
 }  // namespace
 }  // namespace saltus::test::every_strategy_test

@@ -185,16 +185,18 @@ TEST(LowRank, TheGradientIsThatOfTheFullCandidatesOnAnyThreads) {
 TEST(Strategies, ASamplerGivesTheEnginesCandidates) {
   const TemporaryFolder folder;
   const Layout layout = {{"w", {3, 4}}};
-  for (const std::string& strategy : kEveryStrategy) {
+  for (const std::string& strategy : kEveryFunctionStrategy) {
     Engine engine(ParseConfig(strategy + " population: 4"), layout, Floats(12));
-    TellAndUpdate(engine, {1, 5, 2, 3});
+    for (const Ticket ticket : engine.Ask()) engine.Tell(ticket, 5.0 * (ticket.member % 3));
+    engine.Update();
     engine.Save(folder / "s.ckpt");
+    const Ticket last = engine.Ask().back();
     Floats sampled(12);
     const Sampler sampler = Sampler::Load(folder / "s.ckpt");
     const std::int64_t allocations = Allocations();
-    sampler.Sample({1, 3}, sampled);
+    sampler.Sample(last, sampled);
     EXPECT_EQ(Allocations(), allocations);
-    EXPECT_EQ(sampled, CandidateOf(engine, {1, 3})) << strategy;
+    EXPECT_EQ(sampled, CandidateOf(engine, last)) << strategy;
   }
 }
 

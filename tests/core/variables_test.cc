@@ -98,7 +98,7 @@ TEST(Exp, AgreesWithTheCLibrary) {
 }
 
 std::vector<std::string> BoundedStrategies() {
-  std::vector<std::string> strategies = kEveryStrategy;
+  std::vector<std::string> strategies = kEveryFunctionStrategy;
   std::erase(strategies, "open_es { low_rank: 2 }");
   return strategies;
 }
@@ -143,11 +143,14 @@ TEST_P(EveryStrategyInBounds, TheStartComesFirstAndIsNeverBeatenByWorse) {
   };
   const auto result = Minimize(
       needle, start, With("threads: 1 population: 6 stop { evaluations: 18 }"), {.lower = {0}});
-  EXPECT_EQ(result.best, start);
-  EXPECT_EQ(result.best_fitness, -1);
+  // Under noise, no single result can be the best.
+  EXPECT_EQ(result.best == start, !IsNoisy(GetParam()));
+  EXPECT_EQ(result.best_fitness == -1, !IsNoisy(GetParam()));
   EXPECT_EQ(tickets.front(), (Ticket{-1, 0}));
-  EXPECT_EQ(result.evaluations, 13);
-  EXPECT_EQ(tickets.size(), 13U);
+  EXPECT_EQ(result.evaluations, std::ssize(tickets));
+  // Only the modes for a function have generations of other sizes.
+  EXPECT_THAT(result.evaluations,
+              testing::AllOf(testing::Ge(13), testing::Le(TrainsNetworks(GetParam()) ? 13 : 18)));
 }
 
 TEST_P(EveryStrategyInBounds, ResumesAndRanksAndSamplersAgree) {
@@ -156,7 +159,12 @@ TEST_P(EveryStrategyInBounds, ResumesAndRanksAndSamplersAgree) {
     return With(kMixed + "stop { generations: " + std::to_string(generations) + "}");
   };
   const auto whole = Minimize(Mixed, Doubles(), until(30));
-  Minimize(Mixed, Doubles(), until(11), {.folder = folder / "run"});
+  // A noisy run that reaches its limit pays for an estimate, so it is stopped short of that.
+  const auto stop = [](const Report& report) {
+    return report.generation == 11 ? Verdict::kStop : Verdict::kContinue;
+  };
+  Minimize(Mixed, Doubles(), until(IsNoisy(GetParam()) ? 30 : 11),
+           {.folder = folder / "run", .observers = {stop}});
   OnRanks(3, [&](const Ranks& ranks) {
     const auto parted = Minimize(Mixed, Doubles(), until(30),
                                  {.folder = folder / "run", .resume = true, .ranks = ranks});
@@ -169,9 +177,10 @@ TEST_P(EveryStrategyInBounds, ResumesAndRanksAndSamplersAgree) {
   const Sampler sampler = Sampler::Load(folder / "s.ckpt");
   Doubles expected(6);
   Doubles sampled(6);
+  const Ticket last = engine.Ask().back();
   const std::int64_t allocations = Allocations();
-  engine.Sample({0, 3}, expected);
-  sampler.Sample({0, 3}, sampled);
+  engine.Sample(last, expected);
+  sampler.Sample(last, sampled);
   EXPECT_EQ(Allocations(), allocations);
   EXPECT_EQ(sampled, expected);
   EXPECT_TRUE(IsMixedPoint(sampled));

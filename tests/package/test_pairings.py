@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from conftest import CONFIGS, MPIRUN, PROGRAM, STRATEGIES, outputs, run, saltus, sets
+from conftest import CONFIGS, MODES, MPIRUN, PROGRAM, STRATEGIES, outputs, run, saltus, sets
 
 import saltus as package
 
@@ -16,7 +16,13 @@ TASKS = {
     "dataset": TABLE,
     "federation": "federation { clients: 2 } " + TABLE,
 }
-VARIANTS = ("mirrored", "shaping", "DIAGONAL")  # They pair as their strategies do.
+VARIANTS = (
+    "mirrored",
+    "shaping",
+    "DIAGONAL",
+    "LIMITED",
+    "round",
+)  # They pair as their strategies do.
 CHOSEN = [text for text in STRATEGIES if not any(word in text for word in VARIANTS)]
 
 
@@ -31,6 +37,8 @@ def reason(strategy, task, bounded):
         return "no effect in a federation"
     if "low_rank" in strategy and bounded:
         return "cannot be combined with bounds"
+    if strategy in MODES and task not in ("function", "command"):
+        return "is for a function or a command"
     if "IPOP" in strategy and task not in ("function", "command"):
         return "are for a function or a command"
     return None
@@ -51,6 +59,8 @@ def test_a_run_from_python_goes_on_under_mpi_or_both_refuse_it(strategy, task, b
         with pytest.raises(ValueError, match=why):
             package.train(Path("c.txtpb"))
         return
+    if "noisy" in strategy:  # Its first part ends in an estimate.
+        saltus("train", "c.txtpb", "--out", "plain")
     saltus(*longer, "plain")
     package.train(Path("c.txtpb"), out="parted")
     run(*MPIRUN, "-n", 2, PROGRAM, *longer, "parted", "--mpi")

@@ -12,7 +12,7 @@ import saltus
 ORDER = "base proto optimizers core run policies federation library tasks cli python"
 FOLDERS = ORDER.split()
 PARTS = {
-    "core": "products noise weights ranks space strategies ranking engine",
+    "core": "products noise weights ranks space strategies ranking guides engine",
     "policies": "networks rollouts training",
 }
 SOURCES = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BUILD, ROOT, STRATEGIES, run
+from conftest import BUILD, NETWORK_STRATEGIES, ROOT, run
 
 import saltus
 
@@ -68,7 +68,7 @@ def state(engine):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", [*NETWORK_STRATEGIES, "cma_es { surrogate { round: 6 } }"])
 def test_every_method_gives_the_same_bytes_in_both_languages(strategy, dtype):
     config = strategy + " seed: 4 population: 6 goal: MINIMIZE stop { generations: 1 }"
     start, bounded = START.astype(dtype), "low_rank" not in strategy

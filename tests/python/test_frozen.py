@@ -31,8 +31,9 @@ def head_cost(point):
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_no_candidate_varies_a_frozen_tensor_and_a_resume_is_exact(strategy):
     def search(generations, out):
-        config = f"{strategy} {FREEZE} stop {{ generations: {generations} }}"
-        return saltus.minimize(head_cost, START, config, out=out, resume=True)
+        config = f"{strategy} {FREEZE} stop {{ generations: 60 }}"
+        options = {"callback": lambda report: report.generation == generations, "resume": True}
+        return saltus.minimize(head_cost, START, config, out=out, **options)
 
     whole = search(60, "whole")
     assert head_cost(whole.mean) < 0.7 * head_cost(START)

@@ -33,9 +33,10 @@ def wide_bowl(points):
 
 
 @pytest.mark.parametrize("power", POWERS)
-def test_units_do_not_matter_with_many_variables_either(power):
+@pytest.mark.parametrize("strategy", ["", "open_es { relative: true }"])
+def test_units_do_not_matter_with_many_variables_either(power, strategy):
     def answer(unit, worth):
-        config = f"seed: {power + 12} stop {{ generations: 30 }}"
+        config = f"{strategy} seed: {power + 12} stop {{ generations: 30 }}"
         start = np.full(120, 1.5 * unit)
         result = saltus.minimize(lambda x: worth * wide_bowl(x / unit), start, config, batch=True)
         assert result.best_fitness == worth * wide_bowl(result.best[None] / unit)[0]
@@ -62,7 +63,7 @@ def test_a_named_strategy_says_when_its_default_does_not_suit_the_start(name, un
 
 
 def test_a_search_that_outgrows_a_tiny_start_says_so(caplog):
-    saltus.minimize(wide_bowl, np.full(120, 1e-3), batch=True)
+    saltus.minimize(wide_bowl, np.full(120, 1e-3), "open_es { relative: true }", batch=True)
     assert "the steps were sized for a start of the size 0.001" in caplog.text
 
 
@@ -205,7 +206,7 @@ def test_a_run_that_does_not_beat_its_start_warns_also_after_a_resume(caplog):
 
 def test_a_result_names_its_strategy_and_the_setting_that_ended_it(caplog):
     small = saltus.minimize(bowl, [1.0, 1.0])
-    large = saltus.minimize(lambda x: float(x @ x), np.ones(101), "stop { generations: 3 }")
+    large = saltus.minimize(lambda x: float(x @ x), np.ones(100_001), "stop { generations: 3 }")
     assert not caplog.text
     assert (small.strategy, large.strategy) == ("cma_es", "open_es")
     assert "cma_es.tol_fun" in small.explanation

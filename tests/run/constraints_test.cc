@@ -19,7 +19,7 @@ std::array<double, 2> DistanceAndSum(Point x) { return {x[0] * x[0] + x[1] * x[1
 const std::string kSum = R"(objective { name: "distance" } constraint { name: "sum" lower: 2 } )";
 
 TEST(Constraints, EveryStrategyReachesTheBoundaryFromAnInfeasibleStart) {
-  for (const std::string& strategy : kEveryStrategy) {
+  for (const std::string& strategy : kEveryFunctionStrategy) {
     const auto result = Minimize(DistanceAndSum, std::vector{0.25, -0.5},
                                  ParseConfig(kSum + strategy + " stop { generations: 600 }"));
     EXPECT_TRUE(result.feasible) << strategy;

@@ -27,10 +27,12 @@ class Inheritance : public testing::Test {
 
 // To a resume, a value that was once the default is the same as one that was given.
 TEST_F(Inheritance, EveryStrategyGoesOnWithValuesThatAreNotTheDefaults) {
-  for (const std::string& strategy : kEveryStrategy) {
+  for (const std::string& strategy : kEveryFunctionStrategy) {
     std::string config = strategy + " seed: 8 population: 6 repeats: 2";
     config.insert(config.find('{') + 1, " sigma: 0.7 ");
     Resume(config + " stop { generations: 3 }", strategy);
+    if (strategy.find("noisy") != std::string::npos)  // Its first part ends in an estimate.
+      Resume(config + " stop { generations: 3 }", strategy + "whole");
     EXPECT_EQ(Resume("stop { generations: 6 }", strategy).mean,
               Resume(config + " stop { generations: 6 }", strategy + "whole").mean)
         << strategy;

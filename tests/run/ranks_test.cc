@@ -21,7 +21,7 @@ Config With(const std::string& more, int generations = 4) {
 }
 
 TEST(Ranks, AnyNumberGivesThePlainResultAndScoresEachTicketOnce) {
-  for (const std::string& strategy : kEveryStrategy) {
+  for (const std::string& strategy : kEveryFunctionStrategy) {
     // With 5 parameters, most ranks get an empty range of the gradient.
     for (const std::size_t dimension : {5, 333}) {
       const auto plain = Minimize(Sphere, RandomFloats(dimension, 1), With(strategy));

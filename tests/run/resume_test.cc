@@ -55,8 +55,14 @@ class EveryStrategyResumes : public testing::TestWithParam<std::string> {
   static void RunEveryOptimizer(const fs::path& folder, int generations) {
     for (std::size_t rule = 0; rule < Optimizers().size(); ++rule) {
       const std::string text = GetParam() + Optimizers()[rule];
-      Descend(text, generations,
-              {.folder = folder / std::to_string(rule) / "function", .resume = true});
+      RunOptions options{.folder = folder / std::to_string(rule) / "function", .resume = true};
+      // A noisy run that reaches its limit pays for an estimate, so it is stopped short of that.
+      const bool noisy = IsNoisy(text);
+      options.observers = {[&](const Report& report) {
+        return noisy && report.generation == generations ? Verdict::kStop : Verdict::kContinue;
+      }};
+      Descend(text, noisy ? 10 : generations, options);
+      if (!TrainsNetworks(GetParam())) continue;
       Train([] { return std::make_unique<internal::Pendulum>(); },
             Until(text + " task { control { test_every: 3 test_episodes: 2 "
                          "network { normalize: true } } }",
@@ -82,6 +88,7 @@ TEST_P(EveryStrategyResumes, InANewProcessToTheSameBytesWithEveryOptimizer) {
   ASSERT_EQ(std::system(command.c_str()), 0);
   for (std::size_t rule = 0; rule < Optimizers().size(); ++rule) {
     for (const char* kind : {"function", "policy"}) {
+      if (kind == std::string("policy") && !TrainsNetworks(GetParam())) continue;
       const fs::path run = fs::path(std::to_string(rule)) / kind;
       EXPECT_EQ(ListCheckpoints(folder / "parted" / run).size(), 2U);
       EXPECT_TRUE(Outputs(folder / "parted" / run) == Outputs(folder / "whole" / run))
@@ -90,7 +97,7 @@ TEST_P(EveryStrategyResumes, InANewProcessToTheSameBytesWithEveryOptimizer) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, EveryStrategyResumes, testing::ValuesIn(kEveryStrategy));
+INSTANTIATE_TEST_SUITE_P(, EveryStrategyResumes, testing::ValuesIn(kEveryFunctionStrategy));
 
 class Resume : public testing::Test {
  protected:

@@ -26,6 +26,7 @@ function showAnswer(run) {
   const notes = [
     score === null && (result.test ? "An episode of the test failed." : "No evaluation succeeded."),
     result.test && `The mean of ${result.test.episodes} fresh episodes, with a standard deviation of ${precise(result.test.std)}.`,
+    result.standard_error !== undefined && `It is an average of fresh evaluations, with a standard error of ${precise(result.standard_error)}.`,
     bounds.length > 0 && result.feasible && "It is feasible: it meets every constraint.",
     !result.feasible && `${result.test ? "The policy is infeasible" : "This point came nearest"}: ${result.violations.join("; ")}.`,
     result.from_prior && "It is from the prior.",

@@ -68,6 +68,9 @@ struct Report {
   // 0 means that they do.
   double violation = 0;
   double test_violation = 0;
+
+  // With `noisy`, that of `best_ever`, if this generation evaluated only the mean.
+  double standard_error = kNoValue;
 };
 
 struct TestScore {

@@ -45,11 +45,22 @@ void Ledger::ReadClock(ConstValues weights) {
 
 void Ledger::Judge() {
   report_.progress = Progress(config_.stop(), report_);
-  report_.stop_reason = CheckStopRules(config_, issued_ + evaluations_, report_, streaks_);
+  report_.stop_reason =
+      CheckStopRules(config_, issued_ + evaluations_ + outlook_.reserve, report_, streaks_);
   report_.stop_detail.clear();
+  if (outlook_.estimates) {
+    report_.stop_reason = StopReason::kNone;
+    return;
+  }
   if (own_reason_ == StopReason::kNone || report_.stop_reason == StopReason::kTarget) return;
   report_.stop_reason = own_reason_;
   report_.stop_detail = own_detail_;
+}
+
+void Ledger::Expect(std::int64_t evaluations, Guide::Outlook outlook) {
+  evaluations_ = evaluations;
+  outlook_ = outlook;
+  Judge();
 }
 
 void Ledger::Spend(std::int64_t evaluations) {
@@ -60,7 +71,8 @@ void Ledger::Spend(std::int64_t evaluations) {
 
 bool Ledger::Affords(std::int64_t evaluations) const {
   const pb::StopConfig& stop = config_.stop();
-  return !stop.has_evaluations() || issued_ + evaluations + evaluations_ <= stop.evaluations();
+  return !stop.has_evaluations() ||
+         issued_ + evaluations + evaluations_ + outlook_.reserve <= stop.evaluations();
 }
 
 void Ledger::EndGeneration(Ending ending, ConstValues weights, std::int64_t next_evaluations) {
@@ -136,6 +148,7 @@ void Ledger::Describe(pb::SearchRecord& record) const {
   if (issued_ % evaluations_ != 0 || issued_ / evaluations_ != report_.generation)
     record.set_issued(issued_);
   if (!best_tested_.empty()) record.set_best_test(best_test_.fitness);
+  if (!std::isnan(report_.standard_error)) record.set_standard_error(report_.standard_error);
   if (report_.violation != 0) record.set_violation(report_.violation);
   if (best_test_.violation != 0) record.set_best_test_violation(best_test_.violation);
 }
@@ -167,7 +180,8 @@ void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config
              .fitness_mean = record.fitness_mean(),
              .fitness_best = record.fitness_best(),
              .sigma = record.sigma(),
-             .violation = record.violation()};
+             .violation = record.violation(),
+             .standard_error = record.standard_error()};
   streaks_ = {record.failed_streak(), record.flat_streak()};
   own_reason_ = record.converged()         ? StopReason::kConverged
                 : record.diverged()        ? StopReason::kDiverged

@@ -7,6 +7,7 @@
 #include "base/src/function_ref.h"
 #include "base/src/memory.h"
 #include "core/src/engine/stop_rules.h"
+#include "core/src/guides/guide.h"
 #include "core/src/ranking/requirements.h"
 #include "core/src/ranks/team.h"
 #include "core/src/strategies/strategy.h"
@@ -28,6 +29,10 @@ class Ledger {
   const Report& report() const { return report_; }
   Streaks& streaks() { return streaks_; }
   void EndGeneration(Ending ending, ConstValues weights, std::int64_t next_evaluations);
+  // Changes the coming generation's cost.
+  void Expect(std::int64_t evaluations, Guide::Outlook outlook);
+  std::int64_t issued() const { return issued_; }
+  Ending own_ending() const { return {own_reason_, own_detail_}; }
   // For evaluations outside the generations.
   void Spend(std::int64_t evaluations);
   // Whether the limit on evaluations has room for so many, and for the next generation.
@@ -65,6 +70,7 @@ class Ledger {
   const pb::Config& config_;
   std::int64_t evaluations_;  // Of the next generation.
   std::int64_t issued_ = 0;   // Those asked for so far. A missing result may still come.
+  Guide::Outlook outlook_;
   Team& team_;
   Report report_;
   Streaks streaks_;

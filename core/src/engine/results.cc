@@ -70,6 +70,12 @@ void Results::Advance(std::size_t population) {
   waiting_ = 0;
 }
 
+void Results::Reopen(std::size_t population) {
+  AlignedArray<double>& row = rows_.back();
+  if (row.size() != population * width_) row = AlignedArray<double>(population * width_);
+  std::fill(row.begin(), row.end(), kOpenMark);
+}
+
 void Results::Save(CheckpointWriter& checkpoint) const {
   checkpoint.BeginSection(kResultsSection);
   for (const AlignedArray<double>& row : rows_) checkpoint.WriteArray(row.span());

@@ -35,6 +35,8 @@ class Results {
   std::size_t waiting() const { return waiting_; }
   // Marks them as used, and opens the next generation.
   void Advance(std::size_t population);
+  // Changes the size of this generation, of which nothing has been told.
+  void Reopen(std::size_t population);
 
   void Save(CheckpointWriter& checkpoint) const;
   void Load(CheckpointReader& checkpoint, const pb::Config& config, std::int64_t generation,

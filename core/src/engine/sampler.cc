@@ -4,6 +4,7 @@
 #include "base/src/simd.h"
 #include "core/src/engine/fingerprint.h"
 #include "core/src/engine/saved_search.h"
+#include "core/src/guides/guide.h"
 #include "core/src/strategies/strategy_kinds.h"
 
 namespace saltus {
@@ -13,7 +14,13 @@ struct __attribute__((visibility("hidden"))) Sampler::State {
       : saved(internal::ReadSavedSearch(checkpoint)),
         space(saved.settings, saved.layout, saved.bounds) {
     saved.Restore(space, checkpoint);
-    distribution = LoadDistribution(saved.settings, space, checkpoint, generation());
+    strategy = LoadDistribution(saved.settings, space, checkpoint, generation());
+    guide = MakeGuide(saved.settings.message, space, *strategy);
+    distribution = guide ? guide.get() : strategy.get();
+    if (guide) {
+      checkpoint.EnterSection(internal::kGuideSection);
+      guide->Load(checkpoint);
+    }
     fingerprint =
         internal::Fingerprint(saved.record.identity(), distribution->MeanAt(generation()));
   }
@@ -36,7 +43,9 @@ struct __attribute__((visibility("hidden"))) Sampler::State {
 
   internal::SavedSearch saved;
   internal::Space space;
-  std::unique_ptr<internal::Distribution> distribution;
+  std::unique_ptr<internal::Distribution> strategy;
+  std::unique_ptr<internal::Guide> guide;
+  const internal::Distribution* distribution;  // The guide, or else the strategy.
   std::uint64_t fingerprint;
 };
 

@@ -137,6 +137,10 @@ void Search::Save(const std::filesystem::path& path,
     checkpoint.WriteArray(space_.frozen_values());
     checkpoint.BeginSection(kDistributionSection);
     strategy_->Save(checkpoint);
+    if (guide_) {
+      checkpoint.BeginSection(kGuideSection);
+      guide_->Save(checkpoint);
+    }
     checkpoint.BeginSection(kBestSection);
     checkpoint.WriteArray(BytesOf(best()));
     ledger_.SaveBestTested(checkpoint);
@@ -165,6 +169,10 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
   saved.Restore(space_, checkpoint);
   checkpoint.EnterSection(kDistributionSection);
   strategy_->Load(checkpoint, saved.record.generation());
+  if (guide_) {
+    checkpoint.EnterSection(kGuideSection);
+    guide_->Load(checkpoint);
+  }
   checkpoint.EnterSection(kBestSection);
   std::visit([&](auto best) { checkpoint.ReadArray(best); }, best_.writable());
   checkpoint.Require(space_.Holds(best()), "the best point");
@@ -187,6 +195,8 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
   start_is_best_ = saved.record.start_is_best();
   fingerprints_.clear();
   ledger_.report().restarts = strategy_->restarts();
+  // A change of the stop rules may change what a noisy search does next.
+  if (noisy_) Plan();
 }
 
 }  // namespace saltus::internal

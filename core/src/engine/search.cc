@@ -33,8 +33,8 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
       data_checksum_(options.data_checksum),
       max_staleness_(SamplingOf(config()).max_staleness),
       output_names_(OutputNames(config())),
-      ranking_(config(), space_.searched().size(),
-               space_.has_integers() || !space_.unordered().empty()),
+      ranking_(config(), space_.searched().size(), space_.has_jumps()),
+      noisy_(SamplingOf(config()).noisy),
       started_in_double_(InDouble(start)),
       retreats_(config().revision() >= 2 && !JudgedOnTests(config()) && max_staleness_ == 0 &&
                 (options.seeks_best_point || RulesOf(config()).self_adapting)),
@@ -45,16 +45,19 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
   std::optional<Start> first;
   if (!options.will_load) {
     const bool scores_start = options.seeks_best_point && InDouble(best());
-    RequireOneGenerationFits(settings_, config().population() * config().repeats(),
+    RequireOneGenerationFits(settings_, FewestForOneGeneration(config()) * config().repeats(),
                              scores_start ? config().repeats() : 0);
     first.emplace(settings_, space_, start, options.start_is_final);
   }
   strategy_ = KindOf(config()).make(settings_, space_, first ? first->coordinates() : ConstValues(),
                                     *options.team);
+  guide_ = MakeGuide(config(), space_, *strategy_);
+  distribution_ = guide_ ? static_cast<Distribution*>(guide_.get()) : strategy_.get();
   if (first) CopyValues(first->point(), best_.writable());
+  Plan();
   identity_ = Identity(config(), space_.layout(), best(), space_.bounds());
   RequireSameStart(*options.team, identity_);
-  ledger_.report().sigma = strategy_->SigmaAt(0);
+  ledger_.report().sigma = sigma();
   ledger_.StartClock();
 }
 
@@ -66,6 +69,7 @@ double Search::RequireFits(const Settings& settings, const Layout& layout, doubl
   const bool encodes = SamplingOf(config).relative || FreezesAny(config.optimizer());
   const double bytes =
       other_bytes + KindOf(config).bytes(settings, layout, population) +
+      GuideBytes(config, layout.size(), population) +
       static_cast<double>(encodes ? sizeof(double) * layout.size() : 0) +
       (KeepsDoubles(config) ? kDoubleBytesPerValue : sizeof(float)) *
           static_cast<double>(layout.size()) +
@@ -83,7 +87,7 @@ void Search::Sample(Ticket ticket, Values candidate) const {
            ticket.generation, ticket.member, generation());
   }
   space_.layout().RequireSize(SizeOf(candidate));
-  strategy_->Sample(ticket, {&candidate, 1});
+  distribution_->Sample(ticket, {&candidate, 1});
 }
 
 bool Search::Ready() const {
@@ -97,19 +101,14 @@ std::int64_t Search::FailedEvaluations(std::size_t members, std::int64_t sound_r
   return config().revision() < 2 ? count : count * config().repeats() - sound_repeats;
 }
 
-void Search::Summarize(const Ranking::Summary& summary) {
+void Search::Count(const Ranking::Summary& summary) {
   Report& report = ledger_.report();
-  Streaks& streaks = ledger_.streaks();
   report.evaluations += std::ssize(merits_) * config().repeats();
   report.failures += FailedEvaluations(summary.failures, std::exchange(sound_repeats_, 0));
   report.fitness_mean = summary.mean;
   report.fitness_best = summary.best ? told_.fitness(*summary.best) : kNoValue;
-  report.sigma = strategy_->SigmaAt(generation());
-  if (!summary.best) {
-    if (!merits_.empty()) streaks = {.failed = streaks.failed + 1};
-    return;
-  }
-  streaks = {.flat = summary.flat ? streaks.flat + 1 : 0};
+  report.sigma = sigma();
+  if (!summary.best || noisy_) return;
   const std::span<const double> outputs = told_.outputs(*summary.best);
   const Quality quality = ranking_.requirements().QualityOf(outputs);
   if (!ranking_.requirements().Better(quality, best_quality())) return;
@@ -135,19 +134,20 @@ Trial Search::best_trial() const {
 
 void Search::StartFrom(const Experience& experience) {
   strategy_->StartFrom(experience);
-  ledger_.report().sigma = strategy_->SigmaAt(0);
+  Plan();
+  ledger_.report().sigma = sigma();
 }
 
-void Search::RetreatIfLost(const Ranking::Summary& summary) {
+void Search::RetreatIfLost(const Ranking::Summary& summary, const Outcomes& outcomes) {
   const Report& now = report();
   // A start that was never scored is the best guess at a point that works.
   const bool has_refuge = !std::isnan(now.best_ever) || !KeepsDoubles(config(), space_);
   const Requirements& requirements = ranking_.requirements();
-  const bool lost =
-      summary.best ? summary.flat &&
-                         requirements.Better(best_quality(),
-                                             requirements.QualityOf(told_.outputs(*summary.best)))
-                   : !merits_.empty() && has_refuge;
+  const bool lost = summary.best ? summary.flat && !noisy_ &&
+                                       requirements.Better(
+                                           best_quality(),
+                                           requirements.QualityOf(outcomes.outputs(*summary.best)))
+                                 : outcomes.size() > 0 && has_refuge;
   if (!lost) {
     if (summary.failures == 0) strategy_->Recover();
     return;
@@ -156,6 +156,47 @@ void Search::RetreatIfLost(const Ranking::Summary& summary) {
   const std::int64_t streak = ledger_.streaks().failed + ledger_.streaks().flat;
   strategy_->Retreat(space_.Encode(best()),
                      std::ldexp(1.0, -static_cast<int>(std::min(streak, kMostHalvings))));
+}
+
+Ending Search::Teach(const Ranking::Summary& summary, const Outcomes& outcomes,
+                     std::span<Scored> merits) {
+  Streaks& streaks = ledger_.streaks();
+  if (summary.best) {
+    streaks = {.flat = summary.flat ? streaks.flat + 1 : 0};
+  } else if (!merits.empty()) {
+    streaks = {.failed = streaks.failed + 1};
+  }
+  if (retreats_) RetreatIfLost(summary, outcomes);
+  if (!summary.best || merits.size() < 2) merits = {};
+  const Ending ending = strategy_->Update(generation(), merits);
+  if (ranking_.constrained()) ranking_.lagrangian().Adapt();
+  if (strategy_->restarts() != report().restarts) {
+    // While a named output has never come, its name is probably wrong, and no restart helps.
+    if (!DeclaresOutputs(config()) || !std::isnan(report().best_ever)) streaks = {};
+    ranking_.lagrangian().Forget();
+  }
+  MoveToToldBest();
+  return ending;
+}
+
+bool Search::MoveToToldBest() {
+  if (!std::exchange(moves_to_best_, false) || !best_is_told_) return false;
+  strategy_->MoveTo(space_.Encode(best()), generation() + 1);
+  return true;
+}
+
+Ending Search::FollowStrategy() {
+  const std::pair counts_before(report().evaluations, report().failures);
+  const Streaks streaks_before = ledger_.streaks();
+  const Ranking::Summary summary = ranking_.Rank(told_, merits_);
+  Count(summary);
+  try {
+    return Teach(summary, told_, merits_);
+  } catch (...) {  // From a user's rule. The results still wait, so they must not count yet.
+    std::tie(ledger_.report().evaluations, ledger_.report().failures) = counts_before;
+    ledger_.streaks() = streaks_before;
+    throw;
+  }
 }
 
 const Report& Search::Update() {
@@ -167,40 +208,20 @@ const Report& Search::Update() {
         results_.waiting());
   }
   results_.Collect(merits_, told_);
-  const std::pair counts_before(report().evaluations, report().failures);
-  const Streaks streaks_before = ledger_.streaks();
-  const Ranking::Summary summary = ranking_.Rank(told_, merits_);
-  Summarize(summary);
-  if (retreats_) RetreatIfLost(summary);
-  if (!summary.best || merits_.size() < 2) merits_.clear();
-  Ending ending;
-  try {
-    ending = strategy_->Update(generation(), merits_);
-  } catch (...) {  // From a user's rule. The results still wait, so they must not count yet.
-    std::tie(ledger_.report().evaluations, ledger_.report().failures) = counts_before;
-    ledger_.streaks() = streaks_before;
-    throw;
-  }
-  if (ranking_.constrained()) ranking_.lagrangian().Adapt();
-  if (strategy_->restarts() != report().restarts) {
-    // While a named output has never come, its name is probably wrong, and no restart helps.
-    if (!DeclaresOutputs(config()) || !std::isnan(report().best_ever)) ledger_.streaks() = {};
-    ranking_.lagrangian().Forget();
-  }
-  if (std::exchange(moves_to_best_, false) && best_is_told_)
-    strategy_->MoveTo(space_.Encode(best()), generation() + 1);
+  const Ending ending = guide_ ? FollowGuide() : FollowStrategy();
   extras_.clear();
   results_.Advance(population());
   fingerprints_.erase(generation() - max_staleness_);
-  ledger_.EndGeneration(ending, strategy_->MeanAt(generation() + 1),
+  ledger_.EndGeneration(ending, distribution_->MeanAt(generation() + 1),
                         static_cast<std::int64_t>(population()) * config().repeats());
   ledger_.report().restarts = strategy_->restarts();
+  Plan();
   VLOG(1) << "generation " << generation() << " done: fitness mean " << report().fitness_mean
           << ", best " << report().fitness_best << ", failures so far " << report().failures;
   return report();
 }
 
-void Search::CopyMean(Values mean) const { DecodeMean(*strategy_, space_, generation(), mean); }
+void Search::CopyMean(Values mean) const { DecodeMean(*distribution_, space_, generation(), mean); }
 
 void Search::CopyBest(Values best) const {
   space_.layout().RequireSize(SizeOf(best));

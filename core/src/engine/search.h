@@ -14,6 +14,7 @@
 #include "core/src/engine/point.h"
 #include "core/src/engine/results.h"
 #include "core/src/engine/saved_search.h"
+#include "core/src/guides/guide.h"
 #include "core/src/ranking/ranking.h"
 #include "core/src/strategies/strategy_kinds.h"
 
@@ -54,7 +55,7 @@ class Search {
 
   // For a run: this generation, and a row of outcomes for each of its members. A member that was
   // told already keeps its result.
-  Candidates candidates() const { return {config(), space_, *strategy_, generation()}; }
+  Candidates candidates() const { return {config(), space_, *distribution_, generation()}; }
   void Tell(const Outcomes& outcomes);
   const OutcomeColumns& columns() const { return ranking_.columns(); }
   const std::vector<std::string>& output_names() const { return output_names_; }
@@ -63,6 +64,8 @@ class Search {
   void TellGiven(const Candidates& given, const Outcomes& outcomes);
   // Takes a point of the space as the best, if it is better. It costs nothing, and moves nothing.
   bool Offer(std::span<const double> point, Trial trial);
+  // Gives any surrogate a point that was evaluated earlier.
+  void Remember(std::span<const double> point, const Trial& trial);
   void StartFrom(const Experience& experience);
 
   // `more` writes and reads the sections of the search's owner. Sections that neither knows are
@@ -87,12 +90,16 @@ class Search {
   // The best point, in the precision that points are kept in.
   ConstValues best() const { return best_.values(); }
   // The strategy's mean. Unless the space transforms it, it is a point too.
-  ConstValues coordinates() const { return strategy_->MeanAt(generation()); }
+  ConstValues coordinates() const { return distribution_->MeanAt(generation()); }
+  // Whether the best point is the mean, whatever single results say.
+  bool noisy() const { return noisy_; }
+  bool SeesNoise() const { return strategy_->SeesNoise(); }
 
  private:
   const pb::Config& config() const { return settings_.message; }
   std::int64_t generation() const { return report().generation; }
-  std::size_t population() const { return strategy_->population(); }
+  std::size_t population() const { return distribution_->population(); }
+  double sigma() const { return guide_ ? guide_->sigma() : strategy_->SigmaAt(generation()); }
 
   void RequireIssued(Ticket ticket) const;
   [[noreturn]] static void RefuseSecondResult(Ticket ticket);
@@ -103,8 +110,19 @@ class Search {
   // As the report counts them, with so many repeats that did not fail among them.
   std::int64_t FailedEvaluations(std::size_t members, std::int64_t sound_repeats) const;
   // Fills the report's figures, and keeps the best point.
-  void Summarize(const Ranking::Summary& summary);
-  void RetreatIfLost(const Ranking::Summary& summary);
+  void Count(const Ranking::Summary& summary);
+  // Updates the strategy with a population that has been ranked.
+  Ending Teach(const Ranking::Summary& summary, const Outcomes& outcomes, std::span<Scored> merits);
+  void RetreatIfLost(const Ranking::Summary& summary, const Outcomes& outcomes);
+  Ending FollowStrategy();
+
+  Ending FollowGuide();
+  // Returns whether it moved the mean.
+  bool MoveToToldBest();
+  // The outputs are the average of this generation's, which may all be `estimated` at the mean.
+  void KeepMeanAsBest(bool estimated);
+  // Lets any guide settle the coming generation.
+  void Plan();
 
   Settings settings_;
   Space space_;
@@ -113,7 +131,10 @@ class Search {
   std::vector<std::string> output_names_;
   Ranking ranking_;
   std::unique_ptr<Strategy> strategy_;
+  std::unique_ptr<Guide> guide_;                // Mostly there is none.
+  const Distribution* distribution_ = nullptr;  // The guide, or else the strategy.
   std::uint32_t identity_ = 0;
+  bool noisy_;
   bool started_in_double_;
   bool retreats_;
   bool start_is_best_ = false;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "proto/src/strategy_rules.h"
 #include "proto/src/validate.h"
 
 namespace saltus {
@@ -34,7 +35,9 @@ StopReason CheckStopRules(const pb::Config& config, std::int64_t evaluations, co
   const bool feasible = (on_tests ? report.test_violation : report.violation) == 0;
   if (stop.has_target() && feasible &&
       GoalSign(config) * judged >= GoalSign(config) * stop.target()) {
-    return StopReason::kTarget;
+    // Under noise it takes an estimate, which passes the target by more than chance would.
+    if (!SamplingOf(config).noisy || std::abs(judged - stop.target()) >= 3 * report.standard_error)
+      return StopReason::kTarget;
   }
   if (stop.failed_generations() > 0 && streaks.failed >= stop.failed_generations()) {
     return StopReason::kFailed;

@@ -38,7 +38,8 @@ void Search::RequireIssued(Ticket ticket) const {
   // An earlier generation may have had another population.
   const std::size_t members = ticket.generation == generation()
                                   ? population()
-                                  : KindOf(config()).largest_population(config());
+                                  : std::max(KindOf(config()).largest_population(config()),
+                                             LargestGuidedGeneration(config()));
   if (ticket.generation < 0 || ticket.generation > generation() || ticket.member < 0 ||
       static_cast<std::size_t>(ticket.member) >= members) {
     Refuse(
@@ -102,11 +103,13 @@ void Search::TellGiven(const Candidates& given, const Outcomes& outcomes) {
     const bool is_start = given.TicketOf(row).member == 0;
     if (is_start) strategy_->HearOfStart(outcomes.fitness(row));
     given.Sample(row, std::span(point));
+    Remember(point, outcomes.trial(row));
     if (!Offer(point, outcomes.trial(row))) continue;
     best_is_told_ = false;
     start_is_best_ = is_start;
   }
   ledger_.Spend(evaluations);
+  Plan();
 }
 
 bool Search::Offer(std::span<const double> point, Trial trial) {
@@ -120,18 +123,23 @@ bool Search::Offer(std::span<const double> point, Trial trial) {
 }
 
 void Search::TellPoint(ConstValues point, std::span<const double> outputs) {
+  if (noisy_)
+    Refuse(
+        "a noisy search takes no told point, because one result says too little of it; begin from "
+        "the point instead");
   space_.layout().RequireSize(SizeOf(point));
   if (!IsLoneFailure(outputs)) RequireOutputCount(output_names_, outputs.size());
   std::vector<double> admitted = space_.Admit(config(), point, "the told value");
   if (space_.Fit(admitted).has_value())
     Refuse("a told point must be finite, and have the start's values in any frozen tensor");
   const std::lock_guard lock(results_mutex_);
+  Remember(admitted, Trial::Of(outputs));
   moves_to_best_ |= Offer(admitted, Trial::Of(outputs));
 }
 
 std::uint64_t Search::FingerprintAt(std::int64_t generation) const {
   const auto [cached, added] = fingerprints_.try_emplace(generation);
-  if (added) cached->second = Fingerprint(identity_, strategy_->MeanAt(generation));
+  if (added) cached->second = Fingerprint(identity_, distribution_->MeanAt(generation));
   return cached->second;
 }
 

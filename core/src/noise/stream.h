@@ -30,6 +30,7 @@ enum class Purpose : std::uint8_t {
   kPopulation = 11,  // Of cma_es, with its members end to end.
   kRestart = 12,
   kChoices = 13,  // Of cma_es. The member is the choice's place among the unordered ones.
+  kProbes = 14,   // The directions in which a surrogate's local search probes.
 };
 
 // The address of a sequence of random values.

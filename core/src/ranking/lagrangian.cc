@@ -35,16 +35,11 @@ double SpreadOf(std::span<const double> values) {
 
 double OrElse(double value, double fallback) { return value > 0 ? value : fallback; }
 
-double MiddleOf(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[(values.size() - 1) / 2] / 2 + values[values.size() / 2] / 2;
-}
-
 // The median absolute deviation, scaled to equal the standard deviation of normal values.
 double UsualSpreadOf(std::vector<double> values) {
-  const double middle = MiddleOf(values);
+  const double middle = Median(values);
   for (double& value : values) value = std::abs(value - middle);
-  return std::min(1.4826 * MiddleOf(std::move(values)), kLargestPenalty);
+  return std::min(1.4826 * Median(std::move(values)), kLargestPenalty);
 }
 
 }  // namespace
@@ -75,7 +70,7 @@ void Lagrangian::Penalize(const Outcomes& outcomes, std::span<Scored> merits) {
     const double usual = has_jumps_ ? UsualSpreadOf(excesses_) : SpreadOf(excesses_);
     const double inset = std::min(kInset * usual, limits_[k].width / 2);
     seen.spread = usual > 0 ? usual : SpreadOf(excesses_);
-    seen.mean = (has_jumps_ ? MiddleOf(excesses_) : Mean(excesses_)) + inset;
+    seen.mean = (has_jumps_ ? Median(excesses_) : Mean(excesses_)) + inset;
     seen.lean = usual > 0       ? std::clamp(seen.mean / usual, -kMostLean, kMostLean)
                 : seen.mean > 0 ? kMostLean
                                 : 0;

@@ -41,6 +41,18 @@ class Ranking {
 
   // Gives merits[i] the merit of row i.
   Summary Rank(const Outcomes& outcomes, std::span<Scored> merits) {
+    Summary summary = Survey(outcomes, merits);
+    if (!summary.best) return summary;
+    if (constrained()) lagrangian_.Penalize(outcomes, merits);
+    const double first = merits[0].fitness;
+    summary.flat = merits.size() > 1 && std::ranges::all_of(merits, [&](const Scored& merit) {
+                     return merit.fitness == first;
+                   });
+    return summary;
+  }
+
+  // The same without the penalties, for outcomes that no strategy is to learn from as they are.
+  Summary Survey(const Outcomes& outcomes, std::span<Scored> merits) {
     Summary summary;
     succeeded_.clear();
     for (std::size_t row = 0; row < merits.size(); ++row) {
@@ -53,14 +65,7 @@ class Ranking {
     summary.failures = merits.size() - succeeded_.size();
     if (!summary.best) return summary;
     summary.mean = sign_ * Mean(succeeded_);
-    if (constrained()) {
-      summary.best = BestRow(outcomes);
-      lagrangian_.Penalize(outcomes, merits);
-    }
-    const double first = merits[0].fitness;
-    summary.flat = merits.size() > 1 && std::ranges::all_of(merits, [&](const Scored& merit) {
-                     return merit.fitness == first;
-                   });
+    if (constrained()) summary.best = BestRow(outcomes);
     return summary;
   }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <vector>
 
 #include "base/src/portable_math.h"
 #include "saltus/report.h"
@@ -30,6 +31,12 @@ inline double StandardDeviation(std::span<const double> values) {
   double half = 0;
   for (const double value : values) half = Hypotenuse(half, value * scale - mean * scale);
   return 2 * half;
+}
+
+// Of at least one value.
+inline double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[(values.size() - 1) / 2] / 2 + values[values.size() / 2] / 2;
 }
 
 }  // namespace saltus::internal

@@ -61,15 +61,23 @@ double Axis::Fold(double coordinate) const {
   return x;
 }
 
-double Axis::Encode(double value) const {
-  // At the very turn, the two halves of a mirrored pair would be the same point.
+double Axis::Bend(double place, double gap) const {
   const auto from_turn = [&](double distance) {
-    return std::max(2 * std::sqrt(margin_ * std::max(distance, 0.0)), margin_ / 16);
+    return std::max(2 * std::sqrt(margin_ * std::max(distance, 0.0)), gap);
   };
-  const double x = Place(value);
-  if (x < low_ + margin_) return low_ - margin_ + from_turn(x - low_);
-  if (x > high_ - margin_) return high_ + margin_ - from_turn(high_ - x);
-  return x;
+  if (place < low_ + margin_) return low_ - margin_ + from_turn(place - low_);
+  if (place > high_ - margin_) return high_ + margin_ - from_turn(high_ - place);
+  return place;
+}
+
+// At the very turn, the two halves of a mirrored pair would be the same point.
+double Axis::Encode(double value) const { return Bend(Place(value), margin_ / 16); }
+
+double Axis::Unfold(double place, double near) const {
+  const Mirrored mirrored = Mirror(near);
+  const double bent = Bend(place, 0);
+  if (mirrored.coordinate == near) return bent;
+  return near + (mirrored.reversed ? mirrored.coordinate - bent : bent - mirrored.coordinate);
 }
 
 Axis::Gaps Axis::GapsAround(double coordinate) const {

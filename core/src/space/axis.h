@@ -36,6 +36,14 @@ class Axis {
   double Encode(double value) const;
   Gaps GapsAround(double coordinate) const;
 
+  // A place is the coordinate that a value would have if the axis were straight. The places lie
+  // between low() and high().
+  double Place(double value) const;
+  // The coordinate of a place, in the same mirror image as the coordinate `near`.
+  double Unfold(double place, double near) const;
+  // Whether the places fall as this coordinate rises.
+  bool Reverses(double coordinate) const { return Mirror(coordinate).reversed; }
+
   // A value of the range in this precision. A float is rounded inward.
   template <class Real>
   Real As(double value) const {
@@ -56,6 +64,7 @@ class Axis {
 
   const Range& range() const { return range_; }
   double low() const { return low_; }
+  double high() const { return high_; }
   bool fixed() const { return range_.lower == range_.upper; }
   bool takes_unit() const { return !bounded() && !range_.log && !range_.integer; }
   bool bounded() const { return std::isfinite(high_ - low_); }
@@ -69,8 +78,8 @@ class Axis {
   };
   Mirrored Mirror(double coordinate) const;
   double Fold(double coordinate) const;
-  // The coordinate of a value, if the axis were straight.
-  double Place(double value) const;
+  // In the first mirror image, and at least `gap` from a turn.
+  double Bend(double place, double gap) const;
 
   Range range_;
   double origin_ = 0;

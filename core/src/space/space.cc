@@ -221,12 +221,12 @@ bool Space::Holds(ConstValues point) const {
   return holds;
 }
 
-std::vector<double> Space::Encode(ConstValues point) const {
+std::vector<double> Space::Along(double (Axis::*convert)(double) const, ConstValues point) const {
   std::vector<double> coordinates;
   coordinates.reserve(searched().size());
   const auto encode = [&](auto values) {
     ForEachValue([&](std::size_t position, const Run& run) {
-      if (run.on_axis()) coordinates.push_back(run.axis.Encode(values[position]));
+      if (run.on_axis()) coordinates.push_back((run.axis.*convert)(values[position]));
     });
     if (unordered_.empty()) return;
     ForEachValue([&](std::size_t position, const Run& run) {
@@ -235,6 +235,20 @@ std::vector<double> Space::Encode(ConstValues point) const {
   };
   std::visit(encode, point);
   return coordinates;
+}
+
+std::vector<double> Space::PlacesAt(std::span<const double> coordinates) const {
+  if (!transforms_) return {coordinates.begin(), coordinates.end()};
+  std::vector<double> point(layout_.size());
+  Decode([=](std::size_t i) { return coordinates[i]; }, std::span(point));
+  return Places(std::span<const double>(point));
+}
+
+bool Space::HasChoices(std::span<const double> coordinates) const {
+  const auto possible = [](double index, std::size_t count) {
+    return index >= 0 && index < static_cast<double>(count);
+  };
+  return std::ranges::equal(coordinates.last(unordered_.size()), unordered_, possible);
 }
 
 void Space::Convert(ConstValues point, Values to) const {

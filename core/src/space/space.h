@@ -59,6 +59,7 @@ class Space {
   // Whether any value has a bound, a logarithm or whole steps.
   bool has_ranges() const { return has_ranges_; }
   bool has_integers() const { return has_integers_; }
+  bool has_jumps() const { return has_integers_ || !unordered_.empty(); }
   // The position of each variable's value, if they cover the point one to one. Otherwise none.
   const std::vector<std::size_t>& positions() const { return positions_; }
 
@@ -75,7 +76,13 @@ class Space {
   std::vector<std::size_t> InactiveCoordinates(std::span<const double> point) const;
   // Whether stored values could be a point.
   bool Holds(ConstValues point) const;
-  std::vector<double> Encode(ConstValues point) const;
+  std::vector<double> Encode(ConstValues point) const { return Along(&Axis::Encode, point); }
+  // The same with straight axes.
+  std::vector<double> Places(ConstValues point) const { return Along(&Axis::Place, point); }
+  // Those of the point that these coordinates give.
+  std::vector<double> PlacesAt(std::span<const double> coordinates) const;
+  // Whether stored coordinates have a possible index for each unordered choice.
+  bool HasChoices(std::span<const double> coordinates) const;
 
   // Writes the point whose coordinates are at(i), which may read the start of the same buffer.
   template <class At>
@@ -158,6 +165,7 @@ class Space {
     }
   }
 
+  std::vector<double> Along(double (Axis::*convert)(double) const, ConstValues point) const;
   void MarkFrozenRuns(const Settings& settings);
   void LeaveOutHeldValues();
   void MarkUnorderedRuns(const pb::Config& config);

@@ -88,11 +88,36 @@ class Strategy : public Distribution {
 
   virtual double SigmaAt(std::int64_t generation) const = 0;
   virtual std::int64_t restarts() const { return 0; }
+  // Whether its results have long behaved like noise.
+  virtual bool SeesNoise() const { return false; }
 
   // These go on in the distribution's section, and may add others. What sampling needs comes first,
   // so that LoadDistribution can stop after it.
   virtual void Save(CheckpointWriter& checkpoint) const = 0;
   virtual void Load(CheckpointReader& checkpoint, std::int64_t generation) = 0;
+};
+
+// A strategy with a Gaussian over the space's axes, which a guide may steer between generations.
+class Steerable : public Strategy {
+ public:
+  // Draws so many members with this generation's noise.
+  virtual void Redraw(std::size_t population, std::int64_t generation) = 0;
+  virtual std::vector<double> CoordinatesOf(std::size_t member) const = 0;
+  // The next update learns as if the member had lain this way, though no further than is usual.
+  virtual void Inject(std::size_t member, std::span<const double> coordinates) = 0;
+
+  // The squared length of the standard normal vector that drew a member.
+  virtual double SquaredLengthOf(std::size_t member) const = 0;
+  // Multiplies sigma, but leaves no axis wider than the search began. An axis that takes the unit
+  // may become `growth` times as wide.
+  virtual void Widen(double factor, double growth) = 0;
+  // The standard deviation along each axis.
+  virtual std::vector<double> Spreads() const = 0;
+  // Turns a step along the axes into the standard normal vector that would have drawn it.
+  virtual void Whiten(std::span<double> step) = 0;
+  // Begins this attempt anew, with the covariance sum(steps[m] steps[m]'), as far as it can hold
+  // that. There is a step for each axis, and they are end to end. Redraw must follow.
+  virtual void Reshape(std::span<const double> mean, std::span<const double> steps) = 0;
 };
 
 // Writes the mean as a point.

@@ -70,6 +70,8 @@ struct RunSummary {
   // Every evaluation, on rank 0. It is null unless the run keeps a history, as it does with a
   // journal or a small stop.evaluations.
   std::shared_ptr<const Evaluations> history{};
+  // With `noisy`, that of best_fitness.
+  double standard_error = kNoValue;
 };
 
 }  // namespace saltus

@@ -7,6 +7,7 @@
 
 #include "base/src/bytes.h"
 #include "core/src/engine/point.h"
+#include "proto/src/strategy_rules.h"
 
 namespace saltus::internal {
 namespace {
@@ -36,7 +37,7 @@ Journal::Journal(const Launch& launch, const Space& space, std::uint32_t checksu
       checksum_(checksum),
       history_(history) {
   if (launch.team.leads() && launch.options.resume) RequireJournalOf(launch.folder(), checksum);
-  bool reuse = noise_free;
+  bool reuse = noise_free && !SamplingOf(launch.config()).noisy;
   space.ForEachAxis(
       [&](std::size_t /*coordinate*/, const Axis& axis) { reuse &= axis.range().integer; });
   if (reuse) equal_points_.emplace();

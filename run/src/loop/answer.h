@@ -33,6 +33,7 @@ struct RunAnswer {
   std::vector<std::pair<std::string, double>> point{};
   bool from_prior = false;
   const TestScore* test = nullptr;  // If the outputs are those of a policy's final test.
+  double standard_error = kNoValue;
 };
 
 // docs/history.md gives its fields.

@@ -43,6 +43,7 @@ inline Json AnswerAsJson(const pb::Config& config, const RunAnswer& answer) {
                  {"violations", violations},
                  {"outputs", OutputsAsJson(config, answer.outputs)}};
   if (!answer.point.empty()) result["best"] = PointAsJson(config, answer.point);
+  if (!std::isnan(answer.standard_error)) result["standard_error"] = answer.standard_error;
   if (answer.from_prior) result["from_prior"] = true;
   if (const TestScore* test = answer.test)
     result["test"] = {{"episodes", test->episodes}, {"mean", test->mean}, {"std", test->std}};

@@ -72,9 +72,11 @@ RunSummary Run::ToEnd() {
       RunLoop(*this, launch_, [&](const std::filesystem::path& folder) { Write(folder); });
   const Trial best = BestTrial();
   summary.best_fitness = best.fitness;
+  summary.standard_error = report().standard_error;
   SetOutputs(launch_.config(), AllOutputs(search_.output_names(), best), summary);
   if (history_) summary.history = std::make_shared<Evaluations>(std::move(*history_).Take());
   WarnIfFruitless(summary);
+  if (problem_.facts().seeks_best_point) MentionNoise();
   if (launch_.config().retries() > 0) MentionRetries();
   if (search_.space().unit() != 1) Advise(AdviceOnEnd(search_, Mean()));
   return summary;
@@ -87,6 +89,7 @@ void Run::Write(const std::filesystem::path& folder) {
   const Trial best = BestTrial();
   RunAnswer answer{best.fitness, AllOutputs(search_.output_names(), best)};
   if (problem_.facts().layout.size() <= kMostValuesShown) answer.point = NamedBest();
+  answer.standard_error = report().standard_error;
   answer.from_prior = search_.best_is_told() && !unfinished_trial_;
   WriteResultFile(folder, launch_.config(), answer);
 }
@@ -142,6 +145,27 @@ void Run::MentionRetries() const {
         fmt::format("there were {} retries, which the count of evaluations leaves out", retries));
 }
 
+void Run::MentionNoise() const {
+  if (!search_.noisy()) {
+    if (search_.SeesNoise()) Advise(AdviceOnNoise(launch_.config()));
+  } else if (report().generation > 0 && !std::isnan(report().best_ever) &&
+             std::isnan(report().standard_error)) {
+    launch_.Notify(
+        "the run ended before it evaluated its mean, so the best fitness is only the average of "
+        "its last generation");
+  }
+}
+
+// The first generation does not count, because it may have had to start workers or to compile.
+void Run::MentionSlowness() {
+  constexpr double kSlowSeconds = 0.02;
+  const Report& now = report();
+  if (!timed_from_) timed_from_.emplace(now.evaluations, now.seconds);
+  const auto evaluations = static_cast<double>(now.evaluations - timed_from_->first);
+  if (evaluations == 0 || now.seconds - timed_from_->second < kSlowSeconds * evaluations) return;
+  Advise(std::exchange(advice_if_slow_, ""));
+}
+
 void Run::Advise(const std::string& advice) const {
   if (!advice.empty()) launch_.Notify(advice);
 }
@@ -168,7 +192,10 @@ void Run::Start() {
     launch_.Notify(
         "this run no longer adds to evaluations.csv; to keep it whole, set history: true");
   }
-  if (problem_.facts().seeks_best_point && !launch_.will_load) Advise(AdviceOnStart(search_));
+  if (problem_.facts().seeks_best_point && !launch_.will_load) {
+    Advise(AdviceOnStart(search_));
+    advice_if_slow_ = AdviceOnSlowEvaluations(launch_.config(), search_.space().searched().size());
+  }
   search_.ledger().StartClock();
   // A checkpoint holds no test of its own generation: whether one is due depends on the stop rules.
   TestIfDue();
@@ -198,7 +225,7 @@ void Run::Record(const Candidates& candidates) {
 }
 
 void Run::KeepUnfinishedBest(const Candidates& candidates, Team& team) {
-  if (!problem_.facts().seeks_best_point || candidates.given()) return;
+  if (!problem_.facts().seeks_best_point || candidates.given() || search_.noisy()) return;
   std::string mine;
   if (const std::optional<std::size_t> row = search_.ranking().BestRow(outcomes_)) {
     Append(mine, *row);
@@ -245,6 +272,7 @@ bool Run::Step(const std::atomic<bool>& interrupt) {
   search_.Tell(outcomes_);
   search_.Update();
   updating_ = false;
+  if (!advice_if_slow_.empty()) MentionSlowness();
   TestIfDue();
   return true;
 }

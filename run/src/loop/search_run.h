@@ -48,6 +48,8 @@ class Run final : private Stepper {
   void MakeRecords();
   void Write(const std::filesystem::path& folder);
   void MentionRetries() const;
+  void MentionNoise() const;
+  void MentionSlowness();
   void Advise(const std::string& advice) const;
   void WarnIfFruitless(RunSummary& summary) const;
   bool Score(Candidates candidates, const std::atomic<bool>& interrupt);
@@ -72,6 +74,8 @@ class Run final : private Stepper {
   std::optional<Trial> unfinished_trial_;
   std::optional<Opening> opening_;
   std::string last_cause_;  // Of a failure, while nothing has succeeded.
+  std::string advice_if_slow_;
+  std::optional<std::pair<std::int64_t, double>> timed_from_;  // Evaluations and seconds.
   std::unique_ptr<History> history_;
   std::optional<Journal> journal_;
   std::unique_ptr<Executor> executor_;

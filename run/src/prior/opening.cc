@@ -134,12 +134,16 @@ bool Opening::Play(Score score) {
   std::size_t count = own_.size();
   std::vector<Prior::Known>& known = prior_.known;
   Rank(known);
-  if (!known.empty() && !CheckPrior(score)) return false;
+  // Under noise the best result is a lucky draw, which no check could confirm.
+  if (search_.noisy()) trust_ = Trust::kOnlyPlaces;
+  if (!known.empty() && !search_.noisy() && !CheckPrior(score)) return false;
   if (trust_ == Trust::kNone) known.clear();
   count += known.size();
   const auto is_start = [&](const Prior::Known& one) { return one.point == start_; };
   const bool trusted = trust_ == Trust::kWhole && !known.empty();
   if (trusted) {
+    // A surrogate keeps the latest points, so the best come last.
+    for (std::size_t i = known.size(); i-- > 0;) search_.Remember(known[i].point, known[i].trial);
     search_.Offer(known[0].point, known[0].trial);
     search_.ledger().Spend(0);
   }

@@ -14,7 +14,7 @@ namespace {
 
 // The covariance matrix adaptation evolution strategy: runs of a Gaussian and of any unordered
 // choices, each until a criterion ends it. Every rank makes the whole update, to the same bits.
-class CmaEs final : public Strategy {
+class CmaEs final : public Steerable {
  public:
   CmaEs(const Settings& settings, const Space& space, ConstValues start, Team& team);
   static double Bytes(const Settings& settings, const Layout& layout, std::size_t population);
@@ -31,6 +31,26 @@ class CmaEs final : public Strategy {
   void Retreat(std::span<const double> best, double factor) override;
   void MoveTo(std::span<const double> point, std::int64_t generation) override;
   void StartFrom(const Experience& experience) override;
+  bool SeesNoise() const override { return !merits_drift() && history_.LooksLikeNoise(); }
+
+  void Redraw(std::size_t population, std::int64_t generation) override {
+    gaussian_.SetPopulation(population);
+    Draw(generation);
+  }
+  std::vector<double> CoordinatesOf(std::size_t member) const override;
+  void Inject(std::size_t member, std::span<const double> coordinates) override {
+    gaussian_.Inject(member, coordinates);
+  }
+  double SquaredLengthOf(std::size_t member) const override {
+    return gaussian_.SquaredLengthOf(member);
+  }
+  void Widen(double factor, double growth) override { gaussian_.Widen(factor, growth); }
+  std::vector<double> Spreads() const override { return gaussian_.Spreads(); }
+  void Whiten(std::span<double> step) override { gaussian_.Whiten(step); }
+  void Reshape(std::span<const double> mean, std::span<const double> steps) override {
+    gaussian_.Reshape(mean, steps);
+  }
+
   void Save(CheckpointWriter& checkpoint) const override;
   void Load(CheckpointReader& checkpoint, std::int64_t generation) override;
 
@@ -96,7 +116,9 @@ double CmaEs::Bytes(const Settings& settings, const Layout& layout, std::size_t 
 }
 
 void CmaEs::RestartHistory() {
-  history_.Restart(gaussian_.hurries() ? start_.size() / 2 : start_.size(), population());
+  // A noisy run changes its population within one attempt.
+  history_.Restart(gaussian_.hurries() ? start_.size() / 2 : start_.size(),
+                   config_.cma_es().noisy() ? config_.population() : population());
 }
 
 void CmaEs::Draw(std::int64_t generation) {
@@ -122,6 +144,14 @@ void CmaEs::KeepInactiveWide() {
 
 void CmaEs::Sample(Ticket first, std::span<const Values> candidates) const {
   for (const Values& candidate : candidates) gaussian_.Sample(first.member++, choices_, candidate);
+}
+
+std::vector<double> CmaEs::CoordinatesOf(std::size_t member) const {
+  std::vector<double> coordinates(start_.size());
+  for (std::size_t i = 0; i < coordinates.size(); ++i)
+    coordinates[i] =
+        i < space_.axes() ? gaussian_.Coordinate(member, i) : choices_.drawn(member, i);
+  return coordinates;
 }
 
 // In a range far wider than the start, even a narrow generation may overstate what matters.
@@ -249,7 +279,8 @@ void CmaEs::Save(CheckpointWriter& checkpoint) const {
 void CmaEs::Load(CheckpointReader& checkpoint, std::int64_t generation) {
   const Record cma = checkpoint.Read(pb::Record::kCma).cma();
   const auto first = static_cast<std::size_t>(config_.population());
-  const bool may_grow = config_.cma_es().restarts() != pb::CmaEsConfig::NONE;
+  const bool may_grow =
+      config_.cma_es().restarts() != pb::CmaEsConfig::NONE || config_.cma_es().noisy();
   checkpoint.Require(cma.population() >= first && (may_grow || cma.population() == first) &&
                          IsCount(cma.flat_streak()),
                      "a counter");
@@ -267,11 +298,7 @@ void CmaEs::Load(CheckpointReader& checkpoint, std::int64_t generation) {
   earlier_best_ = cma.earlier_best();
   flat_streak_ = cma.flat_streak();
   checkpoint.ReadWithin(start_, 2.0 * kLargestWeight);
-  for (std::size_t i = 0; i < space_.unordered().size(); ++i) {
-    const double index = start_[space_.axes() + i];
-    checkpoint.Require(index >= 0 && index < static_cast<double>(space_.unordered()[i]),
-                       "the start");
-  }
+  checkpoint.Require(space_.HasChoices(start_), "the start");
   gaussian_.Load(cma, checkpoint);
   RestartHistory();
   history_.Load(cma, checkpoint);
@@ -280,11 +307,12 @@ void CmaEs::Load(CheckpointReader& checkpoint, std::int64_t generation) {
 }
 
 std::string_view HowToShrink(const pb::Config& config) {
+  if (config.cma_es().noisy()) return "lower cma_es.max_population";
   if (Restarts::LargestPopulation(config) > static_cast<std::size_t>(config.population()))
     return "that is after its restarts; lower cma_es.max_restarts, or use cma_es { covariance: "
-           "DIAGONAL }";
+           "LIMITED }";
   return config.cma_es().covariance() == pb::CmaEsConfig::FULL
-             ? "use cma_es { covariance: DIAGONAL }, snes or open_es, or a smaller population"
+             ? "use cma_es { covariance: LIMITED }, snes or open_es, or a smaller population"
              : "use snes or open_es, or a smaller population";
 }
 

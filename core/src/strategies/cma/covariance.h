@@ -21,6 +21,8 @@ class Covariance {
 
   // y[m] = A z[m].
   virtual void Shape(const Vectors& z, const Vectors& y) const = 0;
+  // The inverse, for one padded vector in place.
+  virtual void Unshape(double* y) const = 0;
   // C = decay C + sum(weights[m] y[m] y[m]').
   virtual void Update(const Vectors& y, const double* weights, double decay) = 0;
   // Returns a lower bound on the condition of the correlations. If rounding has left C without a
@@ -40,6 +42,10 @@ class Covariance {
 
 std::unique_ptr<Covariance> MakeFullCovariance(std::size_t dimension, int threads);
 std::unique_ptr<Covariance> MakeDiagonalCovariance(std::size_t dimension);
+std::unique_ptr<Covariance> MakeLimitedCovariance(std::size_t dimension, int threads);
+// The directions that it keeps, and the steps that it learns from at once.
+inline constexpr std::size_t kLimitedDirections = 6;
+inline constexpr std::size_t kLimitedSteps = 20;
 
 }  // namespace saltus::internal
 

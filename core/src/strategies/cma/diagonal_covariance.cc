@@ -22,6 +22,10 @@ class DiagonalCovariance final : public Covariance {
       std::transform(roots_.begin(), roots_.end(), z[m], y[m], std::multiplies());
   }
 
+  void Unshape(double* y) const override {
+    std::transform(y, y + roots_.size(), roots_.begin(), y, std::divides());
+  }
+
   void Update(const Vectors& y, const double* weights, double decay) override {
     SumSquares(y, weights, squares_.data());
     for (std::size_t i = 0; i < y.size; ++i) variances_[i] = decay * variances_[i] + squares_[i];

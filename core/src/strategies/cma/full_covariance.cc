@@ -1,9 +1,13 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "base/src/arithmetic.h"
 #include "base/src/threads.h"
+#include "core/src/products/spectrum.h"
 #include "core/src/strategies/cma/covariance.h"
 
 namespace saltus::internal {
@@ -20,9 +24,8 @@ class FullCovariance final : public Covariance {
         matrix_(PanelOffset(panels_)),
         factor_(PanelOffset(panels_)),
         dense_(dimension * dimension) {
-    // Eigen's blocks, and so its rounding, would otherwise follow this processor's caches.
-    [[maybe_unused]] static const bool kFixed =
-        (Eigen::setCpuCacheSizes(32 << 10, 512 << 10, 8 << 20), true);
+    FixEigensBlocks();
+    ListFewEntries();
   }
 
   void Reset() override {
@@ -36,6 +39,13 @@ class FullCovariance final : public Covariance {
     OverPanels(z.count, [&](std::size_t first, std::size_t count) {
       MultiplyByTriangle(z, factor_.data(), first, count, y);
     });
+  }
+
+  void Unshape(double* y) const override {
+    for (std::size_t i = 0; i < size_; ++i) {
+      for (std::size_t j = 0; j < i; ++j) y[i] -= factor_[PackedIndex(j, i)] * y[j];
+      y[i] /= factor_[PackedIndex(i, i)];
+    }
   }
 
   void Update(const Vectors& y, const double* weights, double decay) override {
@@ -101,6 +111,8 @@ class FullCovariance final : public Covariance {
   // Calls copy(packed index, dense index) for each entry of a triangle.
   template <class Copy>
   void ForEachEntry(Copy copy) const {
+    for (const auto& [packed, dense] : few_entries_) copy(packed, dense);
+    if (!few_entries_.empty()) return;
     for (std::size_t first = 0; first < size_; first += kPanel) {
       const std::size_t end = std::min(first + kPanel, size_);
       for (std::size_t row = 0, packed = PackedIndex(0, first); row < end;
@@ -108,6 +120,13 @@ class FullCovariance final : public Covariance {
         for (std::size_t column = std::max(row, first); column < end; ++column)
           copy(packed + column - first, row * size_ + column);
       }
+    }
+  }
+  // The rows of a small triangle are too short for a loop of their own.
+  void ListFewEntries() {
+    for (std::size_t row = 0; row < size_ && size_ <= 4 * kPanel; ++row) {
+      for (std::size_t column = row; column < size_; ++column)
+        few_entries_.emplace_back(PackedIndex(row, column), row * size_ + column);
     }
   }
   void Unpack(const AlignedArray<double>& triangle) {
@@ -152,6 +171,7 @@ class FullCovariance final : public Covariance {
   AlignedArray<double> matrix_;
   AlignedArray<double> factor_;
   AlignedArray<double> dense_;
+  std::vector<std::pair<std::uint16_t, std::uint16_t>> few_entries_;
 };
 
 }  // namespace

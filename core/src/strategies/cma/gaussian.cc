@@ -1,6 +1,7 @@
 // Numbers in brackets are equations of Hansen's tutorial (arXiv 1604.00772, version 2).
 #include "core/src/strategies/cma/gaussian.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -26,10 +27,11 @@ constexpr double kLargestGrowth = 1e12;
 // doubles.
 constexpr double kSmallestScale = 1e-100;
 
-// A multiple of 512 bytes would put all vectors into the same few lines of the cache.
-std::size_t StrideOf(std::size_t size) {
-  const std::size_t padded = RoundUp(size, kPanel);
-  return padded % 64 == 0 ? padded + kPanel : padded;
+std::unique_ptr<Covariance> MakeCovariance(const pb::CmaEsConfig& config, std::size_t size,
+                                           int threads) {
+  if (config.covariance() == pb::CmaEsConfig::FULL) return MakeFullCovariance(size, threads);
+  if (config.covariance() == pb::CmaEsConfig::DIAGONAL) return MakeDiagonalCovariance(size);
+  return MakeLimitedCovariance(size, threads);
 }
 
 // The q with P(|z| > q) = chance, on a grid so coarse that no C library's rounding moves it.
@@ -48,11 +50,10 @@ Gaussian::Gaussian(const pb::Config& config, const Space& space, std::span<const
       revision_(config.revision()),
       size_(std::max<std::size_t>(space.axes(), 1)),
       stride_(StrideOf(size_)),
+      threads_(ThreadBudget(config.threads())),
       rates_(config_, size_, config.population()),
       mean_(size_),
-      covariance_(config_.covariance() == pb::CmaEsConfig::FULL
-                      ? MakeFullCovariance(size_, ThreadBudget(config.threads()))
-                      : MakeDiagonalCovariance(size_)),
+      covariance_(MakeCovariance(config_, size_, threads_)),
       sigma_path_(stride_),
       widening_(space.has_integers() && revision_ >= 2 ? size_ : 0),
       deviations_(size_),
@@ -62,7 +63,11 @@ Gaussian::Gaussian(const pb::Config& config, const Space& space, std::span<const
 
 double Gaussian::Bytes(const pb::CmaEsConfig& config, double dimension, double population) {
   const double padded = dimension + 2 * kPanel;
-  const double matrices = config.covariance() == pb::CmaEsConfig::FULL ? 2 * padded * padded : 0;
+  double matrices = config.covariance() == pb::CmaEsConfig::FULL ? 2 * padded * padded : 0;
+  if (config.covariance() == pb::CmaEsConfig::LIMITED) {
+    const double rows = kLimitedDirections + kLimitedSteps;
+    matrices = rows * (padded + (population + rows) * (1 + dimension / 512));
+  }
   return sizeof(double) * (matrices + (2.5 * population + 9) * padded + 3 * population);
 }
 
@@ -143,10 +148,78 @@ bool Gaussian::DwarfsTheStart() const {
   return dwarfs;
 }
 
+void Gaussian::SetPopulation(std::size_t population) {
+  if (population == population_) return;
+  std::copy_n(path(), size_, step_.begin());
+  Resize(population);
+  std::copy_n(step_.begin(), size_, path());
+}
+
+void Gaussian::Widen(double factor, double growth) {
+  if (space_.axes() == 0) return;
+  double wanted = factor * sigma_;
+  space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+    wanted = std::min(wanted, (axis.takes_unit() ? growth : 1) * config_.sigma() / deviations_[i]);
+  });
+  sigma_ = std::max(sigma_, wanted);
+}
+
+std::vector<double> Gaussian::Spreads() const {
+  std::vector<double> spreads(size_);
+  for (std::size_t i = 0; i < size_; ++i) spreads[i] = ScaleOf(i) * deviations_[i];
+  return spreads;
+}
+
+void Gaussian::Whiten(std::span<double> step) {
+  for (std::size_t i = 0; i < size_; ++i) step_[i] = step[i] / ScaleOf(i);
+  covariance_->Unshape(step_.data());
+  std::copy_n(step_.begin(), size_, step.begin());
+}
+
+// Hansen, "Injecting external solutions into CMA-ES" (arXiv 1110.4181).
+void Gaussian::Inject(std::size_t member, std::span<const double> coordinates) {
+  double* const y = &y_[member * stride_];
+  double* const z = Normals()[member];
+  for (std::size_t i = 0; i < size_; ++i) z[i] = y[i] = (coordinates[i] - mean_[i]) / ScaleOf(i);
+  covariance_->Unshape(z);
+  const auto n = static_cast<double>(size_);
+  const double share = (std::sqrt(n) + 2 * n / (n + 2)) / std::sqrt(Dot(z, z, size_));
+  for (std::size_t i = 0; i < size_ && !(share >= 1); ++i) {
+    y[i] = share > 0 ? share * y[i] : 0;
+    z[i] = share > 0 ? share * z[i] : 0;
+  }
+}
+
+void Gaussian::Reshape(std::span<const double> mean, std::span<const double> steps) {
+  double squares = 0;
+  for (const double value : steps) squares += value * value;
+  const double sigma = std::sqrt(squares / static_cast<double>(size_));
+  Restart(mean, std::clamp(sigma, kSmallestScale, 1 / kSmallestScale), population_);
+  constexpr double kWeight = 1;
+  for (std::size_t m = 0; m < size_ && sigma == sigma_; ++m) {
+    for (std::size_t i = 0; i < size_; ++i) y_[i] = steps[m * size_ + i] / sigma_;
+    covariance_->Update(Steps(1), &kWeight, m == 0 ? 0 : 1);
+  }
+  covariance_->Factorize();
+  KeepSpreadsInRange();
+}
+
 void Gaussian::Draw(const Stream& noise) {
-  DrawNormals(noise, 0, normals_.span());
+  constexpr double kNormalsWorthAThread = 20000;
   const Vectors z = Normals();
-  Spread(normals_.data(), z);
+  const int threads =
+      ThreadsWorthWaking(threads_, static_cast<double>(normals_.size()), kNormalsWorthAThread);
+  if (threads == 1) {
+    DrawNormals(noise, 0, normals_.span());
+    Spread(normals_.data(), z);
+  } else {
+    ParallelShares(threads, normals_.size(), kNoiseBlock, [&](std::size_t begin, std::size_t end) {
+      DrawNormals(noise, begin, normals_.span().subspan(begin, end - begin));
+    });
+    ParallelShares(threads, population_, 1, [&](std::size_t begin, std::size_t end) {
+      Spread(&normals_[begin * size_], {z[begin], end - begin, size_, stride_});
+    });
+  }
   if (config_.orthogonal()) {
     const std::size_t group = std::min(size_, kMostOrthogonal);
     for (std::size_t first = 0; first + 1 < population_ && group > 1; first += group)
@@ -157,14 +230,17 @@ void Gaussian::Draw(const Stream& noise) {
 
 void Gaussian::Sample(std::size_t member, const ChoiceSet& choices, Values candidate) const {
   const double* const y = &y_[member * stride_];
-  if (widening_.empty() && choices.empty()) {
+  constexpr std::size_t kWorthAKernel = 64;
+  const auto* const doubles = std::get_if<std::span<double>>(&candidate);
+  if (size_ >= kWorthAKernel && doubles != nullptr && !space_.transforms()) {
+    Shift(mean_.data(), sigma_, y, size_, doubles->data());
+  } else if (widening_.empty() && choices.empty()) {
     space_.Decode([mean = mean_.data(), sigma = sigma_,
                    y](std::size_t i) { return mean[i] + sigma * y[i]; },  // (40)
                   candidate);
   } else {
     const auto coordinate = [&](std::size_t i) {
-      if (i >= space_.axes()) return choices.drawn(member, i);
-      return mean_[i] + sigma_ * (widening_.empty() ? 1 : widening_[i]) * y[i];
+      return i >= space_.axes() ? choices.drawn(member, i) : Coordinate(member, i);
     };
     space_.Decode(coordinate, candidate);
   }
@@ -199,8 +275,9 @@ double Gaussian::Weigh(std::span<const Ranked> ranking) {
 Ending Gaussian::Update(std::span<const Ranked> ranking) {
   const double mu_eff = Weigh(ranking);
   if (space_.axes() == 0) return {};
-  const auto [narrowest, widest] = std::minmax_element(deviations_.begin(), deviations_.end());
-  if (*narrowest < kSmallestScale || *widest > 1 / kSmallestScale) return kConditionCov;
+  const Eigen::Map<const Eigen::ArrayXd> deviations(deviations_.data(), std::ssize(deviations_));
+  const double widest = deviations.maxCoeff();
+  if (deviations.minCoeff() < kSmallestScale || widest > 1 / kSmallestScale) return kConditionCov;
 
   const double keep = 1 - rates_.c_sigma;
   const double push = std::sqrt((1 - keep * keep) * mu_eff);
@@ -211,7 +288,7 @@ Ending Gaussian::Update(std::span<const Ranked> ranking) {
   const double change = rates_.c_sigma / rates_.d_sigma * (RelativePathLength(length) - 1);
   const double sigma = sigma_ * Exp(std::min(change, 100.0));  // (44)
   // A tiny start may only stand for zero, so it does not lower the limit.
-  if (!(sigma * *widest * std::min(space_.unit(), 1.0) <= kLargestGrowth * config_.sigma()) ||
+  if (!(sigma * widest * std::min(space_.unit(), 1.0) <= kLargestGrowth * config_.sigma()) ||
       sigma > 1 / kSmallestScale)
     return kTolXUp;
   if (sigma < kSmallestScale) return kNoEffectCoord;
@@ -283,7 +360,7 @@ void Gaussian::UpdateCovariance(double mu_eff, double path_length) {
 
 // In so many updates the negative weights can take at most half of any variance.
 std::int64_t Gaussian::UpdatesBetweenFactors() const {
-  if (config_.covariance() == pb::CmaEsConfig::DIAGONAL) return 1;
+  if (config_.covariance() != pb::CmaEsConfig::FULL) return 1;
   const double safe = 0.5 / (static_cast<double>(size_) * (rates_.c_1 + rates_.c_mu));
   const auto most = std::max<std::int64_t>(static_cast<std::int64_t>(safe), 1);
   return config_.has_factorize_every() ? std::min(most, config_.factorize_every()) : most;
@@ -346,20 +423,22 @@ Ending Gaussian::JudgeShape() const {
     return kConditionCov;
   const double* const p = &y_[population_ * stride_];
   const double first_sigma = config_.sigma();
+  const double tolerance = config_.tol_x() * first_sigma;
   double largest = 0;
   bool lost = false;
   bool escaped = false;
   space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
     escaped |= axis.Overflows(mean_[i]);
     if (axis.range().integer) return;
+    lost |= mean_[i] + 0.2 * sigma_ * deviations_[i] == mean_[i];
+    if (sigma_ * largest > tolerance) return;
     double stricter = axis.Magnification(mean_[i]);
     if (const double size = SizeOfStart(i, axis); size < first_sigma)
       stricter = std::max(stricter, first_sigma / size);
     largest = std::max(largest, std::max(deviations_[i], std::abs(p[i])) * stricter);
-    lost |= mean_[i] + 0.2 * sigma_ * deviations_[i] == mean_[i];
   });
   if (escaped) return kTolXUp;
-  if (largest > 0 && sigma_ * largest < config_.tol_x() * first_sigma) return kTolX;
+  if (largest > 0 && sigma_ * largest < tolerance) return kTolX;
   if (lost) return kNoEffectCoord;
   return covariance_->Moves(mean(), updates_ % size_, 0.1 * sigma_) ? Ending() : kNoEffectAxis;
 }

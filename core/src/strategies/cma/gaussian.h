@@ -37,7 +37,22 @@ class Gaussian {
   void KeepWide(std::span<const std::size_t> coordinates);
   // Whether some variable is spread far wider than its start is large.
   bool DwarfsTheStart() const;
+  // Keeps all that it has learned.
+  void SetPopulation(std::size_t population);
+  // As in Steerable.
+  void Inject(std::size_t member, std::span<const double> coordinates);
+  double SquaredLengthOf(std::size_t member) const {
+    return Dot(&z_[member * stride_], &z_[member * stride_], size_);
+  }
+  void Widen(double factor, double growth);
+  std::vector<double> Spreads() const;
+  void Whiten(std::span<double> step);
+  void Reshape(std::span<const double> mean, std::span<const double> steps);
+
   void Draw(const Stream& noise);
+  double Coordinate(std::size_t member, std::size_t i) const {
+    return mean_[i] + ScaleOf(i) * y_[member * stride_ + i];
+  }
   void Sample(std::size_t member, const ChoiceSet& choices, Values candidate) const;
 
   // Learns from at least two results that are not all equal. It takes no step that would leave the
@@ -62,6 +77,7 @@ class Gaussian {
   Vectors Steps(std::size_t count) { return {y_.data(), count, size_, stride_}; }
   double* path() { return &y_[population_ * stride_]; }
 
+  double ScaleOf(std::size_t i) const { return sigma_ * (widening_.empty() ? 1 : widening_[i]); }
   void Resize(std::size_t population);
   // Fills both kinds of weight, and returns mu_eff.
   double Weigh(std::span<const Ranked> ranking);
@@ -84,6 +100,7 @@ class Gaussian {
   std::int64_t revision_;
   std::size_t size_;
   std::size_t stride_;
+  int threads_;
   std::size_t population_ = 0;
   CmaRates rates_;
   double margin_ = 0;  // An integer's neighbours stay within so many standard deviations.

@@ -67,6 +67,21 @@ bool FitnessHistory::Stagnates(bool drift) const {
   return gap >= best_then - median_then && std::abs(best - best_then) < gap;
 }
 
+bool FitnessHistory::LooksLikeNoise() const {
+  const std::size_t window = std::max<std::size_t>(2 * recent_, bests_.size() / 3);
+  if (bests_.size() < window) return false;
+  const auto medians = std::span(medians_).last(window);
+  std::vector<double> gaps(window);
+  std::ranges::transform(std::span(bests_).last(window), medians, gaps.begin(), std::minus());
+  if (!std::ranges::all_of(gaps, [](double gap) { return std::isfinite(gap); })) return false;
+  const std::size_t third = window / 3;
+  const double gap = MedianOf(std::span(gaps).last(third));
+  const double progress = MedianOf(medians.last(third)) - MedianOf(medians.first(third));
+  // Rounding errors are noise too, but no setting helps against them.
+  return gap > 1e-6 * std::abs(medians.back()) && progress < gap / 2 &&
+         gap > MedianOf(std::span(gaps).first(third)) / 2;
+}
+
 void FitnessHistory::Describe(pb::CmaRecord& record) const {
   record.set_history_added(added_);
   record.set_history_kept(bests_.size());

@@ -23,6 +23,8 @@ class FitnessHistory {
   // Whether neither series has improved over the last fifth of the run.
   // Merits that `drift`, as penalties make them, stagnate if they neither move nor draw together.
   bool Stagnates(bool drift) const;
+  // Whether the medians have long had no trend, while the gap to the best has not closed.
+  bool LooksLikeNoise() const;
 
   void Describe(pb::CmaRecord& record) const;
   void Save(CheckpointWriter& checkpoint) const;

@@ -16,17 +16,20 @@ namespace {
 constexpr std::size_t kAcross = kPanel / kDoubleLanes;
 // As many rows as keep the sums in registers.
 constexpr std::size_t kTall = std::min<std::size_t>(12 / kAcross, 8);
+constexpr std::size_t kDotRows = 3;
+constexpr std::size_t kDotColumns = 4;
 
 // out = decay out + left right, for one panel. Without kAdd, `out` is not read.
 struct PanelProduct {
   const double* left;  // Element (row, k) is at left[row * left_row + k * left_depth].
   std::size_t left_row;
   std::size_t left_depth;
-  const double* right;  // Rows of kPanel values, end to end.
+  const double* right;  // Rows of kPanel values.
   std::size_t depth;
   double* out;
   std::size_t out_stride;
   double decay;
+  std::size_t right_stride = kPanel;
 };
 
 template <std::size_t kRows, bool kAdd>
@@ -38,19 +41,19 @@ HWY_INLINE void Tile(const PanelProduct& p, std::size_t row) {
   Doubles sums[kSums];
   HWY_UNROLL(16)
   for (std::size_t s = 0; s < kSums; ++s)
-    sums[s] = kAdd ? hn::Mul(hn::Load(kDoubles, place(s)), hn::Set(kDoubles, p.decay))
+    sums[s] = kAdd ? hn::Mul(hn::LoadU(kDoubles, place(s)), hn::Set(kDoubles, p.decay))
                    : hn::Zero(kDoubles);
   const double* left = p.left + row * p.left_row;
   const double* right = p.right;
-  for (std::size_t k = 0; k < p.depth; ++k, left += p.left_depth, right += kPanel) {
+  for (std::size_t k = 0; k < p.depth; ++k, left += p.left_depth, right += p.right_stride) {
     HWY_UNROLL(16)
     for (std::size_t s = 0; s < kSums; ++s) {
       sums[s] = hn::MulAdd(hn::Set(kDoubles, left[s / kAcross * p.left_row]),
-                           hn::Load(kDoubles, right + s % kAcross * kDoubleLanes), sums[s]);
+                           hn::LoadU(kDoubles, right + s % kAcross * kDoubleLanes), sums[s]);
     }
   }
   HWY_UNROLL(16)
-  for (std::size_t s = 0; s < kSums; ++s) hn::Store(sums[s], kDoubles, place(s));
+  for (std::size_t s = 0; s < kSums; ++s) hn::StoreU(sums[s], kDoubles, place(s));
 }
 
 template <bool kAdd>
@@ -79,6 +82,45 @@ HWY_INLINE void Sum(const Vectors& x, const double* weights, double* sum) {
   }
 }
 
+// The same sum of long vectors. It reads them from end to end, and only those that have a weight.
+HWY_INLINE void SumLong(const Vectors x, const double* weights, double* sum) {
+  std::fill_n(sum, (x.size + kPanel - 1) / kPanel * kPanel, 0);
+  for (std::size_t m = 0; m < x.count; ++m) {
+    if (weights[m] == 0) continue;
+    const Doubles weight = hn::Set(kDoubles, weights[m]);
+    for (std::size_t i = 0; i < x.size; i += kDoubleLanes) {
+      hn::Store(hn::MulAdd(weight, hn::Load(kDoubles, x[m] + i), hn::Load(kDoubles, sum + i)),
+                kDoubles, sum + i);
+    }
+  }
+}
+
+// The vectors are copies, which no store can alias.
+template <std::size_t kRows>
+HWY_INLINE void AddAndScaleRows(const Vectors x, std::size_t first, const double* shares,
+                                const Vectors directions, const double* scales, const Vectors out) {
+  for (std::size_t i = 0; i < x.size; i += kDoubleLanes) {
+    Doubles sums[kRows];
+    for (std::size_t r = 0; r < kRows; ++r) sums[r] = hn::Load(kDoubles, x[first + r] + i);
+    const double* share = shares + first;
+    for (std::size_t j = 0; j < directions.count; ++j, share += x.count) {
+      const Doubles direction = hn::Load(kDoubles, directions[j] + i);
+      for (std::size_t r = 0; r < kRows; ++r)
+        sums[r] = hn::MulAdd(hn::Set(kDoubles, share[r]), direction, sums[r]);
+    }
+    const Doubles scale = hn::Load(kDoubles, scales + i);
+    for (std::size_t r = 0; r < kRows; ++r)
+      hn::Store(hn::Mul(sums[r], scale), kDoubles, out[first + r] + i);
+  }
+}
+
+// Of one panel of partial sums.
+HWY_INLINE double Total(const Doubles* sums) {
+  HWY_ALIGN double p[kPanel];
+  for (std::size_t v = 0; v < kAcross; ++v) hn::Store(sums[v], kDoubles, p + v * kDoubleLanes);
+  return ((p[0] + p[4]) + (p[2] + p[6])) + ((p[1] + p[5]) + (p[3] + p[7]));
+}
+
 HWY_INLINE double DotOf(const double* a, const double* b, std::size_t size) {
   Doubles sums[kAcross];
   for (Doubles& one : sums) one = hn::Zero(kDoubles);
@@ -88,12 +130,89 @@ HWY_INLINE double DotOf(const double* a, const double* b, std::size_t size) {
       sums[v] = hn::MulAdd(hn::Load(kDoubles, a + at), hn::Load(kDoubles, b + at), sums[v]);
     }
   }
-  HWY_ALIGN double p[kPanel];
-  for (std::size_t v = 0; v < kAcross; ++v) hn::Store(sums[v], kDoubles, p + v * kDoubleLanes);
-  return ((p[0] + p[4]) + (p[2] + p[6])) + ((p[1] + p[5]) + (p[3] + p[7]));
+  return Total(sums);
+}
+
+// GCC would otherwise load the value again for each use.
+HWY_INLINE Doubles InRegister(Doubles value) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm("" : "+v"(value.raw));
+#endif
+  return value;
+}
+
+// The products of some vectors of `a` with some of `b`, to the bits of DotOf. A tile at the edge
+// repeats the last vector.
+HWY_INLINE void DotTile(const Vectors& a, const Vectors& b, std::size_t row, std::size_t column,
+                        double* out) {
+  const double* left[kDotRows];
+  const double* right[kDotColumns];
+  for (std::size_t r = 0; r < kDotRows; ++r) left[r] = a[std::min(row + r, a.count - 1)];
+  for (std::size_t c = 0; c < kDotColumns; ++c) right[c] = b[std::min(column + c, b.count - 1)];
+  constexpr std::size_t kProducts = kDotRows * kDotColumns;
+  Doubles totals[kProducts][kAcross];
+  for (std::size_t v = 0; v < kAcross; ++v) {
+    Doubles sums[kProducts];
+    for (Doubles& one : sums) one = hn::Zero(kDoubles);
+    for (std::size_t i = 0; i < a.size; i += kPanel) {
+      const std::size_t at = i + v * kDoubleLanes;
+      Doubles lefts[kDotRows];
+      for (std::size_t r = 0; r < kDotRows; ++r) lefts[r] = hn::Load(kDoubles, left[r] + at);
+      HWY_UNROLL(4)
+      for (std::size_t c = 0; c < kDotColumns; ++c) {
+        const Doubles value = InRegister(hn::Load(kDoubles, right[c] + at));
+        for (std::size_t r = 0; r < kDotRows; ++r)
+          sums[c * kDotRows + r] = hn::MulAdd(lefts[r], value, sums[c * kDotRows + r]);
+      }
+    }
+    for (std::size_t s = 0; s < kProducts; ++s) totals[s][v] = sums[s];
+  }
+  for (std::size_t s = 0; s < kProducts; ++s) {
+    const std::size_t r = row + s % kDotRows;
+    const std::size_t c = column + s / kDotRows;
+    if (r < a.count && c < b.count) out[r * b.count + c] = Total(totals[s]);
+  }
 }
 
 }  // namespace
+
+void MultiplyAddKernel(const Strided& left, const double* right, std::size_t right_stride,
+                       std::size_t depth, double decay, const Vectors& out) {
+  for (std::size_t i = 0; i < out.size; i += kPanel) {
+    const PanelProduct product{left.data,    left.down,  left.across, right + i,   depth,
+                               out.data + i, out.stride, decay,       right_stride};
+    if (decay == 0) {
+      MultiplyPanel<false>(product, out.count);
+    } else {
+      MultiplyPanel<true>(product, out.count);
+    }
+  }
+}
+
+void InnerProductsKernel(const Vectors& a, const Vectors& b, double* out) {
+  for (std::size_t row = 0; row < a.count; row += kDotRows) {
+    for (std::size_t column = a.data == b.data ? row : 0; column < b.count; column += kDotColumns)
+      DotTile(a, b, row, column, out);
+  }
+}
+
+void ScaleKernel(const double* x, const double* scales, std::size_t size, double* out) {
+  for (std::size_t i = 0; i < size; i += kDoubleLanes)
+    hn::Store(hn::Mul(hn::Load(kDoubles, x + i), hn::Load(kDoubles, scales + i)), kDoubles,
+              out + i);
+}
+
+void AddAndScaleKernel(const Vectors& x, const double* shares, const Vectors& directions,
+                       const double* scales, const Vectors& out) {
+  std::size_t m = 0;
+  for (; m + 4 <= x.count; m += 4) AddAndScaleRows<4>(x, m, shares, directions, scales, out);
+  for (; m < x.count; ++m) AddAndScaleRows<1>(x, m, shares, directions, scales, out);
+}
+
+void ShiftKernel(const double* from, double factor, const double* step, std::size_t size,
+                 double* out) {
+  for (std::size_t i = 0; i < size; ++i) out[i] = from[i] + factor * step[i];
+}
 
 void MultiplyByTriangleKernel(const Vectors& z, const double* triangle, std::size_t first_panel,
                               std::size_t panels, const Vectors& y) {
@@ -127,7 +246,8 @@ void AddOuterProductsKernel(const Vectors& y, const double* weights, double deca
 }
 
 void SumVectorsKernel(const Vectors& x, const double* weights, double* sum) {
-  Sum<false>(x, weights, sum);
+  constexpr std::size_t kLong = 256;
+  x.size < kLong ? Sum<false>(x, weights, sum) : SumLong(x, weights, sum);
 }
 void SumSquaresKernel(const Vectors& x, const double* weights, double* sum) {
   Sum<true>(x, weights, sum);
@@ -175,6 +295,11 @@ namespace saltus::internal {
 
 HWY_EXPORT(MultiplyByTriangleKernel);
 HWY_EXPORT(AddOuterProductsKernel);
+HWY_EXPORT(MultiplyAddKernel);
+HWY_EXPORT(InnerProductsKernel);
+HWY_EXPORT(ScaleKernel);
+HWY_EXPORT(ShiftKernel);
+HWY_EXPORT(AddAndScaleKernel);
 HWY_EXPORT(SumVectorsKernel);
 HWY_EXPORT(SumSquaresKernel);
 HWY_EXPORT(DotKernel);
@@ -189,6 +314,28 @@ void MultiplyByTriangle(const Vectors& z, const double* triangle, std::size_t fi
 void AddOuterProducts(const Vectors& y, const double* weights, double decay,
                       std::size_t first_panel, std::size_t panels, double* triangle) {
   HWY_DYNAMIC_DISPATCH(AddOuterProductsKernel)(y, weights, decay, first_panel, panels, triangle);
+}
+
+void MultiplyAdd(const Strided& left, const double* right, std::size_t right_stride,
+                 std::size_t depth, double decay, const Vectors& out) {
+  HWY_DYNAMIC_DISPATCH(MultiplyAddKernel)(left, right, right_stride, depth, decay, out);
+}
+
+void InnerProducts(const Vectors& a, const Vectors& b, double* out) {
+  HWY_DYNAMIC_DISPATCH(InnerProductsKernel)(a, b, out);
+}
+
+void Shift(const double* from, double factor, const double* step, std::size_t size, double* out) {
+  HWY_DYNAMIC_DISPATCH(ShiftKernel)(from, factor, step, size, out);
+}
+
+void Scale(const double* x, const double* scales, std::size_t size, double* out) {
+  HWY_DYNAMIC_DISPATCH(ScaleKernel)(x, scales, size, out);
+}
+
+void AddAndScale(const Vectors& x, const double* shares, const Vectors& directions,
+                 const double* scales, const Vectors& out) {
+  HWY_DYNAMIC_DISPATCH(AddAndScaleKernel)(x, shares, directions, scales, out);
 }
 
 void SumVectors(const Vectors& x, const double* weights, double* sum) {

@@ -10,6 +10,12 @@ namespace saltus::internal {
 // Vectors are padded with zeros to a multiple of this, and aligned.
 inline constexpr std::size_t kPanel = 8;
 
+// A multiple of 512 bytes would put all vectors into the same few lines of the cache.
+constexpr std::size_t StrideOf(std::size_t size) {
+  const std::size_t padded = (size + kPanel - 1) / kPanel * kPanel;
+  return padded % 64 == 0 ? padded + kPanel : padded;
+}
+
 // An upper triangle is stored as panels of kPanel columns, each row by row down to the diagonal.
 constexpr std::size_t PanelOffset(std::size_t panel) {
   return kPanel * kPanel * panel * (panel + 1) / 2;
@@ -35,6 +41,32 @@ void MultiplyByTriangle(const Vectors& z, const double* triangle, std::size_t fi
 // C = decay C + sum(weights[m] y[m]' y[m]), for some panels of the triangle C.
 void AddOuterProducts(const Vectors& y, const double* weights, double decay,
                       std::size_t first_panel, std::size_t panels, double* triangle);
+
+// A matrix that is only read. Element (row, column) is at data[row * down + column * across].
+struct Strided {
+  const double* data;
+  std::size_t down;
+  std::size_t across;
+};
+
+// out[r] = decay out[r] + sum(left(r, k) right(k)), over k below `depth`. The rows of `right` are
+// `right_stride` apart, and as long as out's. Nothing needs to be aligned. With a decay of 0, `out`
+// is not read.
+void MultiplyAdd(const Strided& left, const double* right, std::size_t right_stride,
+                 std::size_t depth, double decay, const Vectors& out);
+
+// out[r * b.count + c] = a[r] . b[c]. If both are the same vectors, only c >= r is sure to be set.
+void InnerProducts(const Vectors& a, const Vectors& b, double* out);
+
+// out = from + factor step, rounded twice. Nothing needs to be aligned or padded.
+void Shift(const double* from, double factor, const double* step, std::size_t size, double* out);
+
+// out = x times `scales`, value by value.
+void Scale(const double* x, const double* scales, std::size_t size, double* out);
+
+// out[m] = x[m] + sum(shares[j * x.count + m] directions[j]), times `scales` value by value.
+void AddAndScale(const Vectors& x, const double* shares, const Vectors& directions,
+                 const double* scales, const Vectors& out);
 
 // sum = sum(weights[m] x[m]), or the same of their squares.
 void SumVectors(const Vectors& x, const double* weights, double* sum);

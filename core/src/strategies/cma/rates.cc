@@ -27,8 +27,15 @@ CmaRates::CmaRates(const pb::CmaEsConfig& config, std::size_t dimension, std::si
   c_sigma = (mu_eff + 2) / (n + mu_eff + 5);  // (55)
   d_sigma = 1 + 2 * std::max(0.0, std::sqrt((mu_eff - 1) / (n + 1)) - 1) + c_sigma;
   c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n);  // (56)
-  // A diagonal has fewer entries to learn (Ros and Hansen 2008).
-  const double haste = config.covariance() == pb::CmaEsConfig::DIAGONAL ? (n + 2) / 3 : 1;
+  // A diagonal has fewer entries to learn (Ros and Hansen 2008), and so have a few directions.
+  double haste = config.covariance() == pb::CmaEsConfig::DIAGONAL ? (n + 2) / 3 : 1;
+  const bool limited = config.covariance() == pb::CmaEsConfig::LIMITED;
+  if (limited) {
+    haste = std::max((n + 2) / 5, 1.0);
+    // A shorter path and less damping let sigma keep up with the faster covariance.
+    c_sigma = std::max(c_sigma, std::min(static_cast<double>(results) / n, 0.3));
+    d_sigma *= std::clamp(std::sqrt(100 / n), 0.5, 1.0);
+  }
   c_1 = haste * 2 / ((n + 1.3) * (n + 1.3) + mu_eff);  // (57)
   c_mu = std::min(
       1 - c_1,
@@ -40,7 +47,9 @@ CmaRates::CmaRates(const pb::CmaEsConfig& config, std::size_t dimension, std::si
                                         1 + 2 * mu_eff_negative / (mu_eff + 2),  // (51)
                                         (1 - c_1 - c_mu) / (n * c_mu)});         // (52)
   for (double& weight : weights)                                                 // (53)
-    weight *= weight > 0 ? 1 / positive.sum : config.active() ? negative_sum / negative.sum : 0;
+    weight *= weight > 0                    ? 1 / positive.sum
+              : config.active() && !limited ? negative_sum / negative.sum
+                                            : 0;
 }
 
 }  // namespace saltus::internal

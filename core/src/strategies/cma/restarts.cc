@@ -17,6 +17,7 @@ double PopulationAfter(const pb::Config& config, std::int64_t large_runs) {
 }  // namespace
 
 std::size_t Restarts::LargestPopulation(const pb::Config& config) {
+  if (config.cma_es().noisy()) return config.cma_es().max_population();
   double largest = PopulationAfter(config, config.cma_es().max_restarts());
   // A run that the budget has room for may plan the next.
   if (config.stop().has_evaluations() && config.cma_es().has_population_factor()) {

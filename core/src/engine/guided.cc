@@ -1,0 +1,68 @@
+// What a Search does differently if it has a guide.
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/src/engine/search.h"
+
+namespace saltus::internal {
+
+Ending Search::FollowGuide() {
+  const bool estimated = guide_->outlook().estimates;
+  Count(ranking_.Survey(told_, merits_));
+  const auto teach = [&](const Outcomes& outcomes, std::span<Scored> merits) {
+    return Teach(ranking_.Rank(outcomes, merits), outcomes, merits);
+  };
+  const Ending ending = guide_->Advance({generation(), merits_, told_, ranking_, teach});
+  if (MoveToToldBest()) guide_->FollowMean(ranking_, generation() + 1);
+  if (noisy_) KeepMeanAsBest(estimated);
+  return estimated ? ledger_.own_ending() : ending;
+}
+
+void Search::KeepMeanAsBest(bool estimated) {
+  std::vector<Trial> trials;
+  std::vector<double> values;
+  for (std::size_t row = 0; row < told_.size(); ++row) {
+    if (told_.failed(row)) continue;
+    values.push_back(told_.fitness(row));
+    trials.push_back(Trial::Of(told_.outputs(row)));
+    if (!extras_.empty()) trials.back().extras = extras_[merits_[row].ticket.member];
+  }
+  Report& report = ledger_.report();
+  report.standard_error = kNoValue;
+  if (trials.empty()) return;
+  if (estimated && values.size() > 1)
+    report.standard_error =
+        StandardDeviation(values) / std::sqrt(static_cast<double>(values.size() - 1));
+  Trial mean = MeanOf(trials);
+  // The average of equal values may be rounded to another.
+  const auto equal = [&](const Trial& one) {
+    return one.fitness == trials[0].fitness && one.others == trials[0].others;
+  };
+  if (std::ranges::all_of(trials, equal)) {
+    mean.fitness = trials[0].fitness;
+    mean.others = trials[0].others;
+  }
+  const Quality quality = ranking_.requirements().QualityOf(mean);
+  KeepAsBest(quality, std::move(mean));
+  CopyMean(best_.writable());
+}
+
+void Search::Plan() {
+  if (!guide_) return;
+  if (results_.waiting() == 0) {
+    ledger_.Expect(0, {});
+    guide_->Plan(report(), ledger_.issued());
+    results_.Reopen(population());
+  }
+  ledger_.Expect(static_cast<std::int64_t>(population()) * config().repeats(), guide_->outlook());
+}
+
+void Search::Remember(std::span<const double> point, const Trial& trial) {
+  if (!guide_ || !CauseOfFailure(output_names_, trial).empty()) return;
+  std::vector<double> outputs(output_names_.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = trial.output(i);
+  guide_->Hear(point, outputs);
+}
+
+}  // namespace saltus::internal
