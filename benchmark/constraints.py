@@ -3,10 +3,12 @@
 import contextlib
 import itertools
 import math
+import re
 import statistics
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from turns import header, row
 
 DIMENSION = 5
 FUNCTIONS = range(1, 55, 2)
-INSTANCES = (3, 4, 5)  # The method was tuned on instances 1 and 2.
+INSTANCES = range(3, 8)  # The method was tuned on instances 1 and 2.
 BUDGETS = (100 * DIMENSION, 1000 * DIMENSION)
 TARGETS = np.logspace(2, -6, 41)
 SEEDS = range(101, 111)
@@ -35,12 +37,12 @@ class Recorded:
         return [value, *excesses]
 
 
-def with_saltus(f: Recorded, seed: int) -> None:
+def with_saltus(mode: dict[str, Any], f: Recorded, seed: int) -> None:
     count = f.problem.number_of_constraints
     config = {
         "seed": seed,
         "constraint": [{"name": f"g{i}", "upper": 0} for i in range(count)],
-        "cma_es": {"sigma": 1, "restarts": "IPOP"},
+        "cma_es": {"sigma": 1, "restarts": "IPOP", **mode},
         "stop": {"evaluations": max(BUDGETS)},
     }
     measure.package().minimize(f, np.array(f.problem.initial_solution), config, progress=False)
@@ -58,7 +60,25 @@ def with_pycma(f: Recorded, seed: int) -> None:
         population *= 2
 
 
+def with_cobyla(f: Recorded, seed: int) -> None:
+    """Only for the smaller budget. It asks for the constraints and the value at the same points."""
+    from scipy.optimize import minimize
+
+    start, random = f.problem.initial_solution, np.random.default_rng(seed)
+    limits = {"type": "ineq", "fun": lambda x: -f.problem.constraint(x)}
+    while (left := min(BUDGETS) - len(f.values)) > DIMENSION + 2:
+        options = {"maxiter": left, "tol": 1e-10, "catol": 0}
+        minimize(lambda x: f(x)[0], start, method="COBYLA", constraints=limits, options=options)
+        start = f.problem.initial_solution + random.normal(size=DIMENSION)
+
+
 Search = Callable[[Recorded, int], None]
+SEARCHES: dict[str, Search] = {
+    "Saltus with `surrogate`": partial(with_saltus, {"surrogate": {}}),
+    "Saltus without it": partial(with_saltus, {}),
+    "pycma": with_pycma,
+    "SciPy's COBYLA": with_cobyla,
+}
 
 
 def shares_reached(search: Search, function: int, instance: int) -> list[float]:
@@ -130,23 +150,62 @@ DESIGNS = {
 }
 
 
-def evaluations_needed(name: str, seed: int) -> float:
+def evaluations_needed(mode: str, name: str, seed: int) -> float:
     """To come within 0.1% of the optimum, or infinity."""
     function, config, optimum = DESIGNS[name]
-    config += f"seed: {seed} stop {{ evaluations: 20000 target: {optimum * 1.001} }}"
+    config += f"{mode} seed: {seed} stop {{ evaluations: 20000 target: {optimum * 1.001} }}"
     result = measure.package().minimize(function, config=config, progress=False)
     return result.evaluations if result.stop_reason == "target" else math.inf
+
+
+def cobyla_needs(name: str, seed: int) -> float:
+    """The same, on variables that are scaled to their ranges, from a random start."""
+    from scipy.optimize import Bounds, minimize
+
+    function, config, optimum = DESIGNS[name]
+    ranges = re.findall(r'variable { name: "(\w+)" lower: (\S+) upper: (\S+)', config)
+    limits = re.findall(r'constraint { name: "(\w+)" (\w+): (\S+)', config)
+    hits = []
+
+    def outputs(x: np.ndarray) -> dict[str, float]:
+        shares = zip(ranges, x.clip(0, 1), strict=True)
+        return function({n: float(a) + (float(b) - float(a)) * u for (n, a, b), u in shares})
+
+    def slacks(x: np.ndarray) -> np.ndarray:
+        gaps = [(outputs(x)[n] - float(b)) / (float(b) or 1) for n, _, b in limits]
+        return np.where([side == "lower" for _, side, _ in limits], gaps, np.negative(gaps))
+
+    def cost(x: np.ndarray) -> float:
+        # It comes to a limit from either side, so a millionth beyond one counts as feasible.
+        hits.append(outputs(x)["cost"] <= optimum * 1.001 and slacks(x).min() >= -1e-6)
+        return outputs(x)["cost"] / optimum
+
+    minimize(
+        cost,
+        np.random.default_rng(seed).uniform(size=len(ranges)),
+        method="COBYLA",
+        bounds=Bounds(0, 1),
+        constraints={"type": "ineq", "fun": slacks},
+        options={"rhobeg": 0.3, "tol": 1e-9, "maxiter": 2000},
+    )
+    return hits.index(True) + 1 if any(hits) else math.inf
 
 
 def constraints(_rounds: int) -> None:
     header("`bbob-constrained`", *(f"Within {budget:,}" for budget in BUDGETS))
     with ProcessPoolExecutor(2) as pool:
-        for name, search in (("Saltus", with_saltus), ("pycma", with_pycma)):
+        for name, search in SEARCHES.items():
             problems = itertools.product([search], FUNCTIONS, INSTANCES)
             shares = np.mean(list(pool.map(shares_reached, *zip(*problems, strict=True))), axis=0)
-            row(name, *(f"{share:.1%}" for share in shares))
-    header("Design", "Runs within 0.1%", "Median evaluations")
+            row(name, *(f"{share:.1%}" for share in shares[: 1 if "COBYLA" in name else 2]))
+    header("Runs within 0.1%, median evaluations", "With `surrogate`", "Without it", "COBYLA")
     for name in DESIGNS:
-        needed = [evaluations_needed(name, seed) for seed in SEEDS]
-        solved = sum(map(math.isfinite, needed))
-        row(name, f"{solved} of {len(SEEDS)}", f"{statistics.median(needed):,.0f}")
+        searches: list[Callable[[str, int], float]] = [
+            partial(evaluations_needed, mode) for mode in ("cma_es { surrogate {} }", "")
+        ]
+        cells = []
+        for needs in [*searches, cobyla_needs][: 2 if "steps" in name else 3]:
+            needed = [needs(name, seed) for seed in SEEDS]
+            solved = sum(map(math.isfinite, needed))
+            cells.append(f"{solved} of {len(SEEDS)}, {statistics.median(needed):,.0f}")
+        row(name, *cells)

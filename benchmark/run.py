@@ -13,9 +13,12 @@ from bbob import bbob
 from busy import busy
 from cma_es import factors
 from constraints import constraints
+from few_evaluations import few_evaluations, surrogate
 from growth import growth
+from many_variables import defaults, limited
 from measure import Measurement
 from mixint import mixint
+from noise import noise
 from paths import paths
 from ranks import slowed_ranks
 from robots import LEARNERS
@@ -69,6 +72,11 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         learning,
         bbob,
         mixint,
+        few_evaluations,
+        surrogate,
+        noise,
+        limited,
+        defaults,
         constraints,
         choices,
         prior,
