@@ -217,6 +217,7 @@ class EvaluationsReader {
       Reject(row, "the points of a history may have at most 100,000,000 values together");
     ReadPoint(row);
     std::vector<double> outputs;
+    outputs.reserve(outputs_.size());
     for (std::size_t i = 0; i < outputs_.size(); ++i)
       outputs.push_back(Number(row, outputs_[i], table_.declared()[i]));
     Trial trial = Trial::Of(outputs);
