@@ -4,7 +4,6 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -15,9 +14,7 @@ namespace saltus::internal {
 namespace {
 
 void AppendCell(double value, std::string& text) {
-  std::array<char, 32> digits;
-  if (!std::isnan(value))
-    text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+  if (!std::isnan(value)) fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}"), value);
   text += ',';
 }
 

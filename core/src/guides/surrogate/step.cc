@@ -38,7 +38,7 @@ Projection Project(const Vector& point, const HalfSpaces& spaces) {
     if (!(left.maxCoeff(&worst) > 10 * kGive * held.maxCoeff())) break;
     active.push_back(worst);
     for (bool blocked = true; blocked && !active.empty();) {
-      const Matrix chosen = normals(Eigen::all, active);
+      const Matrix chosen = normals(Eigen::seqN(0, normals.rows()), active);
       Matrix gram = chosen.transpose().lazyProduct(chosen);
       gram.diagonal().array() += kGive;
       const Vector wanted = gram.llt().solve(Vector(excesses(active)));
