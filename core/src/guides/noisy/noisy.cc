@@ -13,7 +13,8 @@
 namespace saltus::internal {
 namespace {
 
-// Mann and Kendall's statistic, from -1 for a falling series to 1 for a rising one.
+// Mann and Kendall's statistic, from -1 for a falling series to 1 for a rising one. It is NaN for a
+// single value.
 double TrendOf(std::span<const double> series) {
   double sum = 0;
   for (std::size_t i = 0; i < series.size(); ++i) {
@@ -82,8 +83,8 @@ class NoisyGuide final : public Guide {
   void Load(CheckpointReader& checkpoint) override;
 
  private:
-  void StayAboveNoise(double contrast);
-  void JudgeProgress();
+  void StayAboveNoise(double trend, double contrast);
+  void JudgeProgress(double trend);
   bool HasStrayed(const Ranking& ranking) const;
   // These count candidates, each with all its repeats.
   std::int64_t EstimateSize(std::int64_t spent) const;
@@ -132,13 +133,14 @@ Ending NoisyGuide::Advance(const Turn& turn) {
   const std::vector<double> ranks = SignedRanks(merits);
   if (medians_.size() == window_) medians_.erase(medians_.begin());
   medians_.push_back(Median(merits));
-  StayAboveNoise(-Correlation(SignedRanks(lengths), ranks));
-  if (++unjudged_ >= std::ssize(medians_) && medians_.size() == window_) JudgeProgress();
+  const double trend = TrendOf(medians_);
+  StayAboveNoise(trend, -Correlation(SignedRanks(lengths), ranks));
+  if (++unjudged_ >= std::ssize(medians_) && medians_.size() == window_) JudgeProgress(trend);
 
   // While the search makes progress, its latest mean is the best guess. Otherwise the mean wanders
   // about the optimum, and an average comes closer.
   constexpr double kProgress = 0.5;
-  if (medians_.size() < window_ || TrendOf(medians_) > kProgress) answer_.Forget();
+  if (medians_.size() < window_ || trend > kProgress) answer_.Forget();
   for (std::size_t i = 0; i < studied.size(); ++i) studied[i].rank = ranks[i];
   answer_.Add(studied, static_cast<double>(members));
   if (HasStrayed(turn.ranking)) strategy_.MoveTo(answer_.coordinates(), turn.generation + 1);
@@ -155,10 +157,10 @@ bool NoisyGuide::HasStrayed(const Ranking& ranking) const {
 
 // If members far from the mean score no worse than near ones, the search has become too narrow to
 // see the optimum through the noise.
-void NoisyGuide::StayAboveNoise(double contrast) {
+void NoisyGuide::StayAboveNoise(double trend, double contrast) {
   constexpr std::size_t kFewestForATrend = 8;
   constexpr double kProgress = 0.6;
-  if (medians_.size() < kFewestForATrend || TrendOf(medians_) >= kProgress) return;
+  if (medians_.size() < kFewestForATrend || trend >= kProgress) return;
   constexpr double kWanted = 0.45;
   constexpr double kRate = 0.6;
   constexpr double kMostCredit = 0.3;
@@ -170,11 +172,10 @@ void NoisyGuide::StayAboveNoise(double contrast) {
   if (credit_ < 0) strategy_.Widen(Exp(-std::exchange(credit_, 0)), static_cast<double>(growth));
 }
 
-void NoisyGuide::JudgeProgress() {
+void NoisyGuide::JudgeProgress(double trend) {
   constexpr double kHidden = 0.4;
   constexpr double kPlain = 0.8;
   unjudged_ = 0;
-  const double trend = TrendOf(medians_);
   if (trend < kHidden) wanted_ = std::min(2 * wanted_, SamplingOf(config_).max_population);
   if (trend > kPlain) wanted_ = std::max(wanted_ * 2 / 3, config_.population());
 }

@@ -111,7 +111,7 @@ void LocalSearch::Learn(const Matrix& places, const Matrix& outputs) {
   state_.evaluations += static_cast<double>(places.cols());
   if (state_.centred == 0) return;
   const Matrix bounded = outputs.cwiseMax(-kLargestModelled).cwiseMin(kLargestModelled);
-  const Vector first = outputs.col(0).allFinite() ? bounded.col(0) : outputs.col(0);
+  const Vector first = bounded.col(0);
   const double gain = Merit(outputs_) - Merit(first);
   for (Index i = 0; i < places.cols(); ++i) {
     constexpr double kRecent = 0.15;
@@ -122,7 +122,7 @@ void LocalSearch::Learn(const Matrix& places, const Matrix& outputs) {
     frame_.centre = places.col(i);
   }
   // A failure leaves the model as it was, so only a smaller region can give another point.
-  if (!first.allFinite()) return Resize(0.6);
+  if (!outputs.col(0).allFinite()) return Resize(0.6);
   if (state_.length == 0) return;
   JudgeStep(first);
   const double ratio = gain / state_.promise;
