@@ -40,6 +40,7 @@ Settings LoadRunSettings(const fs::path& folder) {
         "saltus::LoadWeights",
         folder.string(), (folder / kBestFile).string());
   }
+  if (task.has_module()) RefuseRunOfModule(folder);
   if (task.has_control() && !task.control().has_environment()) {
     Refuse(
         "{0} was trained on a program's own environment, which only that program can play; in "
@@ -62,6 +63,7 @@ std::unique_ptr<Task> MakeTaskOfRun(const Settings& settings, const fs::path& fo
 }
 
 fs::path WeightsOf(const RunArguments& run) {
+  if (fs::exists(fs::path(run.folder) / kMeritsFile)) RefuseRunOfModule(run.folder);
   fs::path path = fs::path(run.folder) / (run.weights == "best" ? kBestFile : kWeightsFile);
   if (!fs::exists(path) && fs::exists(path.parent_path() / kMetricsFile))
     Refuse("{} is missing: a run writes it with each checkpoint, so let it run on, or resume it",

@@ -17,6 +17,7 @@ std::string_view Describe(pb::HeaderRecord::Content content) {
   if (content == pb::HeaderRecord::OPTIMIZER) return "an optimizer";
   if (content == pb::HeaderRecord::AGGREGATOR) return "an aggregator";
   if (content == pb::HeaderRecord::FEDERATION) return "a federation";
+  if (content == pb::HeaderRecord::WEIGHTLESS) return "the run of a module";
   return content == pb::HeaderRecord::SEARCH ? "a search" : "something unknown";
 }
 
@@ -82,10 +83,13 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path,
   if (header_.content() != content)
     Refuse("{}: it holds {}, not {}", path.string(), Describe(header_.content()),
            Describe(content));
-  const bool federated = Settings::Of(config_).message.has_federation();
-  Require(
-      content == pb::HeaderRecord::OPTIMIZER || federated == (content != pb::HeaderRecord::SEARCH),
-      "its config");
+  if (content == pb::HeaderRecord::OPTIMIZER) return;
+  const pb::Config& config = Settings::Of(config_).message;
+  const bool federated =
+      content == pb::HeaderRecord::AGGREGATOR || content == pb::HeaderRecord::FEDERATION;
+  Require(config.has_federation() == federated &&
+              config.task().has_module() == (content == pb::HeaderRecord::WEIGHTLESS),
+          "its config");
 }
 
 const pb::Record& CheckpointReader::Peek() {

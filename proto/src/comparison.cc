@@ -62,8 +62,8 @@ void RequireResumable(const pb::Config& saved, const Settings& settings, std::st
                       bool only_where_both) {
   Comparison{settings,
              fmt::format("in {}; it cannot change when a run resumes, but a new run can begin from "
-                         "this one with start_weights",
-                         source),
+                         "this one with {}",
+                         source, saved.task().has_module() ? "saltus.torch.load" : "start_weights"),
              [](const Field& field) { return SpecOf(field).resumable(); }, only_where_both}
       .Compare(saved, settings.message, "");
 }

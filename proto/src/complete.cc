@@ -6,6 +6,7 @@
 
 #include "base/src/errors.h"
 #include "proto/src/federation_values.h"
+#include "proto/src/module_values.h"
 #include "proto/src/output_values.h"
 #include "proto/src/paths.h"
 #include "proto/src/schema.h"
@@ -55,16 +56,6 @@ void FillDeclaredDefaults(Message& message) {
   }
 }
 
-void RequireGoal(Settings& settings, pb::Config::Goal goal, std::string_view caller) {
-  pb::Config& config = settings.message;
-  if (GoalOfObjective(config)) return;
-  if (config.has_goal() && config.goal() != goal) {
-    settings.Reject("goal", pb::Config::Goal_Name(config.goal()),
-                    fmt::format("contradicts the call to {}", caller));
-  }
-  config.set_goal(goal);
-}
-
 // A caller's objective takes the place of the task, so that a run folder names no task that it
 // did not train.
 void FitTaskToUse(Settings& settings, Use use) {
@@ -85,12 +76,15 @@ void FitTaskToUse(Settings& settings, Use use) {
                       "must be left out when you bring your own environment");
     }
     config.mutable_task()->mutable_control();
-  } else if (use != Use::kTask && use != Use::kAsSaved) {
+  } else if (use != Use::kTask && use != Use::kAsSaved && use != Use::kModule) {
     config.clear_task();
   } else if (use == Use::kTask && config.task().kind_case() == pb::TaskConfig::KIND_NOT_SET) {
     settings.Reject("task", "",
                     "is needed; it holds one of " + ListFields(*pb::TaskConfig::descriptor()));
   }
+  settings.RejectIf(use == Use::kTask && config.task().has_module(), "task.module",
+                    "needs the program that holds the model; in Python, pass this config to "
+                    "saltus.torch.maximize");
   if (use == Use::kFederate) config.mutable_federation();
   if (config.has_goal()) return;
   const bool minimizes = use == Use::kFederate || !config.objective().empty();
@@ -180,6 +174,16 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
 
 }  // namespace
 
+void RequireGoal(Settings& settings, pb::Config::Goal goal, std::string_view caller) {
+  pb::Config& config = settings.message;
+  if (GoalOfObjective(config)) return;
+  if (config.has_goal() && config.goal() != goal) {
+    settings.Reject("goal", pb::Config::Goal_Name(config.goal()),
+                    fmt::format("contradicts the call to {}", caller));
+  }
+  config.set_goal(goal);
+}
+
 void DefaultToSgd(pb::OptimizerConfig& optimizer, double rate) {
   if (optimizer.rule_case() == pb::OptimizerConfig::RULE_NOT_SET) optimizer.mutable_sgd();
   if (optimizer.has_sgd() && !optimizer.has_learning_rate()) optimizer.set_learning_rate(rate);
@@ -246,8 +250,10 @@ Settings Complete(Settings settings, Use use, std::size_t dimension) {
       RulesOf(config).takes_optimizer ? nullptr : config.release_optimizer());
   FillDeclaredDefaults(config);
   if (freezing) config.set_allocated_optimizer(freezing.release());
+  if (!config.task().has_module()) RefuseModuleSettings(settings);
   if (use != Use::kOptimizer) {
     Validate(settings);
+    if (config.task().has_module()) RequireFitForModule(settings);
     if (use != Use::kAsSaved) RefuseWhatHasNoEffect(settings, use);
   }
   return settings;

@@ -15,6 +15,7 @@ enum class Use : std::uint8_t {
   kMaximize,   // A caller's function.
   kTrain,      // A caller's environment.
   kFederate,   // A caller's clients, or their answers.
+  kModule,     // A caller's weights, which it steps itself. DefaultForModule comes first.
   kOptimizer,  // Only the optimizer block and `threads` matter.
   kAsSaved,    // Complete when it was saved, and lacking only fields that are newer.
 };
@@ -22,6 +23,9 @@ enum class Use : std::uint8_t {
 // Fills in every default and validates the result. Completing it again changes nothing.
 // `dimension` is that of the caller's start, if there is one.
 Settings Complete(Settings settings, Use use, std::size_t dimension = 0);
+
+// Sets the goal of a call to `caller`, and refuses the opposite.
+void RequireGoal(Settings& settings, pb::Config::Goal goal, std::string_view caller);
 
 // Plain SGD unless the block names a rule, and for SGD this rate unless it gives one.
 void DefaultToSgd(pb::OptimizerConfig& optimizer, double rate);

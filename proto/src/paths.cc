@@ -1,5 +1,7 @@
 #include "proto/src/paths.h"
 
+#include "base/src/errors.h"
+
 namespace saltus::internal {
 
 void ResolvePaths(Message& message, const std::filesystem::path& folder) {
@@ -41,8 +43,17 @@ bool HasMissingPath(const Message& message) {
   return missing;
 }
 
+void RefuseRunOfModule(const std::filesystem::path& folder) {
+  Refuse(
+      "{} is the run of a module, and holds its steps but not its weights; in Python, "
+      "saltus.torch.load({}, model) applies them to the start weights",
+      folder.string(), Quoted(folder.string()));
+}
+
 std::filesystem::path WeightsPath(const std::filesystem::path& path) {
-  return std::filesystem::is_directory(path) ? path / kWeightsFile : path;
+  if (!std::filesystem::is_directory(path)) return path;
+  if (std::filesystem::exists(path / kMeritsFile)) RefuseRunOfModule(path);
+  return path / kWeightsFile;
 }
 
 }  // namespace saltus::internal

@@ -15,6 +15,11 @@ void ResolvePaths(Message& message, const std::filesystem::path& folder);
 bool HasMissingPath(const Message& message);
 
 inline constexpr std::string_view kWeightsFile = "weights.safetensors";
+// The run of a module keeps this file, and no weights.
+inline constexpr std::string_view kMeritsFile = "fitness.bin";
+
+// Says how to get the weights of such a run.
+[[noreturn]] void RefuseRunOfModule(const std::filesystem::path& folder);
 
 // The file that a path to weights stands for: itself, or the final weights if it is a run folder.
 std::filesystem::path WeightsPath(const std::filesystem::path& path);

@@ -166,8 +166,13 @@ constexpr StrategyRules kStrategyRules[] = {
      .sampling =
          [](Of config) {
            const pb::OpenEsConfig& own = config.open_es();
-           return Sampling{own.sigma(),    own.mirrored(),      own.schedule(),
-                           own.low_rank(), own.max_staleness(), own.relative()};
+           return Sampling{.sigma = own.sigma(),
+                           .mirrored = own.mirrored(),
+                           .schedule = own.schedule(),
+                           .low_rank = own.low_rank(),
+                           .max_staleness = own.max_staleness(),
+                           .relative = own.relative(),
+                           .shaping = own.shaping()};
          },
      .population = LargerPopulation,
      .validate = ValidateOpenEs},
@@ -273,6 +278,21 @@ void ChooseStrategy(pb::Config& config, std::size_t dimension) {
   } else {
     config.mutable_open_es();
   }
+}
+
+void RequireFactoredStrategy(Settings& settings) {
+  pb::Config& config = settings.message;
+  settings.RejectIf(HasStrategy(config) && !config.has_open_es(), StrategyName(config),
+                    "needs a copy of the weights for each member; a module takes only open_es");
+  if (!config.open_es().has_low_rank()) config.mutable_open_es()->set_low_rank(1);
+}
+
+bool DefaultSigma(pb::Config& config, double sigma) {
+  Message& block = *config.GetReflection()->MutableMessage(&config, Chosen(config, "strategy"));
+  const Field* field = block.GetDescriptor()->FindFieldByName("sigma");
+  if (block.GetReflection()->HasField(block, field)) return false;
+  block.GetReflection()->SetDouble(&block, field, sigma);
+  return true;
 }
 
 bool HasDefaultSigma(const Settings& settings) {

@@ -23,7 +23,8 @@ struct Sampling {
   bool relative = false;   // Sigma is a share of the start's size, where no range gives it a scale.
   std::int64_t round = 0;  // With a surrogate, the fewest points of a generation. Otherwise 0.
   bool noisy = false;
-  std::int64_t max_population = 0;  // If it is noisy.
+  std::int64_t max_population = 0;                                       // If it is noisy.
+  pb::OpenEsConfig::Shaping shaping = pb::OpenEsConfig::CENTERED_RANKS;  // With low-rank noise.
 };
 
 struct StrategyRules {
@@ -67,6 +68,11 @@ std::string GroundsForEnding(const pb::Config& config, bool diverged);
 void ValidateStrategy(const Settings& settings);
 // For a function or a command of this dimension, or with 0 for anything else.
 void ChooseStrategy(pb::Config& config, std::size_t dimension);
+// Gives a module's config the one strategy whose noise and gradient have factors, and refuses
+// others.
+void RequireFactoredStrategy(Settings& settings);
+// Sets the strategy's sigma and returns true, unless the config gives one.
+bool DefaultSigma(pb::Config& config, double sigma);
 // Whether the sigma of a complete config seems not to be the user's own choice.
 bool HasDefaultSigma(const Settings& settings);
 // What to tell the maker of an Engine with this config, which is not yet complete. Mostly nothing.

@@ -25,7 +25,14 @@ inline double GoalSign(const pb::Config& config) {
 
 // Whether its run tests the mean now and then, and is judged on that.
 inline bool JudgedOnTests(const pb::Config& config) {
-  return HasRollouts(config) || config.task().has_dataset() || config.has_federation();
+  return HasRollouts(config) || config.task().has_dataset() || config.task().has_module() ||
+         config.has_federation();
+}
+
+// A module may have no test, and its target is then for the candidates.
+inline bool TargetIsForTests(const pb::Config& config) {
+  return config.task().has_module() ? config.task().module().test_every() > 0
+                                    : JudgedOnTests(config);
 }
 
 }  // namespace saltus::internal

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -190,6 +191,76 @@ class Player:
         /,
     ) -> None: ...
     def play(self, jobs: bytes, /) -> bytes: ...
+
+class TensorPlan:
+    rows: int
+    columns: int
+    rank: int
+    pair_size: int
+    b_offset: int
+    frozen: bool
+    rule_settings: dict[str, float]
+    weight_decay: float
+    decay_in_gradient: bool
+    decay_toward_start: bool
+    clip_group: int
+    clip_norm: float
+
+class WeightlessPlan:
+    shapes: _Shapes
+    rule: str
+    population: int
+    mirrored: bool
+    def config(self) -> Config: ...
+    def tensors(self) -> list[TensorPlan]: ...
+    def sigma(self, generation: int, /) -> float: ...
+    def seed(self, generation: int, /) -> int: ...
+    def draw(self, generation: int, tensor: int, first_draw: int, out: _Array, /) -> None: ...
+
+class WeightStep:
+    generation: int
+    count: int
+    coefficients: list[float]
+    learning_rates: list[float]
+    max_speeds: list[float]
+    largest_weight: float
+
+class WeightKeeper:
+    def __init__(
+        self,
+        checksum: int,
+        apply: Callable[[WeightStep], bool],
+        save: Callable[[Path], None],
+        load: Callable[[Path], None],
+        /,
+    ) -> None: ...
+
+class WeightlessSearch:
+    stopped: bool
+    def __init__(
+        self,
+        config: Config,
+        shapes: _Shapes,
+        hooks: Hooks,
+        maximize: bool | None,
+        test: Callable[[], tuple[float, float]] | None,
+        typical_size: float,
+        ranks: tuple[int, int, Callable[[bytes, list[int]], bytes]] | None,
+        /,
+    ) -> None: ...
+    def plan(self) -> WeightlessPlan: ...
+    def share(self) -> tuple[int, int]: ...
+    def start(self, keeper: WeightKeeper, /) -> None: ...
+    def report(self) -> Report: ...
+    def update(self, fitness: _Array, rows: int, /) -> None: ...
+    def finish(self) -> Summary: ...
+    def abandon(self, cause: str, /) -> None: ...
+
+class WeightlessLog:
+    generations: int
+    def __init__(self, folder: _Path, /) -> None: ...
+    def plan(self) -> WeightlessPlan: ...
+    def replay(self, keeper: WeightKeeper, generations: int | None, /) -> None: ...
 
 def is_enum(path: Sequence[str], /) -> bool: ...
 def optimize(

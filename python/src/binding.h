@@ -52,6 +52,7 @@ nb::dict NamedNumbers(const std::vector<std::pair<std::string, double>>& numbers
 void BindEngine(nb::module_& module);
 void BindHistory(nb::module_& module);
 void BindRuns(nb::module_& module);
+void BindWeightless(nb::module_& module);
 
 }  // namespace saltus::internal
 

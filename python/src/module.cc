@@ -199,6 +199,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   internal::BindEngine(module);
   internal::BindHistory(module);
   internal::BindRuns(module);
+  internal::BindWeightless(module);
   module.def(
       "write_report",
       [](const std::vector<std::filesystem::path>& folders, const std::filesystem::path& out) {

@@ -6,6 +6,7 @@
 #include "policies/src/training/policy_problem.h"
 #include "proto/src/complete.h"
 #include "python/src/binding.h"
+#include "python/src/hooks.h"
 #include "python/src/interrupt.h"
 #include "python/src/python_evaluator.h"
 #include "run/src/loop/search_run.h"
@@ -15,42 +16,12 @@
 namespace saltus::internal {
 namespace {
 
-struct Hooks {
-  std::optional<std::filesystem::path> folder;
-  bool resume;
-  bool catch_interrupt;
-  nb::object observe;  // Or None.
-  nb::object notify;
-  nb::object show_test;  // Or None.
-  std::vector<Evaluations> prior;
-};
-
-struct PythonSummary : TaskResult {
-  std::vector<std::pair<std::string, double>> ordered_outputs;
-  bool maximizes;
-};
-
 // Calls run(launch) without the GIL.
 PythonSummary Launched(const Config& config, Use use, std::size_t dimension, const Hooks& hooks,
                        const Bounds& bounds, FunctionRef<TaskResult(const Launch&)> run) {
-  RunOptions options{hooks.folder.value_or(""), hooks.resume, bounds.lower, bounds.upper};
-  options.prior = hooks.prior;
-  if (!hooks.observe.is_none()) {
-    options.observers.emplace_back([&](const Report& report) {
-      const nb::gil_scoped_acquire gil;
-      return nb::cast<bool>(hooks.observe(Report(report))) ? Verdict::kStop : Verdict::kContinue;
-    });
-  }
-  options.notices = [&](const std::string& message) {
-    const nb::gil_scoped_acquire gil;
-    hooks.notify(nb::bytes(message.data(), message.size()));
-  };
-  if (!hooks.show_test.is_none()) {
-    options.test_progress = [&](std::int64_t played, std::int64_t episodes) {
-      const nb::gil_scoped_acquire gil;
-      hooks.show_test(played, episodes);
-    };
-  }
+  RunOptions options = hooks.Options();
+  options.lower = bounds.lower;
+  options.upper = bounds.upper;
   std::optional<InterruptScope> scope;
   if (hooks.catch_interrupt) {
     scope.emplace();

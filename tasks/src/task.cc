@@ -19,6 +19,7 @@ std::unique_ptr<Task> MakeTask(const Settings& settings) {
       return MakeDatasetTask(settings);
     case pb::TaskConfig::kMujoco:
       return MakeMujocoTask(settings);
+    case pb::TaskConfig::kModule:
     case pb::TaskConfig::KIND_NOT_SET:
       break;
   }

@@ -55,6 +55,7 @@ SavedSearch ReadSavedSearch(CheckpointReader& checkpoint) {
   read(saved.bounds.lower, record.lower_bounds());
   read(saved.bounds.upper, record.upper_bounds());
   read(saved.frozen_values, record.frozen_values());
+  if (checkpoint.content() == pb::HeaderRecord::WEIGHTLESS) return saved;
   // A search has its mean, its best candidate, and a result for each member.
   const pb::Config& config = saved.settings.message;
   const auto copy = static_cast<double>(sizeof(float) * saved.layout.size());

@@ -30,7 +30,7 @@ std::int64_t Quorum(const pb::Config& config, std::int64_t asked) {
 StopReason CheckStopRules(const pb::Config& config, std::int64_t evaluations, const Report& report,
                           Streaks streaks) {
   const pb::StopConfig& stop = config.stop();
-  const bool on_tests = JudgedOnTests(config);
+  const bool on_tests = TargetIsForTests(config);
   const double judged = on_tests ? report.test_mean : report.best_ever;
   const bool feasible = (on_tests ? report.test_violation : report.violation) == 0;
   if (stop.has_target() && feasible &&

@@ -26,15 +26,24 @@ class Team {
   template <class Body>
   static auto Together(const Ranks& ranks, Body body) {
     Team team(ranks);
-    try {
+    return team.Guard([&] {
       auto result = body(team);
       team.Meet({});
       return result;
+    });
+  }
+
+  // Runs body(). If it throws, the other ranks throw at their next exchange.
+  template <class Body>
+  auto Guard(Body body) {
+    try {
+      return body();
     } catch (...) {
-      team.Abandon(std::current_exception());
+      Abandon(std::current_exception());
       throw;
     }
   }
+  void Abandon(const std::exception_ptr& error);
 
   std::size_t rank() const { return rank_; }
   std::size_t size() const { return seats_.size(); }
@@ -90,7 +99,6 @@ class Team {
   };
 
   void Meet(const Seat& mine, std::string_view message = {});
-  void Abandon(const std::exception_ptr& error);
 
   Ranks transport_;
   std::size_t rank_;

@@ -22,5 +22,6 @@
 #include "saltus/ticket.h"
 #include "saltus/train.h"
 #include "saltus/view.h"
+#include "saltus/weightless.h"
 
 #endif  // SALTUS_SALTUS_H_

@@ -77,7 +77,7 @@ RunFolder::RunFolder(const Launch& launch, Stepper& stepper)
 void RunFolder::RefuseAnyRun() const {
   std::vector<fs::path> signs = ListCheckpoints(path());
   for (const std::string_view name : {kConfigFile, kMetricsFile, kWeightsFile, kBestFile,
-                                      kVariablesFile, kJournalFile, kEvaluationsFile})
+                                      kVariablesFile, kJournalFile, kEvaluationsFile, kMeritsFile})
     signs.push_back(path() / name);
   for (const fs::path& sign : signs) {
     if (!fs::exists(sign)) continue;

@@ -49,13 +49,13 @@ std::optional<StoredConfig> ShareStoredConfig(const RunOptions& options, Team& t
                       team.ShareBytes(stored ? stored->source : "").front()};
 }
 
-Settings Settle(const Config& given, Use use, std::size_t dimension,
-                const std::optional<StoredConfig>& stored) {
-  if (!stored) return Complete(Settings::Of(given), use, dimension);
+Settings Settle(const Config& given, const std::optional<StoredConfig>& stored,
+                FunctionRef<Settings(Settings)> complete) {
+  if (!stored) return complete(Settings::Of(given));
   Settings settings =
       InheritForRun(Settings::Of(stored->config).message, stored->source, Settings::Of(given));
   try {
-    return Complete(std::move(settings), use, dimension);
+    return complete(std::move(settings));
   } catch (const std::invalid_argument& error) {
     Refuse("{} (what the config leaves out comes from {})", error.what(), stored->source);
   }
@@ -65,7 +65,12 @@ Settings Settle(const Config& given, Use use, std::size_t dimension,
 
 Launch::Launch(const Config& given, Use use, const RunOptions& run_options, Team& run_team,
                std::size_t dimension)
-    : Launch(Settle(given, use, dimension, ShareStoredConfig(run_options, run_team)), run_options,
+    : Launch(given, run_options, run_team,
+             [&](Settings settings) { return Complete(std::move(settings), use, dimension); }) {}
+
+Launch::Launch(const Config& given, const RunOptions& run_options, Team& run_team,
+               FunctionRef<Settings(Settings)> complete)
+    : Launch(Settle(given, ShareStoredConfig(run_options, run_team), complete), run_options,
              run_team) {}
 
 Launch::Launch(Settings complete, const RunOptions& run_options, Team& run_team)

@@ -16,6 +16,9 @@ struct Launch {
   // Refuses bad options, and ranks whose configs differ. `dimension` is as for Complete.
   Launch(const Config& given, Use use, const RunOptions& run_options, Team& run_team,
          std::size_t dimension = 0);
+  // The same, with the caller's own way to complete it.
+  Launch(const Config& given, const RunOptions& run_options, Team& run_team,
+         FunctionRef<Settings(Settings)> complete);
   // The same for a config that is complete.
   Launch(Settings complete, const RunOptions& run_options, Team& run_team);
 
