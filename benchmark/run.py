@@ -18,6 +18,7 @@ from growth import growth
 from many_variables import defaults, limited
 from measure import Measurement
 from mixint import mixint
+from modules import gpu, language, language_learning, module, module_memory
 from noise import noise
 from paths import paths
 from ranks import slowed_ranks
@@ -81,6 +82,11 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         choices,
         prior,
         factors,
+        language,
+        module,
+        module_memory,
+        language_learning,
+        gpu,
     )
 } | LEARNERS
 

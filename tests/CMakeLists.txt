@@ -66,6 +66,12 @@ if(Python_EXECUTABLE)
   saltus_add_pytest(cli/test_report_in_browser.py slow)
 endif()
 if(TARGET saltus_python)
+  # `scripts/test -L torch` installs this environment, which takes several GB.
+  add_test(NAME modules COMMAND ${PROJECT_BINARY_DIR}/torch-venv/bin/python -m pytest -q
+    ${CMAKE_CURRENT_SOURCE_DIR}/modules)
+  set_tests_properties(modules PROPERTIES LABELS "torch;plain;native" TIMEOUT 1800 ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache")
+
   # The robots again, on the MuJoCo that Gymnasium uses here, so that the two can be compared.
   execute_process(
     COMMAND ${Python_EXECUTABLE} -c "import sysconfig; print(sysconfig.get_path('platlib'))"

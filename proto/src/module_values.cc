@@ -22,7 +22,7 @@ double ToDigits(double value, int digits) {
   return value;
 }
 
-// docs/torch.md has the measurements behind these shares.
+// These shares give about the settings of demo/python/language_model.py for its model.
 std::string DefaultForLargeModule(pb::Config& config, double typical_size) {
   constexpr double kSigmaShare = 0.05;
   constexpr double kRateShare = 0.1;
@@ -63,6 +63,8 @@ void ForEachBlock(const pb::OptimizerConfig& optimizer, const std::string& path,
 
 std::string DefaultForModule(Settings& settings, const ModuleFacts& facts) {
   pb::Config& config = settings.message;
+  settings.RejectIf(config.task().ByteSizeLong() > 0 && !config.task().has_module(), "task",
+                    "can hold only `module` here, because your own code scores the members");
   DefaultTests(settings, facts);
   RequireFactoredStrategy(settings);
   if (config.optimizer().rule_case() == pb::OptimizerConfig::RULE_NOT_SET)

@@ -311,8 +311,8 @@ def test_members_may_have_different_inputs():
 def test_the_check_catches_a_layer_that_is_wrong(monkeypatch, caplog):
     from saltus.torch import _products
 
-    right = _products.linear
-    monkeypatch.setattr(_products, "linear", lambda x, matrix, bias: right(x, matrix, None))
+    right = _products.Linear.__call__
+    monkeypatch.setattr(_products.Linear, "__call__", lambda self, x, bias: right(self, x, None))
     error, shared = error_of(*BATCHED["linear"])
     assert error < 1e-9
     assert shared == 1

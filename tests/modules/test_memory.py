@@ -12,6 +12,8 @@ def peak_bytes(action):
     with profile(profile_memory=True) as record:
         action()
     events = [one for one in record.profiler.kineto_results.events() if one.name() == "[memory]"]
+    place = torch.get_default_device().type
+    events = [one for one in events if one.device_type().name.lower() == place]
     events.sort(key=lambda one: one.start_ns())
     sizes = torch.tensor([one.nbytes() for one in events], device="cpu")
     return int(sizes.cumsum(0).max())

@@ -15,9 +15,10 @@ RULES = [
     "sgd { momentum: 0.8 nesterov: true } weight_decay: 0.3 decay_mode: L2",
     "sgd {} weight_decay: 0.3 loss_scale: 2 clip { max_norm: 0.5 name: '0.*' }",
     "sgd {} schedule { warmup: 3 kind: COSINE steps: 15 }",
-    "sgd {} parameter { name: '0.weight' frozen: true } parameter { name: '*.bias' learning_rate: 0 }",
+    "sgd {} parameter { name: '0.w*' frozen: true } parameter { name: '*.bias' learning_rate: 0 }",
     "adam {}",
-    "adam { bias_correction: false } weight_decay: 0.3 parameter { name: '2.*' adam { beta1: 0.5 } }",
+    "adam { bias_correction: false } weight_decay: 0.3",
+    "adam {} parameter { name: '2.*' adam { beta1: 0.5 } }",
     "adamax {} clip { max_norm: 0.5 }",
     "lamb {} weight_decay: 0.1",
     "lamb { max_weight_norm: 0.5 }",
@@ -97,7 +98,8 @@ def test_decay_toward_the_start_takes_back_its_share_of_the_way():
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_a_master_adds_up_steps_that_half_precision_would_lose(dtype):
-    config = "optimizer { learning_rate: 1e-4 weight_decay: 1 } stop { generations: 200 flat_generations: 0 }"
+    config = """optimizer { learning_rate: 1e-4 weight_decay: 1 }
+        stop { generations: 200 flat_generations: 0 }"""
     model = Custom(None, w=nn.Parameter(torch.ones(3, 4, dtype=dtype)))
     saltus.torch.maximize(model, flat, config)
     assert model.w.dtype == dtype
@@ -154,6 +156,6 @@ def test_a_large_model_gets_steps_that_suit_its_weights(caplog):
     model = nn.Linear(1100, 1000, bias=False)
     nn.init.normal_(model.weight, std=0.02)
     with saltus.torch.Trainer(model) as trainer:
-        assert trainer.report.sigma == 0.001
-        assert "learning_rate: 1e-06" in str(trainer.config)
+        assert trainer.report().sigma == 0.001
+        assert "learning_rate: 1e-06" in str(trainer.config())
     assert "to suit a large model" in caplog.text

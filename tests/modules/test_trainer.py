@@ -24,7 +24,7 @@ def trained(wrap=lambda reward: reward, dtype=torch.float32, **options):
 def test_a_loop_of_ones_own_is_the_same_run():
     model = perceptron()
     with saltus.torch.Trainer(model, SHORT, batch=4) as trainer:
-        while not trainer.stopped:
+        while not trainer.stopped():
             for members in reversed(list(trainer.ask())):
                 with members:
                     rewards = regression(model)(members)

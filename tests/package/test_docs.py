@@ -49,7 +49,8 @@ def test_command_samples_run():
 def test_python_samples_run():
     assert samples("python")
     for sample in samples("python"):
-        run(sys.executable, "-c", sample)
+        if "import saltus.torch" not in sample:  # tests/modules runs those.
+            run(sys.executable, "-c", sample)
 
 
 def test_cpp_samples_build_and_run(prefix):

@@ -94,7 +94,7 @@ def test_only_the_tables_and_a_strategys_own_files_ask_which_strategy_it_is():
             asks = rf"\b(has_|mutable_|clear_)?{name}\(|\bk?{camel}(Config)?\b(?!::({shaping}))"
             assert not re.search(asks, code(path)), f"{path} asks for {name}"
             assert f'"{name}"' not in SOURCES[path], f"{path} names {name}"
-    for path in (ROOT / "python/saltus").glob("*.py"):
+    for path in (ROOT / "python/saltus").rglob("*.py"):
         assert not re.search(rf"[\"']({'|'.join(STRATEGY_NAMES)})\b", path.read_text()), path
 
 

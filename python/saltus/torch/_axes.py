@@ -20,7 +20,8 @@ def split(tensor: Tensor, axis: int | None, count: int) -> Tensor:
     """A view with the members along a new first dimension."""
     if axis is None:
         return tensor.expand(count, *tensor.shape)
-    apart = tensor.unflatten(axis, (count, tensor.shape[axis] // count))
+    shape = tuple(tensor.shape)
+    apart = tensor.view(*shape[:axis], count, shape[axis] // count, *shape[axis + 1 :])
     return apart.movedim(axis, 0) if axis else apart
 
 
@@ -57,7 +58,7 @@ def repeats(tensor: Tensor, axis: int, count: int) -> bool:
     if not tensor.is_floating_point():
         return bool((parts == parts[:1]).all())
     rounding = min(100 * torch.finfo(tensor.dtype).eps, 1e-3) * length(parts[0])
-    return distance(parts, parts[:1]) <= rounding * count**0.5
+    return bool(distance(parts, parts[:1]) <= rounding * count**0.5)
 
 
 def counts_up(tensor: Tensor) -> bool:

@@ -13,16 +13,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from saltus.torch._axes import Axes, Guess, counts_up, distance, divides, length, repeats, split
 from saltus.torch._batch import Batch
-from saltus.torch._module import BLOCK, span_of
-from saltus.torch._probe import Probe, gpus_of, is_dense
+from saltus.torch._module import BLOCK
 from saltus.torch._noise import Noise, Uniform
-from saltus.torch._operations import matrix_in, with_real_values, writes_in_place
-from saltus.torch._values import Factored, Refused, Unbatchable, Varied, functions
+from saltus.torch._probe import Probe, gpus_of, is_dense
+from saltus.torch._values import Refused, Unbatchable, Varied
 from saltus.torch._weights import Weight
 
 Function = Callable[..., Any]

@@ -64,7 +64,7 @@ def run(
         raise ValueError(f"the reward must be callable, not {reward!r}")
     options.setdefault("progress", None)
     with Trainer(model, config, **options, _maximize=maximize) as trainer:
-        while not trainer.stopped:
+        while not trainer.stopped():
             trainer.step(reward)
         return trainer.finish()
 

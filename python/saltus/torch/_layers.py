@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from saltus.torch import _products
+from saltus.torch._axes import split
 from saltus.torch._operations import matrix_in
 from saltus.torch._values import Factored, Matrix, Varied, functions
 from saltus.torch._weights import Weight
@@ -35,7 +36,8 @@ def aligned(batch: "Batch", tensor: Tensor, dimensions: int, trailing: int = 0) 
     values = values[(..., *[None] * trailing)] if trailing else values
     if not isinstance(tensor, Varied):
         return values
-    return values[(slice(None), *[None] * (dimensions - values.ndim))]
+    count, *shape = values.shape
+    return values.view(count, *[1] * (dimensions - values.ndim), *shape)
 
 
 def product(batch: "Batch", x: Tensor, matrix: Factored, bias: Tensor | None = None) -> Any:
@@ -43,10 +45,13 @@ def product(batch: "Batch", x: Tensor, matrix: Factored, bias: Tensor | None = N
         return NotImplemented
     origin = matrix.origin
     batch.used.add(origin)
+    multiply, place = _products.Linear.of(matrix), (origin.index, "product")
     if isinstance(x, Varied):
         batch.used.add(x.varied.origin)
-    apart, axis = batch.apart((origin.index, "product"), x, features=1)
-    return batch.together(origin, _products.linear(apart, matrix, stacked(batch, bias)), axis)
+    elif batch.axis(place, x, features=1) == 0:
+        return multiply(x, stacked(batch, bias))
+    apart, axis = batch.apart(place, x, features=1)
+    return batch.together(origin, multiply(apart, stacked(batch, bias)), axis)
 
 
 def linear(
@@ -264,7 +269,7 @@ def elementwise(
     axis = batch.axis((origin.index, "elementwise"), plain)
     if axis is None or (axis - plain.ndim + own.ndim >= 0 and own.shape[axis - plain.ndim] != 1):
         return NotImplemented
-    apart, _ = batch.apart((origin.index, "elementwise"), plain, features=0)
+    apart = split(plain, axis, batch.count)
     values = aligned(batch, varied, apart.ndim)
     operands = (values, apart) if varied is args[0] else (apart, values)
     return batch.together(origin, func(*operands, **kwargs), axis)

@@ -46,9 +46,12 @@ class Noise:
         pairs = self._scaled(weight, slice(0, self.draws)).to(weight.mean.dtype)
         return self._keep(weight, weight.factors(pairs), pairs.nbytes)
 
+    def keeps(self, weight: Weight) -> bool:
+        return weight in self._kept
+
     def factors_in_runs(self, weight: Weight) -> Iterator[tuple[slice, tuple[Tensor, ...]]]:
         """The same for a few draws at a time, if all of them would not fit."""
-        if weight in self._kept or weight.draw_bytes * self.draws <= self._room:
+        if self.keeps(weight) or weight.draw_bytes * self.draws <= self._room:
             yield slice(0, self.draws), self.factors(weight)
             return
         for run in weight.runs(self.draws, self.limit // 8):

@@ -35,6 +35,11 @@ class Probe(TorchDispatchMode):  # type: ignore[misc]
         for weight in weights:
             self._by_storage.setdefault(weight.mean.untyped_storage().data_ptr(), []).append(weight)
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Otherwise torch imports its compiler, which takes over a second."""
+        return False
+
     def __torch_dispatch__(
         self,
         func: Function,
@@ -57,7 +62,7 @@ class Probe(TorchDispatchMode):  # type: ignore[misc]
         return result
 
     def note(self, tensor: Tensor, axis: int | None) -> None:
-        """A plain tensor meets a trained one. Rows chosen by value may line up now, but not later."""
+        """For a plain operand. Rows that were chosen by value may line up now, but not later."""
         if tensor in self._routed:
             raise Unbatchable("the rows were chosen by their values, as in a mixture of experts")
         self.axis = axis
@@ -83,7 +88,7 @@ class Probe(TorchDispatchMode):  # type: ignore[misc]
             self.witness = result, self.axis
         return result
 
-    def _weight_in(self, tensor: object) -> Weight | None:
+    def _weight_in(self, tensor: Any) -> Weight | None:
         if isinstance(tensor, Varied):
             return tensor.varied.origin
         if type(tensor) not in (Tensor, nn.Parameter) or not is_dense(tensor):

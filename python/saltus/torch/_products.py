@@ -1,6 +1,6 @@
 """Products with a factored matrix. Each costs one product with the mean, and two thin ones.
 
-Inputs and results have the members along their first dimension.
+Inputs and results have the members in order along their first dimension.
 """
 
 import math
@@ -11,6 +11,8 @@ from torch import Tensor
 
 from saltus.torch._values import Factored
 
+HAND_PRODUCT = 1 << 17
+
 
 def cast_as_autocast(*tensors: Tensor) -> tuple[Tensor, ...]:
     """Autocast does not reach operations that write in place."""
@@ -20,27 +22,55 @@ def cast_as_autocast(*tensors: Tensor) -> tuple[Tensor, ...]:
     return tuple(one.to(torch.get_autocast_dtype(device)) for one in tensors)
 
 
-def linear(x: Tensor, matrix: Factored, bias: Tensor | None) -> Tensor:
-    """x W^T + bias, where the bias has the shape [members, outputs] or [outputs]."""
-    noise = matrix.batch.noise
-    x, mean, a, b = cast_as_autocast(x, matrix.like, *matrix.factors())
-    (outputs, inputs), draws, rank = mean.shape, noise.draws, a.shape[1]
-    sides, rows = len(noise.signs), math.prod(x.shape[1:-1])
-    flat = x.reshape(draws, sides * rows, x.shape[-1])
-    thin = torch.bmm(b, flat.mT).view(draws, rank, sides, rows).mul_(noise.signs_like(x))
-    if rank > 1:
-        result = torch.bmm(thin.flatten(2).mT, a).view(draws, sides, rows, outputs)
-    else:
-        thin, a = thin.view(draws, sides, rows, 1), a.unsqueeze(1)
-    if bias is None:
-        result = result if rank > 1 else thin * a
-    else:
-        bias = (bias.view(draws, sides, 1, outputs) if bias.ndim > 1 else bias).to(x.dtype)
-        result = result.add_(bias) if rank > 1 else torch.addcmul(bias, thin, a)
-    # The large term comes last, so that a half-precision sum is rounded only once.
-    result = result.contiguous().view(draws * sides * rows, outputs)
-    result.addmm_(flat.view(-1, inputs) if flat.is_contiguous() else flat.flatten(0, 1), mean.T)
-    return result.view(*x.shape[:-1], outputs)
+class Linear:
+    """A matrix's operands in the shapes that its product needs, since every view costs time."""
+
+    def __init__(self, matrix: Factored) -> None:
+        self.noise = noise = matrix.batch.noise
+        mean, a, b = cast_as_autocast(matrix.like, *matrix.factors())
+        self.draws, self.sides, self.rank = noise.draws, len(noise.signs), a.shape[1]
+        self.outputs, self.device_type = len(mean), mean.device.type
+        self.transposed = mean.T
+        self.a, self.b = a if self.rank > 1 else a.unsqueeze(1), b
+        self.b_row = b.unsqueeze(1)
+        self.signs = noise.signs_like(mean)[..., None]
+        # In half precision the CPU takes longer to set up a small product than to compute it.
+        self.by_hand = HAND_PRODUCT if mean.is_cpu and mean.element_size() == 2 else 0
+
+    @staticmethod
+    def of(matrix: Factored) -> "Linear":
+        noise, kept = matrix.batch.noise, matrix.prepared
+        if kept is None or kept.noise is not noise or torch.is_autocast_enabled(kept.device_type):
+            kept = Linear(matrix)
+            if noise.keeps(matrix.origin) and not torch.is_autocast_enabled(kept.device_type):
+                matrix.prepared = kept
+        return kept  # type: ignore[no-any-return]
+
+    def __call__(self, x: Tensor, bias: Tensor | None) -> Tensor:
+        """x W^T + bias, where the bias has the shape [members, outputs] or [outputs]."""
+        if torch.is_autocast_enabled(self.device_type):
+            (x,) = cast_as_autocast(x)
+        *leading, inputs = x.shape
+        draws, sides, total = self.draws, self.sides, math.prod(leading)
+        rows = total // (draws * sides)
+        flat = x.reshape(total, inputs)
+        if self.rank == 1 and total * inputs <= self.by_hand:
+            thin = (flat.view(draws, sides, rows, inputs) * self.b_row).sum(-1, True)
+        else:
+            # With b on the left, the CPU's kernel is up to ten times as fast.
+            thin = torch.bmm(self.b, flat.view(draws, sides * rows, inputs).mT)
+            thin = (thin if self.rank == 1 else thin.mT).view(draws, sides, rows, self.rank)
+        thin.mul_(self.signs)
+        if bias is not None:
+            bias = (bias.view(draws, sides, 1, -1) if bias.ndim > 1 else bias).to(x.dtype)
+        if self.rank == 1:
+            result = thin * self.a if bias is None else torch.addcmul(bias, thin, self.a)
+        else:
+            result = torch.bmm(thin.flatten(1, 2), self.a).view(draws, sides, rows, self.outputs)
+            result = result if bias is None else result.add_(bias)
+        # The large term comes last, so that a half-precision sum is rounded only once.
+        result = result.reshape(total, self.outputs).addmm_(flat, self.transposed)
+        return result.view(*leading, self.outputs)
 
 
 def rows_at(ids: Tensor, matrix: Factored) -> Tensor:
@@ -59,7 +89,7 @@ def rows_at(ids: Tensor, matrix: Factored) -> Tensor:
 def convolution(
     x: Tensor, kernel: Factored, groups: int, convolve: Callable[[Tensor, Tensor, int], Tensor]
 ) -> Tensor:
-    """`convolve` takes the input, the kernel and the number of groups. b acts as one more kernel."""
+    """`convolve` takes the input, the kernel and the number of groups."""
     noise = kernel.batch.noise
     x, mean, a, b = cast_as_autocast(x, kernel.like, *kernel.factors())
     draws, rank, sides = noise.draws, a.shape[1], len(noise.signs)

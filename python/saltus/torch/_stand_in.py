@@ -13,8 +13,8 @@ from torch.utils._pytree import tree_leaves
 from saltus.torch._axes import Axes, counts_up, divides, repeats
 from saltus.torch._batch import Batch
 from saltus.torch._checks import Call, Checker
-from saltus.torch._probe import gpus_of, is_dense
 from saltus.torch._noise import Noise
+from saltus.torch._probe import gpus_of, is_dense
 from saltus.torch._values import Matrix, Trained, Unbatchable, Whole
 from saltus.torch._weights import Weight
 
@@ -29,6 +29,7 @@ class StandIn:
         self.checks_every_call = False
         self.repeated_rows: set[int] = set()
         self.batch: Batch | None = None
+        self.caller: int | None = None  # The thread that is inside a module.
         trained = {id(weight.parameter) for weight in weights}
         self._modules = {
             name or "the model": module
@@ -37,7 +38,7 @@ class StandIn:
         }
         self._gpus = gpus_of(weights)
         self._confirmed: dict[Hashable, Axes] = {}
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
 
     @contextmanager
     def for_members(self, noise: Noise, seed: int) -> Iterator[None]:
@@ -89,25 +90,26 @@ class StandIn:
             generator.manual_seed(seed)
 
     def call(self, forward: "Forward", args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """An outermost call of a module. Threads take turns."""
         batch = self.batch
+        if batch is None:
+            return forward.__wrapped__(*args, **kwargs)
+        kind = forward.name, batch.count > 1, *map(kind_of, (*args, *kwargs.values())), *kwargs
         with self._lock:
-            if batch is None or batch.axes is not None:
-                return forward.__wrapped__(*args, **kwargs)
-            kind = forward.name, batch.count > 1, *map(kind_of, (*args, *kwargs.values())), *kwargs
-            if kind not in self._confirmed or self.checks_every_call:
-                call = Call(forward.name, forward.module, forward.__wrapped__, args, kwargs)
-                try:
+            try:
+                self.caller = threading.get_ident()
+                if kind not in self._confirmed or self.checks_every_call:
+                    call = Call(forward.name, forward.module, forward.__wrapped__, args, kwargs)
                     self._find_rows(call, batch.count)
                     checker = Checker(batch, self.weights, call)
                     self._confirmed[kind] = checker.confirmed(self._confirmed.get(kind, {}))
-                except Unbatchable as error:
-                    batch.failure = error
-                    raise
-            batch.axes = self._confirmed[kind]
-            try:
+                batch.axes = self._confirmed[kind]
                 return forward.__wrapped__(*args, **kwargs)
+            except Unbatchable as error:
+                batch.failure = error
+                raise
             finally:
-                batch.axes = None
+                batch.axes = self.caller = None
 
     def _find_rows(self, call: Call, count: int) -> None:
         leaves = tree_leaves((call.args, call.kwargs))
@@ -152,6 +154,8 @@ class Forward:
         self.__wrapped__: Callable[..., Any] = module.forward
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if self.stand_in.caller == threading.get_ident():
+            return self.__wrapped__(*args, **kwargs)
         return self.stand_in.call(self, args, kwargs)
 
     def __getattr__(self, name: str) -> Any:
@@ -165,7 +169,7 @@ def kind_of(argument: object) -> Hashable:
     """What decides an argument's path through a module, as a rule."""
     if isinstance(argument, Tensor):
         return argument.dtype, *[size == 1 for size in argument.shape]
-    return argument if isinstance(argument, bool) else type(argument)
+    return argument if isinstance(argument, bool) else type(argument).__name__
 
 
 def keep_to_plain_paths(stack: ExitStack) -> None:

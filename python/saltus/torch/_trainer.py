@@ -116,18 +116,15 @@ class Trainer:
             self._first_generation = self._search.report().generation
             self._stack: ExitStack | None = stack.pop_all()
 
-    @property
     def config(self) -> Config:
         """With every default filled in."""
         config = Config()
         config._core = self._plan.config()
         return config
 
-    @property
     def report(self) -> Report:
         return report_of(self._search.report())
 
-    @property
     def stopped(self) -> bool:
         """Whether a stop rule or the callback has ended the run."""
         return self._search.stopped
@@ -197,7 +194,7 @@ class Trainer:
         except BaseException as error:
             self._close(error)
             raise
-        return self.report
+        return self.report()
 
     def finish(self) -> Result:
         """Saves the run, and releases its folder."""
@@ -205,8 +202,9 @@ class Trainer:
             self._require_running()
             summary = self._search.finish()
             self._close(None)
-            tests = {"test_fitness": summary.test_fitness, "test_std": summary.test_std}
-            self._result = Result(**figures_of(summary), **tests)
+            self._result = Result(
+                **figures_of(summary), test_fitness=summary.test_fitness, test_std=summary.test_std
+            )
         return self._result
 
     def __enter__(self) -> "Trainer":
@@ -274,7 +272,7 @@ class Trainer:
         stack, self._stack = self._stack, None
         if stack is not None:
             self._stand_in.restore()
-            stack.__exit__(error and type(error), error, None)
+            stack.__exit__(None if error is None else type(error), error, None)
 
     def _require_running(self) -> None:
         if self._stack is None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from saltus.torch._batch import Batch
 
 Factors = tuple[Tensor, ...]
+ALL = slice(None)
 
 
 class Unbatchable(Exception):
@@ -85,6 +86,7 @@ class Factored(Value):
     ) -> None:
         super().__init__(batch, origin, like)
         self.select = select
+        self.prepared: Any = None  # For the next product.
 
     def factors(self) -> Factors:
         return self.select(*self.batch.noise.factors(self.origin))
@@ -95,7 +97,7 @@ class Factored(Value):
     def transposed(self) -> "Factored":
         return self.view(self.like.T, lambda a, b: (b, a))
 
-    def sliced(self, rows: slice, columns: slice = slice(None)) -> "Factored":
+    def sliced(self, rows: slice, columns: slice = ALL) -> "Factored":
         return self.view(self.like[rows, columns], lambda a, b: (a[..., rows], b[..., columns]))
 
     def stacked(self) -> Tensor:
@@ -121,7 +123,7 @@ def require_small(value: Value) -> None:
 
 def functions(*names: str) -> list[Callable[..., Any]]:
     """What torch passes to __torch_function__ for these functions, methods and properties."""
-    found = [getattr(home, name, None) for name in names for home in (torch, Tensor)]
+    found: list[Any] = [getattr(home, name, None) for name in names for home in (torch, Tensor)]
     return [
         one if callable(one) else one.__get__
         for one in found

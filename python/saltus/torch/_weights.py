@@ -44,7 +44,7 @@ class Weight:
             pin_memory=device.type == "cuda",
         )
         self._plan.draw(generation, self.index, first, normals.numpy())
-        return normals.to(device, non_blocking=device.type == "cuda").to(self.master.dtype)
+        return normals.to(device, self.master.dtype, non_blocking=device.type == "cuda")
 
     def factors(self, pairs: Tensor) -> tuple[Tensor, Tensor]:
         """Views of a and b in what `draw` gave. A vector's a is empty."""

@@ -10,7 +10,7 @@
 #include "core/src/engine/saved_search.h"
 #include "run/src/weightless/steps.h"
 
-// What a search without weights keeps in its folder. docs/checkpoints.md gives the formats.
+// What a search without weights keeps in its folder. docs/files.md gives the formats.
 namespace saltus::internal {
 
 // A checkpoint of such a search, read up to the ledger's section.
