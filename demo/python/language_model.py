@@ -16,7 +16,9 @@ import saltus.torch
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WORDS = {
     "Name": """Anna Peter Maria John Laura David Sarah Tom Emma Paul Alice Mark Julia Ben Kate Sam
-        Lucy James Helen Frank Clara George Nina Oliver""",
+        Lucy James Helen Frank Clara George Nina Oliver Susan Henry Grace Jack Rachel Adam Linda
+        Simon Emily Daniel Nancy Eric Sophie Martin Karen Luke Olivia Robert Amy Steve Lisa Kevin
+        Hannah Carl Jane Max Diana Brian Molly Victor Ruth Alan""",
     "Item": """book lamp hat chair pen clock bag coat ring knife map ball cup bike phone table
         shirt camera guitar basket mirror ticket watch candle""",
     "City": """Paris Rome London Berlin Tokyo Madrid Boston Vienna Moscow Chicago Dublin Sydney

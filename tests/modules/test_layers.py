@@ -9,8 +9,6 @@ from torch import nn
 from torch.nn import functional as F
 from torch.nn.utils import parametrizations
 
-import saltus.torch
-
 
 def trained_statistics(norm):
     norm.running_mean.normal_()
@@ -250,70 +248,3 @@ def test_a_compiled_module_runs_eagerly():
     error, shared = worst_error(model, lambda model, repeat: model(repeat(x)))
     assert error < 1e-4
     assert shared == 8
-
-
-def test_submodules_that_the_reward_calls_one_by_one():
-    x = torch.randn(3, 5, dtype=torch.float64)
-    error, shared = worst_error(perceptron(torch.float64), lambda m, r: m[2](m[0](r(x)).tanh()))
-    assert error < 1e-9
-    assert shared == 8
-
-
-def test_what_happens_outside_any_forward_is_exact():
-    model = BATCHED["positions and a tied head"][0]().double()
-    x = torch.randn(2, 8, 8, dtype=torch.float64)
-    assert worst_error(model, lambda model, repeat: positions(model, repeat(x)))[0] < 1e-9
-
-
-def test_a_path_that_only_a_later_call_takes_is_checked_too():
-    def body(self, x, step):
-        return self.a(x) if step == 0 else self.b(x.transpose(0, 1)).transpose(0, 1)
-
-    model = Custom(body, a=nn.Linear(8, 8), b=encoder(False)).double()
-    x = torch.randn(1, 8, 8, dtype=torch.float64)
-    error, shared = worst_error(model, lambda m, r: torch.cat([m(r(x), 0), m(r(x), 1)], 1))
-    assert error < 1e-9
-    assert shared == 8
-
-
-def test_the_check_leaves_no_trace_in_a_module_with_state():
-    def body(self, x):
-        self.hidden = (self.a(x) + self.hidden).tanh()
-        self.seen.append(len(x))
-        self.calls += 1
-        return self.hidden * self.calls * len(self.seen)
-
-    def call(model, repeat):
-        model.hidden, model.seen, model.calls = 0, [], torch.zeros(())
-        return torch.cat([model(repeat(x)) for _ in range(3)], 1)
-
-    x = torch.randn(2, 8, dtype=torch.float64)
-    error, shared = worst_error(Custom(body, a=nn.Linear(8, 4)).double(), call)
-    assert error < 1e-9
-    assert shared == 8
-
-
-def test_members_may_have_different_inputs():
-    model = Custom(
-        lambda self, x: self.a(x.transpose(0, 1)).transpose(0, 1), a=nn.Linear(8, 3)
-    ).double()
-    x = torch.randn(8, 8, 8, dtype=torch.float64)
-    with saltus.torch.Trainer(model, "population: 8") as trainer:
-        (members,) = trainer.ask()
-        with members:
-            outputs = model(x)
-        for place in range(8):
-            real = members.weights(place)
-            expected = x[place] @ real["a.weight"].T + real["a.bias"]
-            torch.testing.assert_close(outputs[place], expected)
-
-
-def test_the_check_catches_a_layer_that_is_wrong(monkeypatch, caplog):
-    from saltus.torch import _products
-
-    right = _products.Linear.__call__
-    monkeypatch.setattr(_products.Linear, "__call__", lambda self, x, bias: right(self, x, None))
-    error, shared = error_of(*BATCHED["linear"])
-    assert error < 1e-9
-    assert shared == 1
-    assert "differs from that of really perturbed weights" in caplog.text

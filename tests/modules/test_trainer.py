@@ -1,7 +1,9 @@
 """A loop of one's own, what a reward may return, and the messages for mistakes."""
 
 import copy
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -105,6 +107,7 @@ def test_repeat():
     assert repeated["a"].tolist() == [[1], [2], [1], [2]]
     assert repeated["b"].tolist() == [3, 4, 3, 4]
     assert repeated["c"] == ["x", "y", "x", "y"]
+    assert members.repeat((given["a"], given["b"]))[1].tolist() == [3, 4, 3, 4]
     with pytest.raises(ValueError, match="and not a str"):
         members.repeat("a prompt")
 
@@ -193,6 +196,13 @@ REFUSED = {
     "w reaches aten.mm.default where Saltus cannot perturb it": with_an_old_view,
     "clamp_ changes w inside": lambda: Custom(lambda s, x: x @ s.w.data.clamp_(0, 1), w=(5, 3)),
     "w cannot be copied": lambda: Custom(lambda self, x: x @ copy.deepcopy(self.w), w=(5, 3)),
+    "a.weight cannot be copied": lambda: Custom(
+        lambda self, x: copy.deepcopy(self.state_dict()), a=nn.Linear(5, 3)
+    ),
+    "data_ptr reads the memory of w": lambda: Custom(lambda s, x: s.w.data_ptr(), w=(5, 3)),
+    "its dropout would hide": lambda: Custom(
+        lambda self, x: nn.functional.dropout(x @ self.w, 0.5, self.training), w=(5, 3)
+    ),
     "computed from w is used after": lambda: Custom(with_a_cache, w=(5, 3)),
     "share memory but are two Parameters": sharing_memory,
     "the model is TorchScript": lambda: torch.jit._script.script(perceptron()),
@@ -245,12 +255,45 @@ def test_the_modules_own_error_reaches_the_caller(caplog):
     assert caplog.messages == []
 
 
-def test_weights_that_change_behind_the_runs_back_are_refused():
+@pytest.mark.parametrize("change", [nn.init.zeros_, lambda weight: weight.data.clamp_(-0.1, 0.1)])
+def test_weights_that_change_behind_the_logs_back_are_refused(change):
     model = perceptron()
     with pytest.raises(ValueError, match=r"0\.weight was changed or moved"):
         saltus.torch.maximize(
-            model, regression(model), callback=lambda _: nn.init.zeros_(model[0].weight)
+            model, regression(model), callback=lambda _: change(model[0].weight), out="run"
         )
+
+
+def test_a_buffer_that_the_log_cannot_restore_is_mentioned(caplog):
+    model = perceptron()
+    model.register_buffer("seen", torch.zeros(()))
+    saltus.torch.maximize(
+        model, regression(model), SHORT, callback=lambda _: model.seen.add_(1), out="run"
+    )
+    assert len(caplog.messages) == 1
+    assert "the buffer seen changed" in caplog.text
+
+
+def test_a_trainer_that_is_dropped_frees_its_model_and_its_folder():
+    model = perceptron()
+    model.trainer = saltus.torch.Trainer(model, SHORT, test=lambda _, m=model: 1, out="run")
+    model.trainer.step(regression(model))
+    alive = weakref.ref(model)
+    del model
+    gc.collect()
+    assert alive() is None
+    assert_same(trained(out="run", resume=True), trained())
+
+
+def test_a_loop_of_ones_own_may_choose_among_heads():
+    heads = nn.ModuleList(nn.Linear(5, 1) for _ in range(2))
+    model = Custom(lambda self, x, head: self.heads[head](x), heads=heads)
+    with saltus.torch.Trainer(model, SHORT) as trainer:
+        (members,) = trainer.ask()
+        with members:
+            outputs = [model(members.repeat(torch.zeros(1, 5)), head) for head in range(2)]
+        for head, output in enumerate(outputs):
+            assert torch.equal(output[3], members.weights(3)[f"heads.{head}.bias"])
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

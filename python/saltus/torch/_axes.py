@@ -80,12 +80,14 @@ class Guess:
         self.axis = axis
         self.rows = rows
         self.unit = unit
+        self.unsure = False
 
     def __call__(self, tensor: Tensor, dimensions: int) -> int | None:
         """Only the first `dimensions` are candidates."""
         if isinstance(tensor, nn.Parameter):
             return None
         if found := [axis for axis in range(dimensions) if repeats(tensor, axis, self.count)]:
+            self.unsure |= len(found) > 1 and tensor.is_floating_point() and not tensor.any()
             return min(found, key=lambda axis: (tensor.shape[axis] % self.rows, axis != self.axis))
         fits = self.unit and self.axis < dimensions and divides(self.unit, tensor, self.axis)
         return self.axis if fits and not counts_up(tensor) else None

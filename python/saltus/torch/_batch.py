@@ -27,7 +27,7 @@ class Batch:
         # These two are set during a call of a module, and during its check.
         self.axes: Axes | None = None
         self.probe: Probe | None = None
-        # Set inside an operation that defines its own layout.
+        # Set inside an operation that defines its own layout, and for one member of a check.
         self.fixed_axis: int | None = None
 
     def run(
@@ -64,7 +64,8 @@ class Batch:
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
     ) -> Any:
-        if self.count > 1 and (layer := LAYERS.get(func)) and "out" not in kwargs:
+        layers = self.count > 1 or self.fixed_axis is not None
+        if layers and (layer := LAYERS.get(func)) and "out" not in kwargs:
             result = layer(self, origin, *args, **kwargs)
             if result is not NotImplemented:
                 return result

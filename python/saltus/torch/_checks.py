@@ -1,67 +1,31 @@
 """Checks that a call of a module gives a member what its own weights would.
 
-The call runs twice, on copies of its arguments. In the first pass all members have the last
-member's noise, and every operation is compared with torch's own on really perturbed weights. In
-the second pass each member has its own noise, and the last member's results must not change.
+The call runs several times, on copies of its arguments:
+1. All members have the last member's noise and rows, and every operation is compared with torch's
+   own on really perturbed weights.
+2. Each member has its own noise, and the last member's results must not change.
+3. The first and the last member run alone, and must get what they get in the batch.
 """
 
-import copy
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from torch.utils._pytree import tree_leaves, tree_map_only
+from torch import Tensor
+from torch.utils._pytree import tree_leaves
 
-from saltus.torch._axes import Axes, Guess, counts_up, distance, divides, length, repeats, split
+from saltus.torch._axes import Axes, Guess, distance, divides, length, repeats, split
 from saltus.torch._batch import Batch
-from saltus.torch._module import BLOCK
+from saltus.torch._calls import Call
 from saltus.torch._noise import Noise, Uniform
 from saltus.torch._probe import Probe, gpus_of, is_dense
+from saltus.torch._state import state_kept
 from saltus.torch._values import Refused, Unbatchable, Varied
 from saltus.torch._weights import Weight
 
-Function = Callable[..., Any]
-# The two passes use the same kernels on the same shapes, so they usually agree to the bit.
+# The first two passes use the same kernels on the same shapes, so they usually agree to the bit.
 SHARE_OF_EFFECT = 1e-3
-
-
-@dataclass
-class Call:
-    """A call of a module's forward. Its inputs have `rows` rows along `axis`, or it has none."""
-
-    name: str
-    module: nn.Module
-    forward: Function
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
-    axis: int = 0
-    rows: int = 0
-
-
-@contextmanager
-def state_kept(module: nn.Module) -> Iterator[None]:
-    """Undoes what a pass changes in the attributes and the small buffers of a module."""
-    homes: list[Any] = [vars(one) for one in module.modules()]
-    homes += [one for home in homes for one in home.values() if type(one) in (dict, list)]
-    contents = [home.copy() for home in homes]
-    held = [one for home in homes for one in (home.values() if type(home) is dict else home)]
-    tensors = [one for one in held if type(one) is Tensor and one.numel() <= 16 * BLOCK]
-    copies = [(one, one.clone()) for one in tensors if is_dense(one)]
-    try:
-        yield
-    finally:
-        for home, content in zip(homes, contents, strict=True):
-            if isinstance(home, dict):
-                home.clear()
-                home.update(content)
-            else:
-                home[:] = content
-        for tensor, values in copies:
-            if not torch.equal(tensor, values):
-                tensor.copy_(values)
+FATAL = (Refused, torch.OutOfMemoryError, MemoryError)
 
 
 class Checker:
@@ -69,93 +33,121 @@ class Checker:
         self.batch = batch
         self.weights = weights
         self.call = call
+        self.count = batch.count
+        self.unsure = False
 
     def confirmed(self, known: Axes) -> Axes:
         """The known axes, and those of any new places. Raises Unbatchable if none pass."""
-        count, call = self.batch.count, self.call
+        count, call = self.count, self.call
         if count == 1:
-            self._pass(self.batch.noise, Probe(self.weights, None), known)
+            self._pass(self.batch.noise, self._probe(), known, call.copied())
             return known
         rows = call.rows or count
         failures = []
         for unit in dict.fromkeys((rows, count, None)):
-            axes = dict(known)
+            axes, guess = dict(known), Guess(count, call.axis, rows, unit)
             try:
-                self._compare(Guess(count, call.axis, rows, unit), axes)
-                return axes
-            except (Refused, torch.OutOfMemoryError, MemoryError):
+                self._compare(guess, axes)
+            except FATAL:
                 raise
             except Unbatchable as error:
                 failures.append(str(error))
             except Exception as error:
                 # If the fault is the module's own, it will occur again for a single member.
                 failures.append(f"{call.name} raised {error!r} for several members")
+            else:
+                self.unsure = guess.unsure
+                return axes
         raise Unbatchable(failures[0])
 
     def _compare(self, guess: Guess, axes: Axes) -> None:
-        noise, count = self.batch.noise, self.batch.count
-        first, second = Probe(self.weights, guess), Probe(self.weights, None)
-        alike = self._pass(Uniform(noise), first, axes)
-        own = self._pass(noise, second, axes)
-        pairs = [(a, b, self._axes_of(a)) for a, b in zip(alike, own, strict=True)]
+        noise, call = self.batch.noise, self.call
+        first, second = self._probe(guess), self._probe()
+        alike = self._pass(Uniform(noise), first, axes, call.copied(-1))
+        if not first.saw_weights:
+            return
+        own = self._pass(noise, second, axes, call.copied(-1))
+        second.require_unpooled(own)
+        places = [self._rows_of(a, b, self._candidates(a)) for a, b in zip(alike, own, strict=True)]
         if first.witness and second.witness:
-            pairs.append((first.witness[0], second.witness[0], [first.witness[1]]))
-        for a, b, candidates in pairs:
-            if isinstance(a, Varied) and isinstance(b, Varied):
-                if self.call.rows:
-                    raise Unbatchable(f"an output of {self.call.name} has no rows for the members")
-            elif not (
-                a.shape == b.shape
-                and (torch.equal(a, b) or any(same_last(a, b, axis, count) for axis in candidates))
-            ):
-                raise Unbatchable(
-                    f"{self.call.name} mixes the rows of its input, or does not keep them in order"
-                )
+            self._rows_of(first.witness[0], second.witness[0], [first.witness[1]])
+        if call.rows and not second.drew_at_random:
+            effects = [
+                0 if axis is None else distance(*(split(one, axis, self.count)[0] for one in pair))
+                for axis, *pair in zip(places, alike, own, strict=True)
+            ]
+            del alike
+            if not call.is_repeated():
+                own = self._pass(noise, self._probe(), axes, call.copied())
+            for member in (0, self.count - 1):
+                self._compare_alone(member, zip(own, places, effects, strict=True), second.rounding)
 
-    def _axes_of(self, output: Tensor) -> list[int]:
+    def _candidates(self, output: Tensor) -> list[int]:
         if isinstance(output, Varied):
             return []
-        repeating = (axis for axis in range(output.ndim) if repeats(output, axis, self.batch.count))
+        repeating = [axis for axis in range(output.ndim) if repeats(output, axis, self.count)]
         return [self.call.axis, *repeating]
 
-    def _pass(self, noise: Noise, probe: Probe, axes: Axes) -> list[Tensor]:
-        batch, call = self.batch, self.call
-        args, kwargs = self._arguments()
-        outer = batch.noise, batch.axes
-        with state_kept(call.module), torch.random.fork_rng(gpus_of(self.weights)):
-            batch.noise, batch.axes, batch.probe = noise, axes, probe
+    def _rows_of(self, alike: Tensor, own: Tensor, candidates: list[int]) -> int | None:
+        """The axis along which the last member's part stayed the same, if the rest changed."""
+        if isinstance(alike, Varied) and isinstance(own, Varied):
+            if self.call.rows:
+                raise Unbatchable(f"an output of {self.call.name} has no rows for the members")
+            return None
+        if alike.shape == own.shape:
+            if torch.equal(alike, own):
+                return None
+            for axis in candidates:
+                if same_last(alike, own, axis, self.count):
+                    return axis
+        raise Unbatchable(f"{self.call.name} mixes its input's rows, or does not keep their order")
+
+    def _compare_alone(
+        self, member: int, outputs: Iterable[tuple[Tensor, int | None, float]], rounding: float
+    ) -> None:
+        """Each output of the batch comes with its members' axis and the noise's effect on it."""
+        noise, arguments = self.batch.noise.of_member(member), self.call.copied(member, alone=True)
+        try:
+            alone = self._pass(noise, self._probe(), {}, arguments, fixed_axis=0)
+        except FATAL:
+            raise
+        except Exception:
+            return  # Some arguments, such as a cache, cannot be cut down to one member.
+        for expected, (output, axis, effect) in zip(alone, outputs, strict=False):
+            if axis is None or not output.is_floating_point() or isinstance(expected, Varied):
+                continue
+            got = split(output, axis, self.count)[member]
+            allowed = rounding * length(got) + SHARE_OF_EFFECT * effect
+            if got.shape == expected.shape and distance(got, expected) > allowed:
+                raise Unbatchable(
+                    f"what {self.call.name} gives a member depends on the rest of the batch"
+                )
+
+    def _probe(self, guess: Guess | None = None) -> Probe:
+        return Probe(self.weights, guess, self.call.module.training)
+
+    def _pass(
+        self, noise: Noise, probe: Probe, axes: Axes, arguments: Any, fixed_axis: int | None = None
+    ) -> list[Tensor]:
+        batch, (args, kwargs) = self.batch, arguments
+        outer = batch.noise
+        with state_kept(self.call.module), torch.random.fork_rng(gpus_of(self.weights)):
+            batch.noise, batch.count = noise, noise.count
+            batch.axes, batch.probe, batch.fixed_axis = axes, probe, fixed_axis
             try:
                 with probe:
-                    outputs = call.forward(*args, **kwargs)
+                    outputs = self.call.function(*args, **kwargs)
             finally:
-                (batch.noise, batch.axes), batch.probe = outer, None
+                batch.noise, batch.count = outer, outer.count
+                batch.axes = batch.probe = batch.fixed_axis = None
                 failure, batch.failure = probe.refusal or batch.failure, None
                 if failure is not None:
                     raise failure
         return [one for one in tree_leaves(outputs) if isinstance(one, Varied) or is_dense(one)]
 
-    def _arguments(self) -> Any:
-        """Copies, in which every member has the last member's rows."""
-        call, count = self.call, self.batch.count
-        given = call.args, call.kwargs
-        memo: dict[int, object] = {id(one): one for one in call.module.modules()}
-        memo.update((id(weight.parameter), weight.parameter) for weight in self.weights)
-        memo.update((id(one), one) for one in tree_leaves(given) if isinstance(one, nn.Parameter))
-        for tensor in tree_leaves(given):
-            if type(tensor) is not Tensor or id(tensor) in memo:
-                continue
-            twin = memo[id(tensor)] = tensor.detach().clone()
-            fits = is_dense(tensor) and tensor.shape[call.axis : call.axis + 1] == (call.rows,)
-            if fits and not counts_up(tensor):
-                split(twin, call.axis, count).copy_(split(tensor, call.axis, count)[-1])
-        try:
-            return copy.deepcopy(given, memo)
-        except TypeError:  # Such as a lock, which holds no results.
-            return tree_map_only(Tensor, lambda one: memo.get(id(one), one), given)
-
 
 def same_last(alike: Tensor, own: Tensor, axis: int, count: int) -> bool:
-    """Whether the last member's part is the same, in proportion to how the others' parts differ."""
+    """Whether the last member's part is the same, in proportion to how the first's differs."""
     if not divides(count, alike, axis):
         return False
     first, second = split(alike, axis, count), split(own, axis, count)

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import NoReturn
 
 import torch
 from torch import Tensor
@@ -19,7 +20,7 @@ LARGEST_GAIN = 1000
 
 
 class Keeper:
-    def __init__(self, rule: str, weights: list[Weight]) -> None:
+    def __init__(self, rule: str, weights: list[Weight], logged: bool = False) -> None:
         self.rule = rule
         self.weights = weights
         self.states = {one: State(one.master, one.settings.rule_settings) for one in weights}
@@ -37,7 +38,10 @@ class Keeper:
         if not math.isfinite(self._bound):
             name = next(one.name for one in weights if not one.master.isfinite().all())
             raise ValueError(f"{name} holds a value that is not finite")
-        self._stamps = self._read_stamps()
+        # Without a log, a change does harm only where a master would overwrite it.
+        watched = [one for one in weights if logged or one.master is not one.mean]
+        self._sampled = {one: sample_of(one.mean) for one in watched}
+        self._changed()
 
     def for_search(self, checksum: int) -> _core.WeightKeeper:
         return _core.WeightKeeper(checksum, self.apply, self.save, self.load)
@@ -45,10 +49,13 @@ class Keeper:
     def require_untouched(self) -> None:
         for weight, then, now in zip(self.weights, self._stamps, self._read_stamps(), strict=True):
             if then != now:
-                raise ValueError(
-                    f"{weight.name} was changed or moved during the run, but a run's log can "
-                    "rebuild only the steps that Saltus took; finish this run, and start another"
-                )
+                refuse_change(weight)
+
+    def require_same_samples(self) -> None:
+        """A change through `.data` leaves no stamp."""
+        for (weight, view), sample in zip(self._sampled.items(), self._samples, strict=True):
+            if not torch.equal(view, sample):
+                refuse_change(weight)
 
     def apply(self, step: _core.WeightStep) -> bool:
         limit = min(step.largest_weight, self._largest_of_type)
@@ -111,7 +118,22 @@ class Keeper:
 
     def _changed(self) -> None:
         self._stamps = self._read_stamps()
+        self._samples = [view.clone() for view in self._sampled.values()]
         torch.clear_autocast_cache()
 
     def _read_stamps(self) -> list[tuple[int, int]]:
-        return [(one.parameter._version, one.parameter.data_ptr()) for one in self.weights]
+        with torch._C.DisableTorchFunctionSubclass():
+            return [(one.parameter._version, one.parameter.data_ptr()) for one in self.weights]
+
+
+def sample_of(tensor: Tensor) -> Tensor:
+    """A view of about a thousand values."""
+    side = max(1, round(1024 ** (1 / max(1, tensor.ndim))))
+    return tensor[tuple(slice(None, None, max(1, size // side)) for size in tensor.shape)]
+
+
+def refuse_change(weight: Weight) -> NoReturn:
+    raise ValueError(
+        f"{weight.name} was changed or moved during the run, but a run's log can rebuild only the "
+        "steps that Saltus took; finish this run, and start another"
+    )

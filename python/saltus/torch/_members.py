@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from saltus.torch._axes import Unchecked
 from saltus.torch._noise import Noise
 from saltus.torch._stand_in import StandIn
 from saltus.torch._values import Unbatchable, Varied
@@ -51,12 +52,15 @@ class Members:
     def repeat(self, data: Any) -> Any:
         """The rows of a tensor, an array or a list, once for each member.
 
-        A mapping, such as a tokenizer's output, gives a dict with each value repeated.
+        A mapping, such as a tokenizer's output, gives a dict with each value repeated, and a
+        tuple of tensors gives a tuple of repeated tensors.
         """
         count = len(self)
         if isinstance(data, Mapping):
             return {name: self.repeat(value) for name, value in data.items()}
-        if isinstance(data, list):
+        if isinstance(data, tuple) and all(getattr(one, "ndim", 0) for one in data):
+            return tuple(map(self.repeat, data))
+        if isinstance(data, list | tuple):
             return data * count
         if not isinstance(data, Tensor | np.ndarray) or data.ndim == 0:
             raise ValueError(
@@ -101,6 +105,11 @@ class Members:
             scope.__exit__(kind, error, trace)
             if isinstance(error, Unbatchable):
                 raise error
+        except Unchecked as cause:
+            self._stand_in.checks_every_call = True
+            raise ValueError(
+                f"{cause}; score these members again, or let Trainer.step do so"
+            ) from None
         except Unbatchable as cause:
             raise ValueError(
                 f"the members cannot share a call, because {cause}; "

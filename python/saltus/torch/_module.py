@@ -126,6 +126,16 @@ def typical_size(parameters: Iterable[Tensor]) -> float:
     return median([size for size in sizes if size > 0] or [0.0])
 
 
+def buffer_stamps(model: nn.Module) -> dict[str, tuple[int, int]]:
+    """They change when a buffer that belongs in the state_dict is written or replaced."""
+    saved = model.state_dict(keep_vars=True)
+    return {
+        name: (id(one), 0 if one.is_inference() else one._version)
+        for name, one in model.named_buffers()
+        if name in saved
+    }
+
+
 def checksum(model: nn.Module) -> int:
     """Of every floating-point value as float32, so it is the same on any device."""
     total = 0

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Function = Callable[..., Any]
 
 ALIASES = frozenset(functions("data", "detach"))
+MEMORY = frozenset(functions("data_ptr", "untyped_storage", "storage", "__cuda_array_interface__"))
 # Each takes only the shape, the type or the device from the argument at this place.
 BORROWERS = {
     **dict.fromkeys(functions("new_zeros", "new_ones", "new_full", "new_empty", "new_tensor"), 0),
@@ -49,6 +50,12 @@ def run(
 ) -> Any:
     if func in ALIASES:
         return args[0].varied.tensor()
+    if func in MEMORY:
+        raise Refused(
+            f"{name_of(func)} reads the memory of {origin.name}, as a custom kernel does, but only "
+            "the unperturbed values are there; use torch's operations, or leave it out of "
+            "`parameters`"
+        )
     place = BORROWERS.get(func, len(args))
     if place < len(args) and isinstance(args[place], Varied):
         return func(*args[:place], args[place].varied.like, *args[place + 1 :], **kwargs)

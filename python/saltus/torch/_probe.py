@@ -19,18 +19,26 @@ from saltus.torch._weights import Weight
 Function = Callable[..., Any]
 
 
+# What a tensor was computed from.
+ROUTED, VARIED, POOLED = 1, 2, 4
+
+
 class Probe(TorchDispatchMode):  # type: ignore[misc]
     """Watches one pass. It refuses a use of a parameter that does not go through the batch."""
 
-    def __init__(self, weights: Sequence[Weight], guess: Guess | None) -> None:
+    def __init__(self, weights: Sequence[Weight], guess: Guess | None, training: bool) -> None:
         super().__init__()
         self.guess = guess
         self.axis: int | None = None
         # The last result with rows. It tells more than outputs that are discrete or hidden.
         self.witness: tuple[Tensor, int] | None = None
         self.refusal: Refused | None = None
+        self.saw_weights = False
+        self.drew_at_random = False
+        self.rounding = 0.0
+        self._training = training
         self._depth = 0
-        self._routed = WeakIdKeyDictionary()
+        self._marks = WeakIdKeyDictionary()
         self._by_storage: dict[int, list[Weight]] = {}
         for weight in weights:
             self._by_storage.setdefault(weight.mean.untyped_storage().data_ptr(), []).append(weight)
@@ -48,24 +56,29 @@ class Probe(TorchDispatchMode):  # type: ignore[misc]
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         inputs = [one for one in tree_leaves((args, kwargs)) if isinstance(one, Tensor)]
-        for tensor in () if self._depth else inputs:
-            if weight := self._weight_in(tensor):
-                self.refusal = Refused(
-                    f"{weight.name} reaches {func} where Saltus cannot perturb it: in TorchScript, "
-                    "in an extension, or as a view that was made before the run; use the "
-                    "parameter itself, or leave it out of `parameters`"
-                )
-                raise self.refusal
+        if self._depth == 0:
+            self._inspect(func, inputs)
         result = func(*args, **(kwargs or {}))
-        if chooses_rows(func, args, kwargs or {}) or any(one in self._routed for one in inputs):
-            self._routed.update((one, True) for one in tree_leaves(result) if torch.is_tensor(one))
+        marks = ROUTED if chooses_rows(func, args, kwargs or {}) else 0
+        for tensor in inputs:
+            marks |= self._marks.get(tensor, 0)
+        for tensor in filter(is_dense, tree_leaves(result)):
+            self.rounding = max(self.rounding, rounding_of(tensor))
+            pools = self._depth == 0 and tensor.numel() == 1 and any(map(self._is_varied, inputs))
+            if marks:
+                self._marks[tensor] = marks | (POOLED if pools else 0)
         return result
 
     def note(self, tensor: Tensor, axis: int | None) -> None:
         """For a plain operand. Rows that were chosen by value may line up now, but not later."""
-        if tensor in self._routed:
+        if self._marks.get(tensor, 0) & ROUTED:
             raise Unbatchable("the rows were chosen by their values, as in a mixture of experts")
         self.axis = axis
+
+    def require_unpooled(self, outputs: list[Tensor]) -> None:
+        """A maximum or a norm of the whole batch may have no effect now, but have one later."""
+        if any(self._marks.get(one, 0) & POOLED for one in outputs):
+            raise Unbatchable("the module computes one number from the rows of the whole batch")
 
     def watch(
         self,
@@ -76,6 +89,7 @@ class Probe(TorchDispatchMode):  # type: ignore[misc]
         kwargs: dict[str, Any],
     ) -> Any:
         self._depth += 1
+        self.saw_weights = True
         self.axis = None
         try:
             if self.guess is None or self._depth > 1:
@@ -86,7 +100,29 @@ class Probe(TorchDispatchMode):  # type: ignore[misc]
             self._depth -= 1
         if self.axis is not None and type(result) is Tensor:
             self.witness = result, self.axis
+            self._marks[result] = self._marks.get(result, 0) | VARIED
         return result
+
+    def _inspect(self, func: Any, inputs: list[Tensor]) -> None:
+        name = func.overloadpacket.__name__
+        if torch.Tag.nondeterministic_seeded in func.tags and "attention" not in name:
+            self.drew_at_random = True
+            if self._training and name in ("bernoulli_", "native_dropout"):
+                self.refusal = Refused(
+                    "the model is in training mode, so its dropout would hide the differences "
+                    "between the members; call model.eval() first"
+                )
+        if weight := next(filter(None, map(self._weight_in, inputs)), None):
+            self.refusal = Refused(
+                f"{weight.name} reaches {func} where Saltus cannot perturb it, such as in "
+                "TorchScript, an extension, an autograd.Function that returns it, torch.tensor, "
+                "or a view from before the run; use it directly, or leave it out of `parameters`"
+            )
+        if self.refusal is not None:
+            raise self.refusal
+
+    def _is_varied(self, tensor: Tensor) -> bool:
+        return bool(self._marks.get(tensor, 0) & VARIED and tensor.is_floating_point())
 
     def _weight_in(self, tensor: Any) -> Weight | None:
         if isinstance(tensor, Varied):
@@ -162,13 +198,20 @@ def narrowed(func: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> t
 def agrees(mine: Tensor, theirs: Tensor, origin: Weight) -> bool:
     if (mine.shape, mine.dtype) != (theirs.shape, theirs.dtype):
         return False
-    types = [dtype for dtype in (mine.dtype, origin.mean.dtype) if dtype.is_floating_point]
+    rounding = max(rounding_of(mine), rounding_of(origin.mean))
     if torch.is_autocast_enabled(mine.device.type):
-        types.append(torch.get_autocast_dtype(mine.device.type))
-    if mine.dtype == torch.float32 and mine.device.type != "cpu":
-        types.append(torch.float16)  # An accelerator may multiply with so few digits.
-    rounding = 2 * max(torch.finfo(dtype).eps for dtype in types) ** (2 / 3)
+        rounding = max(rounding, rounding_of(mine.new_empty(0, dtype=torch.bfloat16)))
     return bool(distance(mine, theirs) <= rounding * length(theirs))
+
+
+def rounding_of(tensor: Tensor) -> float:
+    """How far two ways to compute it may differ, as a share of its length."""
+    if not tensor.is_floating_point():
+        return 0
+    dtype = tensor.dtype
+    if dtype == torch.float32 and not tensor.is_cpu:
+        dtype = torch.float16  # An accelerator may multiply with so few digits.
+    return float(2 * torch.finfo(dtype).eps ** (2 / 3))
 
 
 def gpus_of(weights: Sequence[Weight]) -> list[int]:

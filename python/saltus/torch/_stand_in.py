@@ -1,22 +1,29 @@
 """Makes a module stand for several members, and turns it back."""
 
+import inspect
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from torch.utils._pytree import tree_leaves
+from torch import nn
 
-from saltus.torch._axes import Axes, counts_up, divides, repeats
+from saltus.torch._axes import Axes, divides
 from saltus.torch._batch import Batch
-from saltus.torch._checks import Call, Checker
+from saltus.torch._calls import Call, kind_of
+from saltus.torch._checks import Checker
 from saltus.torch._noise import Noise
-from saltus.torch._probe import gpus_of, is_dense
+from saltus.torch._probe import gpus_of
 from saltus.torch._values import Matrix, Trained, Unbatchable, Whole
 from saltus.torch._weights import Weight
+
+# A module may behave differently once it has learnt, so the checks are made again as a run grows.
+RECHECKED_GENERATIONS = frozenset(8**power for power in range(1, 12))
+# A first call may get zeros, which say nothing of their layout.
+MOST_UNSURE_CHECKS = 4
 
 
 class StandIn:
@@ -31,29 +38,41 @@ class StandIn:
         self.batch: Batch | None = None
         self.caller: int | None = None  # The thread that is inside a module.
         trained = {id(weight.parameter) for weight in weights}
-        self._modules = {
+        modules = {
             name or "the model": module
             for name, module in model.named_modules()
             if not trained.isdisjoint(map(id, module.parameters()))
         }
+        self._entries = [
+            (name, module, method)
+            for name, module in modules.items()
+            for method in entries_of(type(module))
+        ]
+        self._replaced = [(vars(module), method) for _, module, method in self._entries]
+        self._replaced += [(vars(one), name) for one in modules.values() for name in derived(one)]
+        self._buffers = set(map(id, model.buffers()))
         self._gpus = gpus_of(weights)
         self._confirmed: dict[Hashable, Axes] = {}
+        self._unsure: Counter[Hashable] = Counter()
+        self._generation = -1
         self._lock = threading.Lock()
 
     @contextmanager
     def for_members(self, noise: Noise, seed: int) -> Iterator[None]:
         if any(type(weight.parameter) is not nn.Parameter for weight in self.weights):
             raise ValueError("the module already stands for other members")
+        if noise.generation != self._generation and noise.generation in RECHECKED_GENERATIONS:
+            self._confirmed.clear()
+        self._generation = noise.generation
         batch = Batch(noise, self.used)
         with ExitStack() as stack:
             stack.enter_context(torch.no_grad())
             self._seed(stack, seed)
             keep_to_plain_paths(stack)
-            previous = [vars(module).get("forward") for module in self._modules.values()]
-            stack.callback(self._restore, batch, previous)
+            stack.callback(self._restore, batch, [home.get(name) for home, name in self._replaced])
             self.batch = batch
-            for name, module in self._modules.items():
-                vars(module)["forward"] = Forward(self, name, module)
+            for name, module, method in self._entries:
+                vars(module)[method] = Entry(self, name, module, method)
             for weight in self.weights:
                 kind = Matrix if weight.rows else Whole
                 vars(weight.parameter)["varied"] = kind(batch, weight, weight.mean)
@@ -72,15 +91,15 @@ class StandIn:
             weight.parameter.__class__ = nn.Parameter
             vars(weight.parameter).pop("varied", None)
 
-    def _restore(self, batch: Batch, forwards: list[Any]) -> None:
+    def _restore(self, batch: Batch, attributes: list[Any]) -> None:
         batch.open = False
         self.batch = None
         self.restore()
-        for module, forward in zip(self._modules.values(), forwards, strict=True):
-            if forward is None:
-                vars(module).pop("forward", None)
+        for (home, name), value in zip(self._replaced, attributes, strict=True):
+            if value is None:
+                home.pop(name, None)
             else:
-                vars(module)["forward"] = forward
+                home[name] = value
 
     def _seed(self, stack: ExitStack, seed: int) -> None:
         """torch.manual_seed would also reseed devices that are not ours, and takes longer."""
@@ -89,69 +108,47 @@ class StandIn:
             stack.callback(generator.set_state, generator.get_state())
             generator.manual_seed(seed)
 
-    def call(self, forward: "Forward", args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def call(self, entry: "Entry", args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """An outermost call of a module. Threads take turns."""
         batch = self.batch
         if batch is None:
-            return forward.__wrapped__(*args, **kwargs)
-        kind = forward.name, batch.count > 1, *map(kind_of, (*args, *kwargs.values())), *kwargs
+            return entry.__wrapped__(*args, **kwargs)
+        call = Call(entry.name, entry.module, entry.__wrapped__, args, kwargs, batch.count)
+        if entry.method != "forward" and not has_rows(call):
+            return entry.__wrapped__(*args, **kwargs)
+        kinds = [id(one) in self._buffers or kind_of(one) for one in (*args, *kwargs.values())]
+        kind = entry.name, entry.method, batch.count > 1, *kinds, *kwargs
         with self._lock:
             try:
                 self.caller = threading.get_ident()
-                if kind not in self._confirmed or self.checks_every_call:
-                    call = Call(forward.name, forward.module, forward.__wrapped__, args, kwargs)
-                    self._find_rows(call, batch.count)
-                    checker = Checker(batch, self.weights, call)
-                    self._confirmed[kind] = checker.confirmed(self._confirmed.get(kind, {}))
-                batch.axes = self._confirmed[kind]
-                return forward.__wrapped__(*args, **kwargs)
+                axes = None if self.checks_every_call else self._confirmed.get(kind)
+                batch.axes = self._check(batch, call, kind) if axes is None else axes
+                return entry.__wrapped__(*args, **kwargs)
             except Unbatchable as error:
                 batch.failure = error
                 raise
             finally:
                 batch.axes = self.caller = None
 
-    def _find_rows(self, call: Call, count: int) -> None:
-        leaves = tree_leaves((call.args, call.kwargs))
-        inputs = [one for one in leaves if type(one) is Tensor and is_dense(one) and one.ndim]
-        if count == 1 or not inputs:
-            return
-        for tensor in inputs:
-            for axis in range(max(1, tensor.ndim - 1)):
-                if repeats(tensor, axis, count) and (
-                    axis == 0 or self._was_moved(tensor, axis, count)
-                ):
-                    call.axis, call.rows = axis, tensor.shape[axis]
-                    return
-        is_root = call.module is self.model
-        divided = sorted((one for one in inputs if divides(count, one, 0)), key=counts_up)
-        if divided and (is_root or not counts_up(divided[0])):
-            call.rows = len(divided[0])
-        elif is_root:
-            raise ValueError(
-                f"the model stands for {count} members, so the first dimension of its input must "
-                f"hold equally many rows for each, but the shape is {tuple(inputs[0].shape)}; "
-                "pass members.repeat(input)"
-            )
-        else:
-            raise Unbatchable(f"{call.name} is called without rows for each member")
-
-    def _was_moved(self, tensor: Tensor, axis: int, count: int) -> bool:
-        """Whether the members' rows lie along an axis that repeats, or it is merely constant."""
-        size = tensor.shape[axis]
-        return size in self.repeated_rows or not (
-            divides(count, tensor, 0) and repeats(tensor, axis, size)
-        )
+    def _check(self, batch: Batch, call: Call, kind: Hashable) -> Axes:
+        call.find_rows(self.model, self.repeated_rows)
+        checker = Checker(batch, self.weights, call)
+        axes = checker.confirmed(self._confirmed.get(kind, {}))
+        self._unsure[kind] += checker.unsure
+        if not checker.unsure or self._unsure[kind] >= MOST_UNSURE_CHECKS:
+            self._confirmed[kind] = axes
+        return axes
 
 
-class Forward:
-    """Takes the place of a module's forward, and looks like it to `inspect`."""
+class Entry:
+    """Takes the place of a module's method, and looks like it to `inspect`."""
 
-    def __init__(self, stand_in: StandIn, name: str, module: nn.Module) -> None:
+    def __init__(self, stand_in: StandIn, name: str, module: nn.Module, method: str) -> None:
         self.stand_in = stand_in
         self.name = name
         self.module = module
-        self.__wrapped__: Callable[..., Any] = module.forward
+        self.method = method
+        self.__wrapped__: Callable[..., Any] = getattr(module, method)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if self.stand_in.caller == threading.get_ident():
@@ -165,11 +162,23 @@ class Forward:
         return self.__wrapped__.__reduce_ex__(4)
 
 
-def kind_of(argument: object) -> Hashable:
-    """What decides an argument's path through a module, as a rule."""
-    if isinstance(argument, Tensor):
-        return argument.dtype, *[size == 1 for size in argument.shape]
-    return argument if isinstance(argument, bool) else type(argument).__name__
+def entries_of(kind: type) -> list[str]:
+    """`forward`, and the user's own methods. `generate` is a loop of calls that are checked."""
+    libraries = ("torch", "transformers", "peft")
+    own = [one for one in kind.__mro__ if one.__module__.partition(".")[0] not in libraries]
+    names = {name for one in own for name, value in vars(one).items() if inspect.isfunction(value)}
+    return sorted({"forward"} | {name for name in names if name[0] != "_" and name != "generate"})
+
+
+def has_rows(call: Call) -> bool:
+    """A method that gets none is part of the reward."""
+    return call.count > 1 and any(divides(call.count, one, 0) for one in call.inputs())
+
+
+def derived(module: nn.Module) -> list[str]:
+    """The attributes that the hooks of pruning and of the older weight norms write on each call."""
+    split_names = [name.rpartition("_") for name in module._parameters]
+    return [name for name, _, end in split_names if end in ("orig", "v") and name in vars(module)]
 
 
 def keep_to_plain_paths(stack: ExitStack) -> None:

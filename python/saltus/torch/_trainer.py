@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from types import TracebackType
 from typing import Any, TypeAlias
+from weakref import WeakMethod
 
 import numpy as np
 import torch
@@ -83,26 +85,29 @@ class Trainer:
         }
         _module.require_evaluation_mode(self._modes)
         ranks = ranks_of(group, next(iter(chosen.values())).device)
+        self._callback: Any = callback
+        self._test: Any = test
         self._delay = Delay()
         self._result: Result | None = None
         self._asked: list[Members] = []
         self._told: dict[int, NDArray[np.float64]] = {}
         with ExitStack() as stack:
             shown = progress if ranks is None or ranks[0] == 0 else False
-            observer = callback and self._interruptible(callback)
+            observer = None if callback is None else weakly(self._observe)
             self._search = _core.WeightlessSearch(
                 Config(config)._core,
                 [(name, shape_of(one)) for name, one in chosen.items()],
                 stack.enter_context(hooks(out, resume, observer, shown)),
                 _maximize,
-                test and self._interruptible(lambda: tested(test, model)),
+                None if test is None else weakly(self._run_test),
                 _module.typical_size(chosen.values()),
                 ranks,
             )
-            stack.push(self._abandon_on_error)
+            stack.push(partial(abandon_on_error, self._search))
             self._plan = self._search.plan()
             weights = weights_of(self._plan, chosen)
-            self._keeper = Keeper(self._plan.rule, weights)
+            self._keeper = Keeper(self._plan.rule, weights, logged=bool(out or ranks))
+            self._buffers = _module.buffer_stamps(model) if out else {}
             self._stand_in = StandIn(model, weights)
             self._batch = max(1, batch - batch % 2) if self._plan.mirrored else batch
             size = sum(one.nbytes for one in model.parameters())
@@ -182,12 +187,15 @@ class Trainer:
         if len(self._told) < count:
             raise ValueError(f"only {len(self._told)} of the {count} members have a reward")
         self._keeper.require_untouched()
+        self._keeper.require_same_samples()
         table = np.array([self._told[member] for member in range(first, first + count)])
         for members in self._asked:
             members._outdated = True
         self._asked, self._told = [], {}
+        self._stand_in.checks_every_call = False
         if self._search.report().generation == self._first_generation:
             self._mention_unused()
+            self._mention_buffers()
         try:
             with self._delay:
                 self._search.update(table, table.shape[1])
@@ -200,6 +208,7 @@ class Trainer:
         """Saves the run, and releases its folder."""
         if self._result is None:
             self._require_running()
+            self._mention_buffers()
             summary = self._search.finish()
             self._close(None)
             self._result = Result(
@@ -251,22 +260,26 @@ class Trainer:
         elif unused:
             others = f" and {len(unused) - 1} more" if len(unused) > 1 else ""
             notice(
-                f"the reward did not use {unused[0]}{others}; such parameters only drift, "
-                "so leave them out of `parameters`"
+                f"the first generation did not use {unused[0]}{others}; a parameter that is never "
+                "used only drifts, and is better left out of `parameters`"
             )
 
-    def _interruptible(self, hook: Callable[..., Any]) -> Callable[..., Any]:
-        delay = self._delay
+    def _mention_buffers(self) -> None:
+        now = _module.buffer_stamps(self._stand_in.model) if self._buffers else {}
+        if changed := [name for name, stamp in self._buffers.items() if now.get(name) != stamp]:
+            self._buffers = {}
+            notice(
+                f"the buffer {changed[0]} changed during the run, but a resume or a load restores "
+                "only parameters; save the model itself to keep its buffers"
+            )
 
-        def released(*args: Any) -> Any:
-            delay.release()
-            return hook(*args)
+    def _observe(self, report: Report) -> object:
+        self._delay.release()
+        return self._callback(report)
 
-        return released
-
-    def _abandon_on_error(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if error is not None:
-            self._search.abandon(f"{type(error).__name__}: {error}")
+    def _run_test(self) -> tuple[float, float]:
+        self._delay.release()
+        return tested(self._test, self._stand_in.model)
 
     def _close(self, error: BaseException | None) -> None:
         stack, self._stack = self._stack, None
@@ -277,6 +290,19 @@ class Trainer:
     def _require_running(self) -> None:
         if self._stack is None:
             raise ValueError("the run has ended; start a new Trainer, or resume it from its folder")
+
+
+def weakly(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Python's collector cannot see a cycle that leads through the compiled search."""
+    reference: Callable[[], Any] = WeakMethod(method)
+    return lambda *args: reference()(*args)
+
+
+def abandon_on_error(
+    search: _core.WeightlessSearch, kind: object, error: BaseException | None, trace: object
+) -> None:
+    if error is not None:
+        search.abandon(f"{type(error).__name__}: {error}")
 
 
 def require_count(name: str, value: object) -> None:

@@ -137,7 +137,7 @@ SHARED_FACTS = frozenset(
         *("is_leaf", "is_cuda", "is_cpu", "is_meta", "is_mps", "is_xpu", "is_sparse", "is_nested"),
         *("is_quantized", "is_mkldnn", "nbytes", "itemsize", "size", "dim", "ndimension", "numel"),
         *("nelement", "stride", "element_size", "is_contiguous", "is_floating_point"),
-        *("is_complex", "get_device", "data_ptr", "_version", "__len__", "__hash__", "__repr__"),
+        *("is_complex", "get_device", "_version", "__len__", "__hash__", "__repr__"),
     )
 )
 
@@ -167,17 +167,16 @@ class Varied(Tensor):  # type: ignore[misc]
         return argument.varied.batch.run(argument.varied.origin, func, args, kwargs)
 
     def __deepcopy__(self, memo: object) -> "Varied":
+        if not isinstance(self.varied, Stack):
+            self.__reduce_ex__(memo)
         return self
-
-
-class Trained(Varied, nn.Parameter):  # type: ignore[misc]
-    """The class of a trained parameter, for as long as the module stands for the members."""
-
-    def __deepcopy__(self, memo: object) -> NoReturn:
-        self.__reduce_ex__(memo)
 
     def __reduce_ex__(self, protocol: object) -> NoReturn:
         raise Refused(
             f"{self.varied.origin.name} cannot be copied or saved inside the reward, where it "
-            "stands for several members; use members.weights(i)"
+            "stands for several members; use members.weights(i), or a callback for the mean"
         )
+
+
+class Trained(Varied, nn.Parameter):  # type: ignore[misc]
+    """The class of a trained parameter, for as long as the module stands for the members."""
