@@ -140,6 +140,10 @@ def language_learning(_rounds: int, device: str = "cpu") -> None:
     for seed in (1, 2, 3):
         lesson(f"Seed {seed}", device, seed=seed)
     lesson("Seed 1, with shuffled rewards", device, shuffled=True)
+    decay = {"learning_rate": 1e-4, "decay_toward": "START", "weight_decay": 200}
+    lesson("Seed 1, with `weight_decay: 200` toward the start", device, optimizer=decay)
+    longer = {"optimizer": decay | {"weight_decay": 50}, "stop": {"seconds": 600}}
+    lesson("Seed 1 for ten minutes, with `weight_decay: 50`", device, shuffled=False, **longer)
 
 
 def gpu(rounds: int) -> None:
