@@ -134,16 +134,23 @@ def lesson(title: str, device: str, *, shuffled: bool = False, **settings: Any) 
     row(title, result.generations, accuracy, f"{perplexity:.1f}", f"{result.seconds:.0f} s")
 
 
+COLUMNS = ("Run", "Generations", "Right on held-out words", "Perplexity", "Time")
+DECAY = {"learning_rate": 1e-4, "decay_toward": "START"}
+
+
 def language_learning(_rounds: int, device: str = "cpu") -> None:
-    header("Run", "Generations", "Right on held-out words", "Perplexity", "Time")
+    header(*COLUMNS)
     lesson("The model as it is", device, optimizer={"learning_rate": 0}, stop={"generations": 1})
     for seed in (1, 2, 3):
         lesson(f"Seed {seed}", device, seed=seed)
     lesson("Seed 1, with shuffled rewards", device, shuffled=True)
-    decay = {"learning_rate": 1e-4, "decay_toward": "START", "weight_decay": 200}
-    lesson("Seed 1, with `weight_decay: 200` toward the start", device, optimizer=decay)
-    longer = {"optimizer": decay | {"weight_decay": 50}, "stop": {"seconds": 600}}
-    lesson("Seed 1 for ten minutes, with `weight_decay: 50`", device, shuffled=False, **longer)
+    lesson("Seed 1, with `weight_decay: 200`", device, optimizer=DECAY | {"weight_decay": 200})
+
+
+def language_longer(_rounds: int, device: str = "cpu") -> None:
+    header(*COLUMNS)
+    title, optimizer = "Seed 1, with `weight_decay: 50`", DECAY | {"weight_decay": 50}
+    lesson(title, device, optimizer=optimizer, stop={"seconds": 600})
 
 
 def gpu(rounds: int) -> None:

@@ -18,7 +18,7 @@ from growth import growth
 from many_variables import defaults, limited
 from measure import Measurement
 from mixint import mixint
-from modules import gpu, language, language_learning, module, module_memory
+from modules import gpu, language, language_learning, language_longer, module, module_memory
 from noise import noise
 from paths import paths
 from ranks import slowed_ranks
@@ -86,6 +86,7 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         module,
         module_memory,
         language_learning,
+        language_longer,
         gpu,
     )
 } | LEARNERS

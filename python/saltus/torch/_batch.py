@@ -9,7 +9,7 @@ from saltus.torch import _operations
 from saltus.torch._axes import Axes, Unchecked, join, split
 from saltus.torch._layers import LAYERS
 from saltus.torch._noise import Noise
-from saltus.torch._values import Refused, Stack, Unbatchable, Varied
+from saltus.torch._values import Refused, Stack, Trained, Unbatchable, Varied
 from saltus.torch._weights import Weight
 
 if TYPE_CHECKING:
@@ -29,6 +29,9 @@ class Batch:
         self.probe: Probe | None = None
         # Set inside an operation that defines its own layout, and for one member of a check.
         self.fixed_axis: int | None = None
+        # Ways that a layer has found, for the same operands and an input of the same shape.
+        self.shortcuts: dict[Hashable, Callable[..., Tensor]] = {}
+        self._keyed_axes: list[Axes] = []  # Keeps their ids taken.
 
     def run(
         self,
@@ -42,6 +45,8 @@ class Batch:
                 f"a tensor computed from {origin.name} is used after the call of the reward that "
                 "made it; switch off whatever keeps it, such as a cache in the module"
             )
+        if self.shortcuts and not kwargs and (way := self.shortcuts.get(self.key(func, args))):
+            return way(*args)
         try:
             if self.probe is not None:
                 return self.probe.watch(self, origin, func, args, kwargs)
@@ -70,6 +75,21 @@ class Batch:
             if result is not NotImplemented:
                 return result
         return _operations.run(self, origin, func, args, kwargs)
+
+    def key(self, func: Callable[..., Any], args: tuple[Any, ...]) -> Hashable:
+        """Parameters count by identity, and plain tensors by their shapes."""
+        if self.probe is not None or self.fixed_axis is not None:
+            return None
+        return func, id(self.axes), *[one.shape if type(one) is Tensor else id(one) for one in args]
+
+    def remember(
+        self, func: Callable[..., Any], args: tuple[Any, ...], way: Callable[..., Tensor]
+    ) -> None:
+        """Only for operands that outlive the batch, since an id may be used again."""
+        lasting = all(one is None or type(one) in (Tensor, Trained, nn.Parameter) for one in args)
+        if lasting and self.axes is not None and (key := self.key(func, args)):
+            self.shortcuts[key] = way
+            self._keyed_axes.append(self.axes)
 
     def axis(self, place: Hashable, tensor: Tensor, features: int = 0) -> int | None:
         """The members' axis of a plain tensor. It is not among the last `features` dimensions."""

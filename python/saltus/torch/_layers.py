@@ -58,10 +58,19 @@ def linear(
     batch: "Batch", origin: Weight, input: Tensor, weight: Tensor, bias: Tensor | None = None
 ) -> Any:
     if matrix := matrix_in(weight):
-        return product(batch, input, matrix, bias)
+        result = product(batch, input, matrix, bias)
+        multiply, place = matrix.prepared, (matrix.origin.index, "product")
+        usual = multiply is not None and bias is None and type(input) is Tensor
+        if usual and batch.axis(place, input, features=1) == 0:
+            batch.remember(functional.linear, (input, weight, None), partial(again, matrix))
+        return result
     if isinstance(weight, Varied) or isinstance(input, Varied):
         return NotImplemented
     return shifted(batch, origin, functional.linear(input, weight), None, bias, 1)
+
+
+def again(matrix: Factored, input: Tensor, weight: Tensor, bias: None) -> Tensor:
+    return _products.Linear.of(matrix)(input, None)
 
 
 def matmul(batch: "Batch", origin: Weight, input: Tensor, other: Tensor) -> Any:
@@ -271,7 +280,15 @@ def elementwise(
         return NotImplemented
     apart = split(plain, axis, batch.count)
     values = aligned(batch, varied, apart.ndim)
-    operands = (values, apart) if varied is args[0] else (apart, values)
+    shape, first = apart.shape, varied is args[0]
+
+    def way(left: Tensor, right: Tensor) -> Tensor:
+        operands = (values, right.view(shape)) if first else (left.view(shape), values)
+        return func(*operands, **kwargs).flatten(0, 1)
+
+    if axis == 0 and not kwargs and origin.rows == 0:
+        batch.remember(func, args, way)
+    operands = (values, apart) if first else (apart, values)
     return batch.together(origin, func(*operands, **kwargs), axis)
 
 

@@ -8,9 +8,11 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from saltus.torch._values import Factored
 
+# In half precision the CPU takes longer to set up a product of so few values than to compute it.
 HAND_PRODUCT = 1 << 17
 
 
@@ -27,15 +29,14 @@ class Linear:
 
     def __init__(self, matrix: Factored) -> None:
         self.noise = noise = matrix.batch.noise
-        mean, a, b = cast_as_autocast(matrix.like, *matrix.factors())
+        self.mean, a, self.b = cast_as_autocast(matrix.like, *matrix.factors())
         self.draws, self.sides, self.rank = noise.draws, len(noise.signs), a.shape[1]
-        self.outputs, self.device_type = len(mean), mean.device.type
-        self.transposed = mean.T
-        self.a, self.b = a if self.rank > 1 else a.unsqueeze(1), b
-        self.b_row = b.unsqueeze(1)
-        self.signs = noise.signs_like(mean)[..., None]
-        # In half precision the CPU takes longer to set up a small product than to compute it.
-        self.by_hand = HAND_PRODUCT if mean.is_cpu and mean.element_size() == 2 else 0
+        self.outputs, self.device_type = len(self.mean), a.device.type
+        self.a = a if self.rank > 1 else a.unsqueeze(1)
+        self.signs = noise.signs_like(a)[..., None]
+        self.half = a.element_size() == 2
+        self.transposed, self.b_row = self.mean.T, self.b.unsqueeze(1)
+        self.by_hand = HAND_PRODUCT if self.half and a.is_cpu and self.rank == 1 else -1
 
     @staticmethod
     def of(matrix: Factored) -> "Linear":
@@ -48,28 +49,34 @@ class Linear:
 
     def __call__(self, x: Tensor, bias: Tensor | None) -> Tensor:
         """x W^T + bias, where the bias has the shape [members, outputs] or [outputs]."""
-        if torch.is_autocast_enabled(self.device_type):
+        if self.half and torch.is_autocast_enabled(self.device_type):
             (x,) = cast_as_autocast(x)
         *leading, inputs = x.shape
         draws, sides, total = self.draws, self.sides, math.prod(leading)
         rows = total // (draws * sides)
-        flat = x.reshape(total, inputs)
-        if self.rank == 1 and total * inputs <= self.by_hand:
-            thin = (flat.view(draws, sides, rows, inputs) * self.b_row).sum(-1, True)
+        if total * inputs <= self.by_hand:
+            thin = (x.reshape(draws, sides, rows, inputs) * self.b_row).sum(-1, True)
         else:
             # With b on the left, the CPU's kernel is up to ten times as fast.
-            thin = torch.bmm(self.b, flat.view(draws, sides * rows, inputs).mT)
+            thin = torch.bmm(self.b, x.reshape(draws, sides * rows, inputs).mT)
             thin = (thin if self.rank == 1 else thin.mT).view(draws, sides, rows, self.rank)
         thin.mul_(self.signs)
         if bias is not None:
             bias = (bias.view(draws, sides, 1, -1) if bias.ndim > 1 else bias).to(x.dtype)
+        if self.rank == 1 and not self.half:
+            result = functional.linear(x, self.mean).contiguous()
+            by_member = result.view(draws, sides, rows, self.outputs).addcmul_(thin, self.a)
+            if bias is not None:
+                by_member.add_(bias)
+            return result
         if self.rank == 1:
             result = thin * self.a if bias is None else torch.addcmul(bias, thin, self.a)
         else:
             result = torch.bmm(thin.flatten(1, 2), self.a).view(draws, sides, rows, self.outputs)
             result = result if bias is None else result.add_(bias)
         # The large term comes last, so that a half-precision sum is rounded only once.
-        result = result.reshape(total, self.outputs).addmm_(flat, self.transposed)
+        result = result.reshape(total, self.outputs)
+        result.addmm_(x.reshape(total, inputs), self.transposed)
         return result.view(*leading, self.outputs)
 
 

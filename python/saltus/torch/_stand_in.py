@@ -93,6 +93,7 @@ class StandIn:
 
     def _restore(self, batch: Batch, attributes: list[Any]) -> None:
         batch.open = False
+        batch.shortcuts.clear()
         self.batch = None
         self.restore()
         for (home, name), value in zip(self._replaced, attributes, strict=True):
