@@ -51,10 +51,7 @@ class Batch:
             if self.probe is not None:
                 return self.probe.watch(self, origin, func, args, kwargs)
             return self.compute(origin, func, args, kwargs)
-        except Refused as error:
-            self.failure = error
-            raise
-        except Unchecked as error:
+        except (Refused, Unchecked) as error:
             self.failure = error
             raise
         except Unbatchable as error:

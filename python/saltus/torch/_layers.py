@@ -370,8 +370,9 @@ LAYERS: dict[Callable[..., Any], Callable[..., Any]] = {
     **for_each(pieces, functions("chunk", "split")),
     **for_each(converted, [getattr(Tensor, name) for name in CONVERSIONS]),
     **for_each(convolution, functions("conv1d", "conv2d", "conv3d")),
-    **for_each(channel_norm, [functional.batch_norm, functional.group_norm]),
-    **for_each(channel_norm, [functional.instance_norm]),
+    **for_each(
+        channel_norm, [functional.batch_norm, functional.group_norm, functional.instance_norm]
+    ),
     **for_each(elementwise, functions(*ARITHMETIC)),
     **{
         getattr(Tensor, f"{name}_"): partial(in_place, getattr(Tensor, name)) for name in ARITHMETIC
