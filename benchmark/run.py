@@ -9,11 +9,13 @@ from collections.abc import Callable
 from functools import partial
 
 import measure
+from archives import archive
 from bbob import bbob
 from busy import busy
 from cma_es import factors
 from constraints import constraints
 from few_evaluations import few_evaluations, surrogate
+from fronts import biobj, fronts, pareto
 from growth import growth
 from many_variables import defaults, limited
 from measure import Measurement
@@ -81,6 +83,10 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         constraints,
         choices,
         prior,
+        fronts,
+        biobj,
+        pareto,
+        archive,
         factors,
         language,
         module,

@@ -20,8 +20,8 @@ endif()
 # The report page and all that it needs become one string in the program.
 set(report ${CMAKE_CURRENT_SOURCE_DIR}/src/report)
 file(READ ${report}/page.html page)
-foreach(part IN ITEMS ${report}/page.css ${report}/charts.js ${report}/answer.js ${report}/page.js
-    ${CHART_JS})
+foreach(part IN ITEMS ${report}/page.css ${report}/charts.js ${report}/answer.js
+    ${report}/members.js ${report}/page.js ${CHART_JS})
   get_filename_component(name ${part} NAME)
   file(READ ${part} text)
   string(REPLACE "{{${name}}}" "${text}" page "${page}")

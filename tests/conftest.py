@@ -13,7 +13,14 @@ CONFIGS = ROOT / "demo" / "configs"
 # A build for another processor names a script that runs its program in an emulator.
 PROGRAM = Path(os.environ.get("SALTUS_PROGRAM", BUILD / "bin" / "saltus"))
 SCHEMA = (ROOT / "proto/saltus/config.proto").read_text()
-STRATEGY_NAMES = re.findall(r"Config (\w+) = ", SCHEMA.split("oneof strategy {")[1].split("\n}")[0])
+ALL_NAMES = re.findall(r"Config (\w+) = ", SCHEMA.split("oneof strategy {")[1].split("\n}")[0])
+# Those that need no more than a single output, and no code.
+STRATEGY_NAMES = [one for one in ALL_NAMES if one not in ("pareto", "cma_mae", "custom_strategy")]
+# For the outputs "return" and "speed".
+COLLECTORS = [
+    "pareto {} objective { name: 'return' } objective { name: 'speed' goal: MINIMIZE }",
+    "cma_mae {} objective { name: 'return' } descriptor { name: 'speed' lower: -1 upper: 1 }",
+]
 VARIANTS, MODES = (
     re.findall(r'"(\w+ {.*?})"', part)
     for part in (ROOT / "tests/support/strategies.h").read_text().split("kEveryFunctionStrategy")
@@ -68,7 +75,12 @@ def outputs(folder):
     """All that a run leaves, but for its checkpoints and its times."""
     weights = [Path(folder, f"{name}.safetensors").read_bytes() for name in ("weights", "best")]
     rows = [line.split(",") for line in Path(folder, "metrics.csv").read_text().splitlines()]
-    return [*weights, [row[:3] + row[4:] for row in rows]]
+    members = [
+        one.read_bytes()
+        for one in sorted(Path(folder).iterdir())
+        if one.stem in ("front", "archive")
+    ]
+    return [*weights, *members, [row[:3] + row[4:] for row in rows]]
 
 
 @pytest.fixture(autouse=True)

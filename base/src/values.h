@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <variant>
+#include <vector>
 
 namespace saltus::internal {
 
@@ -30,6 +31,13 @@ inline void CopyValues(ConstValues from, Values to) {
   std::visit(
       [](auto source, auto target) { std::copy(source.begin(), source.end(), target.begin()); },
       from, to);
+}
+
+// So many doubles: these values, or if there are none zeros.
+inline std::vector<double> ToDoubles(ConstValues values, std::size_t size) {
+  std::vector<double> doubles(size);
+  CopyValues(values, std::span(doubles));
+  return doubles;
 }
 
 }  // namespace saltus::internal

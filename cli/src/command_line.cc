@@ -26,12 +26,19 @@ void AddConfigOptions(CLI::App& command, ConfigArguments& arguments) {
       ->allow_extra_args(false);
 }
 
-void AddRunOptions(CLI::App& command, RunArguments& arguments) {
+CLI::Option* AddRunOptions(CLI::App& command, RunArguments& arguments) {
   command.add_option("DIR", arguments.folder, "A run folder")->required();
-  command
+  return command
       .add_option("--weights", arguments.weights,
                   "The final mean, or the best point or best tested mean")
       ->transform(CLI::IsMember({"last", "best"}, CLI::ignore_case));
+}
+
+void AddMemberOptions(CLI::App& command, RunArguments& arguments) {
+  CLI::Option* const weights = AddRunOptions(command, arguments);
+  command.add_option("--member", arguments.member, "A member in front.csv or archive.csv, from 0")
+      ->type_name("N")
+      ->excludes(weights);
 }
 
 int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi) {
@@ -56,7 +63,7 @@ int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi) {
 
   EvalArguments eval;
   CLI::App& eval_command = *app.add_subcommand("eval", "Test the weights in a run folder");
-  AddRunOptions(eval_command, eval.run);
+  AddMemberOptions(eval_command, eval.run);
   eval_command
       .add_option("--episodes", eval.episodes,
                   "Test episodes, 100 by default; for a command, its runs, `repeats` by default")
@@ -85,7 +92,7 @@ int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi) {
   ExportArguments exported;
   CLI::App& export_command =
       *app.add_subcommand("export", "Write a run's policy as ONNX or as a C header");
-  AddRunOptions(export_command, exported.run);
+  AddMemberOptions(export_command, exported.run);
   export_command.add_option("--format", exported.format)
       ->required()
       ->transform(CLI::IsMember({"onnx", "c"}, CLI::ignore_case));

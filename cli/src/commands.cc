@@ -19,6 +19,7 @@
 #include "proto/src/spelling.h"
 #include "proto/src/text_format.h"
 #include "run/src/folder/run_folder.h"
+#include "run/src/history/members_files.h"
 #include "run/src/loop/json_values.h"
 #include "tasks/src/shipped.h"
 #include "tasks/src/table/predict.h"
@@ -62,13 +63,15 @@ std::unique_ptr<Task> MakeTaskOfRun(const Settings& settings, const fs::path& fo
   }
 }
 
-fs::path WeightsOf(const RunArguments& run) {
+WeightsSource WeightsOf(const RunArguments& run) {
+  if (run.member)
+    return MemberIn(run.folder, ParseInteger<std::int64_t>("--member", *run.member, 0));
   if (fs::exists(fs::path(run.folder) / kMeritsFile)) RefuseRunOfModule(run.folder);
   fs::path path = fs::path(run.folder) / (run.weights == "best" ? kBestFile : kWeightsFile);
   if (!fs::exists(path) && fs::exists(path.parent_path() / kMetricsFile))
     Refuse("{} is missing: a run writes it with each checkpoint, so let it run on, or resume it",
            path.string());
-  return path;
+  return {path};
 }
 
 }  // namespace
@@ -97,7 +100,14 @@ int EvalCommand(const EvalArguments& arguments) {
   if (arguments.seed) options.seed = ParseInteger<std::uint64_t>("--seed", *arguments.seed, 0);
   if (arguments.episodes)
     options.episodes = ParseInteger<std::int64_t>("--episodes", *arguments.episodes, 1);
-  const TestScore score = task->Test(WeightsOf(arguments.run), options);
+  const WeightsSource weights = WeightsOf(arguments.run);
+  if (weights.row && !arguments.seed && !arguments.episodes) {
+    if (const Ticket ticket = TicketOfMember(weights); ticket != kToldTicket) {
+      options.replay = ticket;
+      Say("this repeats the member's own evaluation; for fresh seeds, pass --episodes or --seed");
+    }
+  }
+  const TestScore score = task->Test(weights, options);
   if (CaughtSignal() != 0) return 128 + CaughtSignal();
   if (arguments.json) {
     Json object = {{"episodes", score.episodes},
@@ -123,13 +133,14 @@ void PredictCommand(const PredictArguments& arguments) {
   if (!arguments.decimal.empty())
     mark = arguments.decimal == "comma" ? DecimalMark::kComma : DecimalMark::kPoint;
   Predict(LoadRunSettings(arguments.run.folder),
-          {WeightsOf(arguments.run), arguments.table, arguments.probabilities, mark, Say}, stdout);
+          {WeightsOf(arguments.run).path, arguments.table, arguments.probabilities, mark, Say},
+          stdout);
 }
 
 void ExportCommand(const ExportArguments& arguments) {
-  const fs::path source = fs::is_regular_file(arguments.run.folder) ? fs::path(arguments.run.folder)
-                                                                    : WeightsOf(arguments.run);
-  const Policy policy = Policy::Load(source);
+  const bool is_file = fs::is_regular_file(arguments.run.folder) && !arguments.run.member;
+  const Policy policy =
+      PolicyState::Load(is_file ? WeightsSource{arguments.run.folder} : WeightsOf(arguments.run));
   const bool onnx = arguments.format == "onnx";
   RequireReplaceable(arguments.out, onnx ? ".onnx" : ".h");
   const PolicyState& state = PolicyState::Of(policy);

@@ -27,6 +27,7 @@ struct TrainArguments {
 struct RunArguments {
   std::string folder;
   std::string weights = "last";
+  std::optional<std::string> member;  // Of a front or an archive, in place of those weights.
 };
 
 struct EvalArguments {

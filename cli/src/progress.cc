@@ -97,8 +97,10 @@ void ProgressDisplay::ShowTest(std::int64_t played, std::int64_t episodes) {
 
 void ProgressDisplay::Remember(const Report& report) {
   if (!std::isnan(report.test_mean)) last_test_ = report.test_mean;
-  if (report.generation % stride_ != 0 || std::isnan(report.fitness_mean)) return;
-  history_.push_back(report.fitness_mean);
+  const double of_members = std::fmax(report.hypervolume, report.score);
+  const double drawn = std::isnan(of_members) ? report.fitness_mean : of_members;
+  if (report.generation % stride_ != 0 || std::isnan(drawn)) return;
+  history_.push_back(drawn);
   if (history_.size() < 8 * kCurveCells) return;
   for (std::size_t i = 0; i < history_.size() / 2; ++i) history_[i] = history_[2 * i];
   history_.resize(history_.size() / 2);
@@ -109,9 +111,17 @@ void ProgressDisplay::Remember(const Report& report) {
 std::vector<std::string> ProgressDisplay::Figures(const Report& report) const {
   std::vector<std::string> figures = {fmt::format("gen {}", report.generation)};
   const bool tested = !std::isnan(last_test_);
-  figures.push_back(tested ? fmt::format("test {:.4g}", last_test_)
-                           : fmt::format("best {:.4g}{}", report.best_ever,
-                                         report.violation > 0 ? " (infeasible)" : ""));
+  if (!std::isnan(report.coverage)) {
+    figures.push_back(fmt::format("coverage {:.1f}%", 100 * report.coverage));
+    figures.push_back(fmt::format("score {:.6g}", report.score));
+  } else if (!std::isnan(report.hypervolume)) {
+    figures.push_back(fmt::format("front {}", report.members));
+    figures.push_back(fmt::format("hypervolume {:.6g}", report.hypervolume));
+  } else {
+    figures.push_back(tested ? fmt::format("test {:.4g}", last_test_)
+                             : fmt::format("best {:.4g}{}", report.best_ever,
+                                           report.violation > 0 ? " (infeasible)" : ""));
+  }
   if (report.seconds > 0) {
     const auto work = static_cast<double>(report.steps > 0 ? report.steps : report.evaluations);
     figures.push_back(Abbreviate(work / report.seconds) +

@@ -45,7 +45,8 @@ class ProgressDisplay {
   bool test_shown_ = false;
 
   double last_test_ = kNoValue;
-  // Mean fitness at every stride_-th generation, thinned as the run grows.
+  // The mean fitness, or a hypervolume or a score, at every stride_-th generation, thinned as the
+  // run grows.
   std::vector<double> history_;
   std::int64_t stride_ = 1;
 };

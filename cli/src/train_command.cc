@@ -47,6 +47,18 @@ void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::p
     object.update({{"stop_detail", result.stop_detail}, {"restarts", result.restarts}});
   if (SamplingOf(config).noisy) object["standard_error"] = result.standard_error;
   if (!result.best.empty()) object["best"] = PointAsJson(config, result.best);
+  if (result.front) {
+    object["front"] = {{"size", result.front->size()},
+                       {"hypervolume", result.hypervolume},
+                       {"reference", result.reference}};
+  }
+  if (result.archive) {
+    object["archive"] = {{"size", result.archive->size()},
+                         {"coverage", result.coverage},
+                         {"score", result.score},
+                         {"worst_fitness", result.reference[0]},
+                         {"out_of_range", result.out_of_range}};
+  }
   object["folder"] = folder.string();
   PrintJson(object);
 }
@@ -69,6 +81,16 @@ void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::p
   if (!config.task().has_command() && RolloutValues(config).final_test_episodes() > 0)
     fmt::print("test fitness  {:.6g}\n", result.test_fitness);
   PrintOutputs(config, result.outputs);
+  if (result.front) {
+    fmt::print("front         {} members, in front.csv\nhypervolume   {:.6g}, from ({:.6g})\n",
+               result.front->size(), result.hypervolume, fmt::join(result.reference, ", "));
+  }
+  if (result.archive) {
+    fmt::print(
+        "archive       {} members, in archive.csv\ncoverage      {:.1f}%\nscore         {:.6g}, "
+        "from {:.6g}\n",
+        result.archive->size(), 100 * result.coverage, result.score, result.reference[0]);
+  }
   fmt::print("run folder    {}\n", folder.string());
 }
 

@@ -1,14 +1,12 @@
 #include "optimizers/src/registry.h"
 
-#include <algorithm>
-#include <cmath>
 #include <map>
 #include <mutex>
-#include <set>
 #include <stdexcept>
 #include <utility>
 
 #include "base/src/errors.h"
+#include "optimizers/src/declared_settings.h"
 
 namespace saltus {
 namespace internal {
@@ -22,33 +20,6 @@ struct Registry {
 Registry& TheRegistry() {
   static Registry registry;
   return registry;
-}
-
-bool Allows(const RuleSetting& setting, double value) {
-  return std::isfinite(value) && value >= setting.min && value <= setting.max;
-}
-
-void CheckSettings(const Settings& settings, const CustomRule& rule,
-                   const pb::OptimizerConfig& block, const std::string& parent) {
-  for (int i = 0; i < block.custom().setting_size(); ++i) {
-    const pb::SettingConfig& given = block.custom().setting(i);
-    const std::string path = fmt::format("{}.custom.setting[{}]", parent, i);
-    const auto declared =
-        std::find_if(rule.settings.begin(), rule.settings.end(),
-                     [&](const RuleSetting& setting) { return setting.name == given.name(); });
-    if (declared == rule.settings.end()) {
-      std::string names;
-      for (const RuleSetting& setting : rule.settings) names += " " + setting.name;
-      settings.Reject(
-          path + ".name", Quoted(given.name()),
-          "is not among the rule's settings:" + (names.empty() ? " it has none" : names));
-    }
-    if (!Allows(*declared, given.value())) {
-      settings.Reject(path + ".value", fmt::format("{}", given.value()),
-                      fmt::format("{} must be at least {} and at most {}", declared->name,
-                                  declared->min, declared->max));
-    }
-  }
 }
 
 }  // namespace
@@ -65,10 +36,11 @@ CustomRule RegisteredRule(const Settings& settings) {
                     "is not among the rules given to saltus::RegisterRule:" +
                         (names.empty() ? " there are none" : names));
   }
-  CheckSettings(settings, found->second, optimizer, "optimizer");
+  const std::vector<RuleSetting>& declared = found->second.settings;
+  ApplyGiven(settings, "rule", declared, optimizer.custom().setting(), "optimizer.custom.setting");
   for (int i = 0; i < optimizer.parameter_size(); ++i) {
-    CheckSettings(settings, found->second, optimizer.parameter(i),
-                  fmt::format("optimizer.parameter[{}]", i));
+    ApplyGiven(settings, "rule", declared, optimizer.parameter(i).custom().setting(),
+               fmt::format("optimizer.parameter[{}].custom.setting", i));
   }
   return found->second;
 }
@@ -86,15 +58,7 @@ void RegisterRule(const std::string& name, CustomRule rule) {
     Refuse("rule {} has state_arrays = {}: must be from 0 to {}", Quoted(name), rule.state_arrays,
            kMostArrays);
   }
-  std::set<std::string> declared;
-  for (const RuleSetting& setting : rule.settings) {
-    if (!declared.insert(setting.name).second)
-      Refuse("rule {} declares the setting {} twice", Quoted(name), Quoted(setting.name));
-    if (!internal::Allows(setting, setting.value)) {
-      Refuse("rule {} gives the setting {} the default {}, outside its range", Quoted(name),
-             Quoted(setting.name), setting.value);
-    }
-  }
+  internal::RequireSoundDeclarations("rule", name, rule.settings);
   internal::Registry& registry = internal::TheRegistry();
   const std::lock_guard lock(registry.mutex);
   if (!registry.rules.emplace(name, std::move(rule)).second)
@@ -102,10 +66,7 @@ void RegisterRule(const std::string& name, CustomRule rule) {
 }
 
 double RuleStep::Setting(std::string_view setting) const {
-  for (const RuleSetting& declared : settings) {
-    if (declared.name == setting) return declared.value;
-  }
-  Refuse("the rule asked for the undeclared setting {}", Quoted(setting));
+  return internal::ValueOfSetting("rule", settings, setting);
 }
 
 }  // namespace saltus

@@ -39,6 +39,12 @@ void CheckpointWriter::Write(const pb::Record& record) {
   records_.Write(encoded_);
 }
 
+void CheckpointWriter::WriteCounts(std::initializer_list<std::int64_t> counts) {
+  pb::Record record;
+  record.mutable_counts()->mutable_count()->Add(counts.begin(), counts.end());
+  Write(record);
+}
+
 void CheckpointWriter::WriteBytes(std::span<const std::byte> bytes) {
   constexpr std::size_t kChunkBytes = 1 << 18;  // Its copies stay in the cache.
   pb::Record record;

@@ -1,9 +1,12 @@
 #ifndef SALTUS_PROTO_SRC_CHECKPOINT_H_
 #define SALTUS_PROTO_SRC_CHECKPOINT_H_
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <filesystem>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,6 +43,7 @@ class CheckpointWriter {
   void BeginSection(std::string_view name);
   void Write(const Section& section);
   void Write(const pb::Record& record);
+  void WriteCounts(std::initializer_list<std::int64_t> counts);
   template <class T>
   void WriteArray(std::span<T> values) {
     WriteBytes(std::as_bytes(values));
@@ -76,6 +80,15 @@ class CheckpointReader {
 
   // The next record, which must be of this kind. It is valid until the one after.
   const pb::Record& Read(pb::Record::KindCase kind);
+  // What WriteCounts wrote. Each passes IsCount.
+  template <std::size_t kCount>
+  std::array<std::int64_t, kCount> ReadCounts() {
+    const auto& stored = Read(pb::Record::kCounts).counts().count();
+    Require(std::ssize(stored) == kCount && std::ranges::all_of(stored, IsCount), "a counter");
+    std::array<std::int64_t, kCount> counts{};
+    std::ranges::copy(stored, counts.begin());
+    return counts;
+  }
   template <class T>
   void ReadArray(std::span<T> values) {
     ReadBytes(std::as_writable_bytes(values));

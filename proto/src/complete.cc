@@ -60,6 +60,11 @@ void FillDeclaredDefaults(Message& message) {
 // did not train.
 void FitTaskToUse(Settings& settings, Use use) {
   pb::Config& config = settings.message;
+  const bool maximizes =
+      use == Use::kMaximize || use == Use::kTrain || (use == Use::kTask && HasRollouts(config));
+  DefaultGoalOfOthers(config, config.has_goal() ? config.goal()
+                              : maximizes       ? pb::Config::MAXIMIZE
+                                                : pb::Config::MINIMIZE);
   if (const auto goal = GoalOfObjective(config)) config.set_goal(*goal);
   if (!config.has_goal()) {
     if (const auto goal = GoalOfTask(config)) config.set_goal(*goal);
@@ -157,9 +162,11 @@ void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
   }
   settings.RejectIf(
       DeclaresOutputs(config) &&
-          (config.has_federation() || (use == Use::kTask && !config.task().has_command())),
-      config.objective().empty() ? "constraint" : "objective",
-      "needs named outputs, which only a command and your own function or environment give");
+          (config.has_federation() ||
+           (use == Use::kTask && !config.task().has_command() && !config.task().has_mujoco())),
+      FirstOutputField(config),
+      "needs named outputs, which only a command, a robot, and your own function or environment "
+      "give");
   if (config.stop().has_steps() && !HasRollouts(config)) {
     settings.Reject("stop.steps", std::to_string(config.stop().steps()),
                     "counts steps in rollouts, and there are none here; use stop.evaluations");
@@ -241,6 +248,7 @@ Settings Complete(Settings settings, Use use, std::size_t dimension) {
     if (!config.has_federation()) DefaultForStrategy(config, *config.mutable_optimizer());
     CompleteOptimizer(*config.mutable_optimizer());
   }
+  CompleteCollection(config, dimension);
   if (HasStrategy(config)) CompleteStrategy(config, dimension);
   CompleteStop(config);
   config.mutable_checkpoint();

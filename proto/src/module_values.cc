@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "proto/src/output_values.h"
 #include "proto/src/strategy_rules.h"
 
 namespace saltus::internal {
@@ -79,8 +80,7 @@ void RequireFitForModule(const Settings& settings) {
   const pb::Config& config = settings.message;
   settings.RejectIf(!config.variable().empty(), "variable",
                     "is for a function or a command; a module's weights have no bounds");
-  settings.RejectIf(!config.objective().empty() || !config.constraint().empty(),
-                    config.objective().empty() ? "constraint" : "objective",
+  settings.RejectIf(DeclaresOutputs(config), FirstOutputField(config),
                     "is not for a module, whose reward is one number; add a penalty to that");
   settings.RejectIf(config.has_start_weights(), "start_weights",
                     "has no effect on a module; load the weights into it before the run");

@@ -6,6 +6,7 @@
 
 #include "base/src/portable_math.h"
 #include "proto/src/optimizer_values.h"
+#include "proto/src/output_values.h"
 #include "proto/src/schedule.h"
 #include "proto/src/schema.h"
 #include "proto/src/validate.h"
@@ -56,9 +57,8 @@ constexpr std::size_t kMostHeldValues = 10'000'000;
 
 std::int64_t CmaEsPopulation(const pb::Config& config, std::size_t dimension) {
   if (dimension == 0) return StrategyRules().population(config, 0);
-  const auto usual = 4 + static_cast<std::int64_t>(3 * Log(static_cast<double>(dimension)));
   // A model can save evaluations only if a round is a part of the population.
-  return std::max(usual, 2 * config.cma_es().surrogate().round());
+  return std::max(UsualCmaPopulation(dimension), 2 * config.cma_es().surrogate().round());
 }
 
 void ValidateCmaEsModes(const Settings& settings) {
@@ -140,6 +140,43 @@ void CompleteCmaEs(pb::Config& config, std::size_t dimension) {
   if (!cma.has_population_factor()) cma.set_population_factor(2);
 }
 
+void ValidatePareto(const Settings& settings) {
+  settings.RejectIf(!HasFront(settings.message), "pareto",
+                    "needs two to five objectives; for one, use cma_es");
+}
+
+std::int64_t EmitterPopulation(std::size_t dimension) {
+  return (dimension == 0 ? 1 : 2) * UsualCmaPopulation(dimension);
+}
+
+std::int64_t CmaMaePopulation(const pb::Config& config, std::size_t dimension) {
+  constexpr std::int64_t kEmitters = 5;
+  const pb::CmaMaeConfig& own = config.cma_mae();
+  return (own.has_emitters() ? own.emitters() : kEmitters) * EmitterPopulation(dimension);
+}
+
+void ValidateCmaMae(const Settings& settings) {
+  const pb::Config& config = settings.message;
+  settings.RejectIf(!HasArchive(config), "cma_mae",
+                    "needs a descriptor, which is an axis of its archive; without one, use cma_es");
+  if (config.has_population() && 2 * config.cma_mae().emitters() > config.population()) {
+    settings.Reject("cma_mae.emitters", std::to_string(config.cma_mae().emitters()),
+                    fmt::format("must be at most {}, because each needs two of the population",
+                                config.population() / 2));
+  }
+}
+
+void CompleteCmaMae(pb::Config& config, std::size_t dimension) {
+  if (config.cma_mae().has_emitters()) return;
+  config.mutable_cma_mae()->set_emitters(
+      std::clamp<std::int64_t>(config.population() / EmitterPopulation(dimension), 1, 15));
+}
+
+void ValidateCustomStrategy(const Settings& settings) {
+  settings.RejectIf(settings.message.custom_strategy().name().empty(), "custom_strategy",
+                    "needs the name that the strategy was registered with");
+}
+
 bool IsSmallProblem(const pb::Config& config, std::size_t dimension) {
   return dimension > 0 && dimension <= kLargestSmallProblem && !AsksForOptimizer(config);
 }
@@ -160,6 +197,9 @@ bool SuitsCmaEs(const pb::Config& config, std::size_t dimension) {
 }
 
 using Of = const pb::Config&;
+
+constexpr std::string_view kUnbounded =
+    "the search diverged: the fitness improves without end; set bounds, or check the goal";
 
 constexpr StrategyRules kStrategyRules[] = {
     {.strategy = pb::Config::kOpenEs,
@@ -217,10 +257,51 @@ constexpr StrategyRules kStrategyRules[] = {
      .has_criteria = true,
      .self_adapting = true,
      .unordered_choices = true,
-     .if_diverged =
-         "the search diverged: the fitness improves without end; set bounds, or check the goal",
+     .if_diverged = kUnbounded,
      .validate = ValidateCmaEs,
      .complete = CompleteCmaEs},
+    {.strategy = pb::Config::kPareto,
+     .sampling =
+         [](Of config) {
+           return Sampling{.sigma = config.pareto().sigma(),
+                           .relative = config.pareto().relative()};
+         },
+     .population = [](Of, std::size_t dimension) { return 2 * UsualCmaPopulation(dimension) + 4; },
+     .takes_optimizer = false,
+     .self_adapting = true,
+     .unordered_choices = true,
+     .fills_front = true,
+     .if_diverged = kUnbounded,
+     .validate = ValidatePareto},
+    {.strategy = pb::Config::kCmaMae,
+     .sampling =
+         [](Of config) {
+           const pb::CmaMaeConfig& own = config.cma_mae();
+           Sampling sampling{.sigma = own.sigma(), .relative = own.relative()};
+           if (own.has_worst_fitness()) sampling.worst_fitness = own.worst_fitness();
+           return sampling;
+         },
+     .population = CmaMaePopulation,
+     .takes_optimizer = false,
+     .self_adapting = true,
+     .unordered_choices = true,
+     .fills_archive = true,
+     .if_diverged = kUnbounded,
+     .validate = ValidateCmaMae,
+     .complete = CompleteCmaMae},
+    {.strategy = pb::Config::kCustomStrategy,
+     .sampling =
+         [](Of config) {
+           const pb::CustomStrategyConfig& own = config.custom_strategy();
+           return Sampling{.sigma = own.sigma(), .relative = own.relative()};
+         },
+     .takes_optimizer = false,
+     .self_adapting = true,
+     .fills_front = true,
+     .fills_archive = true,
+     .if_diverged = "the strategy wrote a candidate or a mean that is not finite, or is beyond "
+                    "1e37; its last usable state was saved",
+     .validate = ValidateCustomStrategy},
 };
 
 }  // namespace
@@ -263,6 +344,11 @@ void ValidateStrategy(const Settings& settings) {
         AsksForOptimizer(config), "optimizer",
         fmt::format("has no effect with {}; leave it out, or keep only `frozen`", name));
   }
+  settings.RejectIf(HasStrategy(config) && HasFront(config) && !RulesOf(config).fills_front, name,
+                    "takes a single objective; leave it out, or use pareto");
+  settings.RejectIf(HasStrategy(config) && HasArchive(config) && !RulesOf(config).fills_archive,
+                    name,
+                    "fills no archive, so it takes no descriptor; leave it out, or use cma_mae");
   settings.RejectIf(SamplingOf(config).relative && JudgedOnTests(config), name + ".relative",
                     "is for a function or a command; a network's weights have no units");
   RulesOf(config).validate(settings);
@@ -272,8 +358,17 @@ void ValidateStrategy(const Settings& settings) {
     settings.Reject(name + ".schedule.factor", "0", "must be above 0, because sigma must");
 }
 
+std::int64_t UsualCmaPopulation(std::size_t dimension) {
+  return dimension == 0 ? 32
+                        : 4 + static_cast<std::int64_t>(3 * Log(static_cast<double>(dimension)));
+}
+
 void ChooseStrategy(pb::Config& config, std::size_t dimension) {
-  if (SuitsCmaEs(config, dimension)) {
+  if (HasFront(config)) {
+    config.mutable_pareto();
+  } else if (HasArchive(config)) {
+    config.mutable_cma_mae();
+  } else if (SuitsCmaEs(config, dimension)) {
     config.mutable_cma_es();
   } else {
     config.mutable_open_es();
@@ -303,7 +398,7 @@ bool HasDefaultSigma(const Settings& settings) {
 }
 
 std::string AdviceForOwnLoop(const pb::Config& given, std::size_t dimension) {
-  if (HasStrategy(given) || !IsSmallProblem(given, dimension)) return "";
+  if (HasStrategy(given) || Collects(given) || !IsSmallProblem(given, dimension)) return "";
   return fmt::format(
       "the config names no strategy, so this engine uses open_es, which is made for many "
       "variables; on {}, `cma_es {{}}` is usually far more precise; write `open_es {{}}` to keep "

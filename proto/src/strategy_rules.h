@@ -25,6 +25,7 @@ struct Sampling {
   bool noisy = false;
   std::int64_t max_population = 0;                                       // If it is noisy.
   pb::OpenEsConfig::Shaping shaping = pb::OpenEsConfig::CENTERED_RANKS;  // With low-rank noise.
+  std::optional<double> worst_fitness{};  // What an archive's empty cell counts as.
 };
 
 struct StrategyRules {
@@ -43,6 +44,9 @@ struct StrategyRules {
   bool self_adapting = false;
   // Whether it can search choices that have no order.
   bool unordered_choices = false;
+  // Whether it can take several objectives, and descriptors. Then it sees each result's outputs.
+  bool fills_front = false;
+  bool fills_archive = false;
   std::string_view if_diverged =
       "the search diverged, and its last usable state was saved; try a lower learning rate or a "
       "larger sigma";
@@ -66,6 +70,8 @@ std::string StrategyText(const pb::Config& config);
 std::string GroundsForEnding(const pb::Config& config, bool diverged);
 
 void ValidateStrategy(const Settings& settings);
+// How many candidates one CMA-ES usually draws. The dimension is 0 for a network.
+std::int64_t UsualCmaPopulation(std::size_t dimension);
 // For a function or a command of this dimension, or with 0 for anything else.
 void ChooseStrategy(pb::Config& config, std::size_t dimension);
 // Gives a module's config the one strategy whose noise and gradient have factors, and refuses

@@ -45,7 +45,7 @@ std::vector<std::string> QuotedWords(const std::string& text) {
 }
 
 const google::protobuf::EnumDescriptor* EnumOfField(const std::string& name) {
-  const auto& file = *pb::Config::descriptor()->file();
+  const auto& file = *pb::Config::GetDescriptor()->file();
   for (int i = 0; i < file.message_type_count(); ++i) {
     const Field* field = file.message_type(i)->FindFieldByName(name);
     if (field != nullptr && field->enum_type() != nullptr) return field->enum_type();
@@ -58,7 +58,7 @@ std::string Explain(const std::string& error, std::string_view line) {
   const std::vector<std::string> words = QuotedWords(error);
   if (error.find("has no field named") != std::string::npos && words.size() == 2) {
     if (const Descriptor* type =
-            pb::Config::descriptor()->file()->pool()->FindMessageTypeByName(words[0])) {
+            pb::Config::GetDescriptor()->file()->pool()->FindMessageTypeByName(words[0])) {
       return fmt::format("unknown field \"{}\"; the fields of {} are {}", words[1], type->name(),
                          ListFields(*type));
     }

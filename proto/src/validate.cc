@@ -95,9 +95,9 @@ void ValidateFields(const Settings& settings) { ValidateMessage(settings, settin
 
 void Validate(const Settings& settings) {
   ValidateFields(settings);
+  ValidateOutputs(settings);
   ValidateStrategy(settings);
   ValidateVariables(settings);
-  ValidateOutputs(settings);
   ValidateOptimizer(settings);
   ValidateTask(settings);
   ValidateFederation(settings);

@@ -33,7 +33,8 @@ struct Checker {
     if (const pb::Config& config = settings.message;
         variable.has_ordered() && !variable.ordered() && config.has_revision() &&
         HasStrategy(config) && !IsUnordered(config, variable))
-      Reject("ordered", "false", "needs a new run of cma_es, the only search of unordered choices");
+      Reject("ordered", "false",
+             "needs a new run of cma_es, pareto or cma_mae, which search unordered choices");
     std::set<std::string_view> seen;
     for (const std::string& choice : variable.choice()) {
       if (!seen.insert(choice).second) Reject("choice", Quoted(choice), "is listed twice");

@@ -81,5 +81,5 @@ void PrintBlock(const Descriptor& type, const std::string& path,
 int main() {
   fmt::print("{}", saltus::internal::kIntroduction);
   std::map<std::string, std::string> printed;
-  saltus::internal::PrintBlock(*saltus::pb::Config::descriptor(), "", printed);
+  saltus::internal::PrintBlock(*saltus::pb::Config::GetDescriptor(), "", printed);
 }

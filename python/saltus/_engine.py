@@ -11,6 +11,7 @@ from saltus import _core
 from saltus._arrays import Array, number, writable
 from saltus._config import Config, ConfigLike
 from saltus._forms import Bound, Form, Start
+from saltus._history import Evaluations, evaluations_of
 from saltus._notices import notice
 from saltus._outputs import Outputs
 from saltus._pickling import from_bytes, saved_bytes
@@ -109,7 +110,7 @@ class Engine:
     def tell(self, ticket: tuple[int, int], fitness: Any) -> bool:
         """Records a result, in any order. NaN means that it failed. False if it is too late.
 
-        With constraints, the result is a dict or a sequence of outputs, as in `minimize`.
+        With several outputs, the result is a dict or a sequence of them, as in `minimize`.
         """
         return self._core.tell(address(ticket), self._declared(fitness))
 
@@ -171,6 +172,14 @@ class Engine:
     def best_outputs(self) -> dict[str, float]:
         """The outputs of `best` that the config declares."""
         return self._core.best_outputs()
+
+    def front(self) -> Evaluations:
+        """With several objectives, a copy of the feasible points that no other dominates."""
+        return evaluations_of(self._core.front(), self._form)
+
+    def archive(self) -> Evaluations:
+        """With descriptors, a copy of the best point of each filled cell."""
+        return evaluations_of(self._core.archive(), self._form)
 
     def feasible(self) -> bool:
         """Whether `best` meets every constraint."""

@@ -1,7 +1,7 @@
 """Searching for the best point of a Python function."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import starmap
@@ -14,7 +14,7 @@ from saltus import _core
 from saltus._arrays import Array
 from saltus._config import ConfigLike
 from saltus._forms import Bound, Form, Start
-from saltus._history import Prior, evaluations_of, take_prior
+from saltus._history import Prior, tables_of, take_prior
 from saltus._outputs import Outputs, Returned, cause_of
 from saltus._results import Result, figures_of
 from saltus._runs import Callback, Folder, config_of_run, hooks
@@ -48,10 +48,10 @@ class Objective:
     batch: bool
     outputs: Outputs
     catch: Catch
-    # What the last call has scored so far, one repeat after another.
-    scored: list[Returned] = field(default_factory=list)
+    # What the last call has scored so far, one repeat after another. A batch's matrix stays whole.
+    scored: list[Any] = field(default_factory=list)
 
-    def __call__(self, chunk: tuple[Array, int, Array | None]) -> list[Returned]:
+    def __call__(self, chunk: tuple[Array, int, Array | None]) -> list[Any]:
         rows, repeats, seeds = chunk
         self.scored = []
         score = self.together if self.batch else self.each
@@ -79,7 +79,21 @@ class Objective:
         except self.catch as error:
             self.scored.extend([cause_of(error)] * len(rows))
         else:
-            self.scored.extend(self.outputs.read_batch(result, len(rows), WHAT))
+            values = self.outputs.read_batch(result, len(rows), WHAT)
+            self.scored.extend([values] if isinstance(values, np.ndarray) else values)
+
+
+def listed(scored: list[Any]) -> list[Returned]:
+    return [row for one in scored for row in (one.tolist() if type(one) is np.ndarray else [one])]
+
+
+def keep(
+    generation: _core.Generation, first: int, count: int, scored: list[Any], batch: bool
+) -> None:
+    if batch and generation.repeats == 1 and scored and type(scored[0]) is np.ndarray:
+        generation.keep_rows(first, scored[0])
+    else:
+        generation.keep(first, count, listed(scored) if batch else scored)
 
 
 @dataclass(frozen=True)
@@ -122,14 +136,15 @@ class Scorer:
                 try:
                     objective(chunk)
                 finally:
-                    generation.keep(first, count, objective.scored)
+                    keep(generation, first, count, objective.scored, objective.batch)
             return
-        finished: dict[int, list[Returned]] = {}
+        finished: dict[int, list[Any]] = {}
         try:
             self.pool.map(members, size, partial(self.sample, generation), results=finished)
         finally:
             for index, values in finished.items():
-                generation.keep(index * size, len(values) // generation.repeats, values)
+                first = index * size
+                keep(generation, first, min(size, members - first), values, objective.batch)
 
     def each(
         self,
@@ -149,7 +164,8 @@ class Scorer:
 
         unwritten: dict[int, Iterator[tuple[int, Returned, float]]] = {}
 
-        def record(index: int, column: Sequence[Returned], seconds: float) -> None:
+        def record(index: int, scored: list[Any], seconds: float) -> None:
+            column = listed(scored)
             values = enumerate(column, index * size)
             entries = [(row, value, seconds / len(column)) for row, value in values]
             # This loop runs in C, where Ctrl-C cannot split it. A second call finds nothing left.
@@ -201,10 +217,8 @@ def optimize(
         summary = _core.optimize(
             settings, run, maximize, form.shapes, start, bounds, score.whole, score.each, best, mean
         )
-    history = None if summary.history is None else evaluations_of(summary.history, form)
-    return Result(
-        **figures_of(summary), history=history, best=form.view(best), mean=form.view(mean)
-    )
+    tables = tables_of(summary, lambda _: form)
+    return Result(**figures_of(summary), **tables, best=form.view(best), mean=form.view(mean))
 
 
 def minimize(
@@ -215,8 +229,8 @@ def minimize(
     `x0` is an array or a dict of named arrays. `f` gets each point in that form, and may keep it.
     In a `state_dict` each tensor keeps its type, and integer and boolean buffers are not searched.
     Without `x0`, a point is a dict of the config's variables: floats, ints and choices.
-    `f` returns a number. With an `objective` or a `constraint` in the config it returns a dict of
-    outputs by name, or a sequence of the objective and then each constraint's output.
+    `f` returns a number. If the config declares outputs, it returns a dict of them by name, or a
+    sequence of the objectives, the constraints and the descriptors in that order.
     NaN or an infinity counts as a failed evaluation. An exception, or Ctrl-C, saves the run and is
     raised here.
 
@@ -233,8 +247,8 @@ def minimize(
             that run stored it.
         callback: Gets each generation's `Report`, and stops the run by returning True.
         progress: Shows a bar. By default it does on a terminal and in a notebook.
-        prior: Earlier evaluations to start from: a result's `history`, the path of a run folder or
-            of a CSV file, or a list of such.
+        prior: Earlier evaluations to start from: a result's `history`, `front` or `archive`, the
+            path of a run folder or of a CSV file, or a list of such.
         catch: The exceptions that count as a failed evaluation, and do not end the run.
     """
     return optimize(False, f, x0, config, **known(options))

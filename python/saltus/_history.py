@@ -1,7 +1,7 @@
-"""Tables of evaluations: a run's history, also as the prior of another."""
+"""Tables of evaluations: a run's history, front or archive, also as the prior of another."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,20 +14,29 @@ from saltus._arrays import Array
 from saltus._forms import Form
 from saltus._variables import variables_of
 
+TABLES = ("history", "front", "archive")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Evaluations:
-    """A row for each evaluation, in their order. A number that does not exist is NaN."""
+    """A row for each evaluation, or each member of a front or an archive.
+
+    A number that does not exist is NaN.
+    """
 
     outputs: dict[str, Array]
-    """An array for each output, the objective first. A lone unnamed result is `"fitness"`."""
+    """An array for each output, the objectives first. A lone unnamed result is `"fitness"`."""
     feasible: Array
     """Whether each evaluation succeeded and met every constraint."""
     generations: Array
     """0 is what comes before the first generation, such as the start."""
     members: Array
+    """In a front or an archive, the row's own number."""
     seconds: Array
     """Only a journal measures these."""
+    cells: Array | None = None
+    """Only in an archive."""
+    _contexts: Array | None = None
     _values: Array
     _form: Form
     _names: Sequence[str]
@@ -59,6 +68,8 @@ class Evaluations:
 
         last = {"feasible": self.feasible, "seconds": self.seconds, "cause": self.causes}
         columns: dict[str, Any] = {"generation": self.generations, "member": self.members}
+        if self.cells is not None:
+            columns["cell"] = self.cells
         taken = {*columns, *last}
         for name, values in zip(self._names, self._values.T, strict=True):
             variable = self._form.variables.get(name)
@@ -70,13 +81,15 @@ class Evaluations:
 
 
 def evaluations_of(rows: _core.Evaluations, form: Form) -> Evaluations:
-    names = rows.names
+    names, cells = rows.names, rows.cells()
     return Evaluations(
         outputs={name: rows.output(i).copy() for i, name in enumerate(rows.output_names())},
         feasible=np.frombuffer(rows.feasible(), bool).copy(),
         generations=rows.generations().copy(),
         members=rows.members().copy(),
         seconds=rows.seconds().copy(),
+        cells=cells.copy() if len(cells) else None,
+        _contexts=rows.contexts().copy(),
         _values=rows.points().reshape(-1, len(names)),
         _form=form,
         _names=names,
@@ -89,10 +102,29 @@ def stored_form(rows: _core.Evaluations, config: _core.Config, in_double: bool) 
     return Form.of_shapes(rows.shapes(), in_double, variables_of(config))
 
 
+def tables_of(
+    summary: _core.Summary, form_of: Callable[[_core.Evaluations], Form]
+) -> dict[str, Any]:
+    """The fields of a result that are tables."""
+    tables = {name: getattr(summary, name) for name in TABLES}
+    return {
+        n: evaluations_of(rows, form_of(rows)) for n, rows in tables.items() if rows is not None
+    }
+
+
+def load(folder: str | os.PathLike[str], members: bool) -> Evaluations:
+    rows, config, in_double = _core.load_evaluations(folder, members)
+    return evaluations_of(rows, stored_form(rows, config, in_double))
+
+
 def load_history(folder: str | os.PathLike[str]) -> Evaluations:
     """The evaluations in a run folder, also while its run is under way."""
-    rows, config, in_double = _core.load_history(folder)
-    return evaluations_of(rows, stored_form(rows, config, in_double))
+    return load(folder, members=False)
+
+
+def load_members(folder: str | os.PathLike[str]) -> Evaluations:
+    """The front or the archive in a run folder, as of its newest checkpoint."""
+    return load(folder, members=True)
 
 
 Source: TypeAlias = Evaluations | str | os.PathLike[str]
@@ -116,7 +148,7 @@ def take_prior(prior: Prior, config: _core.Config) -> list[_core.Evaluations]:
             config.add_prior(Path(source).absolute())
         else:
             raise ValueError(
-                "a prior is a result's history, or the path of a run folder or a CSV file, "
+                "a prior is a result's history, front or archive, or the path of a run folder or a CSV file, "
                 f"not a {type(source).__name__}"
             )
     return histories

@@ -26,6 +26,13 @@ def table(title: str, rows: Iterable[tuple[Any, Any]]) -> str:
     return f"<table><tr><th colspan=2>{title}</th></tr>{''.join(cells)}</table>" if cells else ""
 
 
+def figure(drawing: str, caption: str) -> str:
+    return (
+        f'<figure style="margin:0"><svg viewBox="-2 -2 {WIDTH + 4} {HEIGHT + 4}" width="{WIDTH}">'
+        f"{drawing}</svg><figcaption>{caption}</figcaption></figure>"
+    )
+
+
 def progress(history: Evaluations, maximize: bool) -> str:
     """The best feasible objective so far against evaluations, as SVG."""
     name, values = next(iter(history.outputs.items()))
@@ -40,11 +47,28 @@ def progress(history: Evaluations, maximize: bool) -> str:
     heights = (heights.max() - heights) / (np.ptp(heights) or 1) * HEIGHT
     places = zip(rows * WIDTH / len(history), heights, strict=True)
     line = " ".join(f"{x:.1f},{y:.1f}" for x, y in places)
-    return (
-        f'<figure style="margin:0"><svg viewBox="-2 -2 {WIDTH + 4} {HEIGHT + 4}" width="{WIDTH}">'
-        f'<polyline points="{line}" fill="none" stroke="#2f6fed" stroke-width="2"/></svg>'
-        f"<figcaption>The best {text(name)} so far, from {text(best[rows[0]])} to "
-        f"{text(best[-1])}{', on a logarithmic scale' * bool(logarithmic)}</figcaption></figure>"
+    return figure(
+        f'<polyline points="{line}" fill="none" stroke="#2f6fed" stroke-width="2"/>',
+        f"The best {text(name)} so far, from {text(best[rows[0]])} to "
+        f"{text(best[-1])}{', on a logarithmic scale' * bool(logarithmic)}",
+    )
+
+
+def trade_off(front: Evaluations) -> str:
+    """The first two objectives of a front, as SVG."""
+    (across, x), (up, y), *_ = front.outputs.items()
+    if len(front) < 2:
+        return ""
+    rows = np.unique(np.linspace(0, len(front) - 1, WIDTH).astype(int))
+    lefts, heights = ((v[rows] / 2 - v.min() / 2) / (np.ptp(v / 2) or 1) for v in (x, y))
+    dots = "".join(
+        f'<circle cx="{left * WIDTH:.1f}" cy="{(1 - height) * HEIGHT:.1f}" r="2"/>'
+        for left, height in zip(lefts, heights, strict=True)
+    )
+    return figure(
+        f'<g fill="#2f6fed">{dots}</g>',
+        f"{text(up)} from {text(y.min())} to {text(y.max())}, against {text(across)} from "
+        f"{text(x.min())} to {text(x.max())}",
     )
 
 
@@ -53,6 +77,7 @@ def result_html(result: Any, best: Any, heading: str, maximize: bool) -> str:
     history = result.history
     causes = Counter(history._failures.values() if history is not None else [])
     parts = [
+        trade_off(result.front) if result.front is not None else "",
         table("Best point", point.items()),
         table("Outputs", result.outputs.items()),
         progress(history, maximize) if history is not None else "",

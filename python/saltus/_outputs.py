@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from saltus._arrays import SCALARS, as_array, is_real, is_tensor, number, numbers
+from saltus._arrays import SCALARS, Array, as_array, is_real, is_tensor, number, numbers
 
 # A str is the cause of a failure.
 Returned: TypeAlias = float | list[float] | dict[str, float] | str
@@ -70,11 +70,15 @@ class Outputs:
         values: list[float] = numbers(result, what).astype(float).reshape(-1).tolist()
         return values[0] if len(values) == 1 else values
 
-    def read_batch(self, result: Any, count: int, what: str) -> Sequence[Returned]:
+    def read_batch(self, result: Any, count: int, what: str) -> Sequence[Returned] | Array:
+        """Several outputs that are just the declared ones come as a new matrix."""
         if isinstance(result := self.labelled(result), Mapping):
             self.require_objective(result, what)
             columns = dict(self.columns(result, count))
-            return [{name: row[i] for name, row in columns.items()} for i in range(count)]
+            if len(self.names) > 1 and columns.keys() == set(self.names):
+                return np.column_stack([columns[name] for name in self.names])
+            lists = {name: column.tolist() for name, column in columns.items()}
+            return [{name: row[i] for name, row in lists.items()} for i in range(count)]
         if (
             isinstance(result, list)
             and len(result) == count
@@ -87,10 +91,9 @@ class Outputs:
             raise ValueError(
                 f"the objective gave shape {values.shape} for a batch of {count}{wanted}"
             )
-        rows: Sequence[Returned] = (values.reshape(-1) if width == 1 else values).tolist()
-        return rows
+        return values.copy(order="C") if width > 1 else values.reshape(-1).tolist()
 
-    def columns(self, given: Mapping[Any, Any], count: int) -> list[tuple[str, list[float]]]:
+    def columns(self, given: Mapping[Any, Any], count: int) -> list[tuple[str, Array]]:
         columns = []
         for name, column in given.items():
             try:
@@ -104,5 +107,5 @@ class Outputs:
                 if name in self.names and column is not None:
                     raise
             else:
-                columns.append((str(name), values.astype(float).reshape(-1).tolist()))
+                columns.append((str(name), values.astype(float).reshape(-1)))
         return columns

@@ -1,5 +1,6 @@
 """A trained network."""
 
+import operator
 import os
 from typing import Any
 
@@ -50,6 +51,13 @@ class Policy:
         Policy.__init__(self, from_bytes(_core.Policy.load, state))
 
 
-def load_policy(path: str | os.PathLike[str]) -> Policy:
-    """From a run folder of either language, or from one of its weights files."""
-    return Policy(_core.Policy.load(path))
+def load_policy(path: str | os.PathLike[str], member: int | None = None) -> Policy:
+    """From a run folder of either language, or from one of its weights files.
+
+    `member` chooses a row of the folder's front or archive, from 0.
+    """
+    if member is None:
+        return Policy(_core.Policy.load(path))
+    if not 0 <= operator.index(member) < 2**63:
+        raise ValueError(f"there is no member {member}; they are numbered from 0")
+    return Policy(_core.Policy.load_member(path, operator.index(member)))

@@ -1,11 +1,12 @@
 """What a generation and a run give back."""
 
 import math
+import operator
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from saltus import _core
-from saltus._history import Evaluations
+from saltus._history import TABLES, Evaluations
 from saltus._notebook import result_html
 from saltus._policy import Policy
 
@@ -39,6 +40,16 @@ class Report:
     test_violation: float = 0.0
     standard_error: float = math.nan
     """With `noisy`, that of `best_ever`, if this generation evaluated only the mean."""
+    members: int = 0
+    """Of the front or the archive."""
+    hypervolume: float = math.nan
+    """Of a front. One that is large and has many objectives is measured only now and then."""
+    coverage: float = math.nan
+    """The share of an archive's cells that are filled."""
+    score: float = math.nan
+    """The sum of its members' leads over the worst fitness."""
+    out_of_range: int = 0
+    """The evaluations so far that had a descriptor outside its range."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,12 +78,28 @@ class Summary:
     """Every evaluation, if there is a journal, a small `stop.evaluations` or `history: true`."""
     standard_error: float = math.nan
     """With `noisy`, that of `best_fitness`."""
+    front: Evaluations | None = field(default=None, compare=False)
+    """With several objectives, the feasible points that no other dominates."""
+    archive: Evaluations | None = field(default=None, compare=False)
+    """With descriptors, the best point of each filled cell."""
+    hypervolume: float = math.nan
+    """As in a `Report`, and so are the next three."""
+    coverage: float = math.nan
+    score: float = math.nan
+    out_of_range: int = 0
+    reference: list[float] = field(default_factory=list)
+    """The point from which the hypervolume is measured, or the fitness from which the score is."""
     _maximizes: bool = field(default=False, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"outputs": {}, "violated": [], **state})  # An older pickle lacks them.
+        # An older pickle lacks these.
+        vars(self).update({"outputs": {}, "violated": [], "reference": [], **state})
 
     def _headline(self) -> str:
+        if self.front is not None:
+            return f"A front of {len(self.front):,}, with the hypervolume {self.hypervolume:.6g},"
+        if self.archive is not None:
+            return f"An archive with {self.coverage:.1%} coverage and the score {self.score:.6g}"
         error = "" if math.isnan(self.standard_error) else f" ± {self.standard_error:.2g}"
         return f"Best {self.best_fitness:.6g}{error}"
 
@@ -84,7 +111,7 @@ class Result(Summary):
     best: Any
     """The point that gave `best_fitness`. It is infeasible only if every point was."""
     mean: Any
-    """Where the search ended."""
+    """Where the search ended. It is a front's most balanced member, and an archive's best."""
 
     def _repr_html_(self) -> str:
         return result_html(self, self.best, self._headline(), self._maximizes)
@@ -102,7 +129,7 @@ class TrainResult(Summary):
     _policies: tuple[Policy, Policy] | None
 
     def _repr_html_(self) -> str:
-        tested = self._policies is not None
+        tested = self._policies is not None and self.front is None and self.archive is None
         score = f"Final test {self.test_fitness:.6g}" if tested else self._headline()
         return result_html(self, self.best, score, self._maximizes)
 
@@ -116,6 +143,16 @@ class TrainResult(Summary):
         """The weights that tested best during training."""
         return self._policy(1)
 
+    def member_policy(self, member: int) -> Policy:
+        """The policy in a row of `front` or `archive`."""
+        members = self.archive if self.front is None else self.front
+        if members is None or members._contexts is None:
+            raise ValueError("this run has no front or archive")
+        if not 0 <= operator.index(member) < len(members):
+            raise ValueError(f"there is no member {member}; the {len(members)} are numbered from 0")
+        context = members._contexts.reshape(len(members), -1)[member]
+        return Policy(self.policy._core.with_weights(members._values[member].astype("f"), context))
+
     def _policy(self, index: int) -> Policy:
         if self._policies is None:
             raise AttributeError(
@@ -125,7 +162,7 @@ class TrainResult(Summary):
 
 
 REPORT_FIELDS = [one.name for one in fields(Report)]
-SUMMARY_FIELDS = {one.name for one in fields(Summary)} - {"history"}
+SUMMARY_FIELDS = {one.name for one in fields(Summary)} - set(TABLES)
 
 
 def report_of(report: _core.Report) -> Report:

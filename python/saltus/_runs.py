@@ -45,9 +45,12 @@ class Bar:
         self.bar.n = done if report.stop_reason == "none" else 1
         score = f"best {report.best_ever:.4g}" if math.isnan(self.test) else f"test {self.test:.4g}"
         score += " (infeasible)" if math.isnan(self.test) and report.violation > 0 else ""
-        self.bar.set_postfix_str(
-            f"generation {report.generation}, {score}, mean {report.fitness_mean:.4g}"
-        )
+        score += f", mean {report.fitness_mean:.4g}"
+        if not math.isnan(report.coverage):
+            score = f"coverage {report.coverage:.1%}, score {report.score:.6g}"
+        elif not math.isnan(report.hypervolume):
+            score = f"front {report.members}, hypervolume {report.hypervolume:.6g}"
+        self.bar.set_postfix_str(f"generation {report.generation}, {score}")
 
     def show_test(self, played: int, episodes: int) -> None:
         """For the final test. One that is over at once shows nothing."""

@@ -11,7 +11,7 @@ import numpy as np
 from saltus import _core
 from saltus._arrays import Array, number
 from saltus._config import Config, ConfigLike
-from saltus._history import Prior, evaluations_of, stored_form, take_prior
+from saltus._history import Prior, stored_form, tables_of, take_prior
 from saltus._notices import notice
 from saltus._outputs import Outputs
 from saltus._policy import Policy
@@ -147,7 +147,7 @@ def train(
 
     `env` makes a Gymnasium environment with box or discrete spaces, or is the id of one. Its
     episodes may depend only on their seed and actions. If they may never end, set
-    `task.control.max_steps`. An `objective` or a `constraint` in the config names a key of each
+    `task.control.max_steps`. An `objective`, a `constraint` or a `descriptor` names a key of each
     episode's last `info`, or `return`.
 
     Without `env`, this runs the config's `task` on the config's threads, as the program does. The
@@ -164,14 +164,11 @@ def train(
             else train_on(settings, env, workers, run)
         )
     last, best = summary.policy, summary.best_policy
-    variables, rows = variables_of(settings._core), summary.history
+    variables = variables_of(settings._core)
     point = {name: variables[name].typed(np.array(value)) for name, value in summary.best}
-    history = None
-    if rows is not None:
-        history = evaluations_of(rows, stored_form(rows, settings._core, last is None))
     return TrainResult(
         **figures_of(summary),
-        history=history,
+        **tables_of(summary, lambda rows: stored_form(rows, settings._core, last is None)),
         test_fitness=summary.test_fitness,
         test_std=summary.test_std,
         best=point or None,

@@ -49,6 +49,7 @@ Shapes ShapesOf(const Layout& layout);
 // Names that are not UTF-8 are mended.
 nb::dict NamedNumbers(const std::vector<std::pair<std::string, double>>& numbers);
 
+void BindCustomStrategies(nb::module_& module);
 void BindEngine(nb::module_& module);
 void BindHistory(nb::module_& module);
 void BindRuns(nb::module_& module);

@@ -93,6 +93,8 @@ void BindTelling(nb::class_<LockedEngine>& type) {
              });
            })
       .def("best_outputs", [](LockedEngine& self) { return self.Shared(&Engine::best_outputs); })
+      .def("front", [](LockedEngine& self) { return self.Shared(&Engine::Front); })
+      .def("archive", [](LockedEngine& self) { return self.Shared(&Engine::Archive); })
       .def("tell_log",
            [](LockedEngine& self, const std::vector<Line>& lines) {
              std::vector<LogEntry> log;

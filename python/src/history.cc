@@ -1,6 +1,7 @@
-// A run's history, which Python sees as NumPy arrays.
+// A run's history, front or archive, which Python sees as NumPy arrays.
 
 #include "python/src/binding.h"
+#include "run/src/history/members_files.h"
 #include "run/src/history/stored_history.h"
 
 namespace saltus::internal {
@@ -76,11 +77,16 @@ void BindHistory(nb::module_& module) {
       .def(
           "members", [](const Evaluations& self) { return Viewed(self.members); }, kInside)
       .def(
+          "cells", [](const Evaluations& self) { return Viewed(self.cells); }, kInside)
+      .def(
+          "contexts", [](const Evaluations& self) { return Viewed(self.contexts); }, kInside)
+      .def(
           "seconds", [](const Evaluations& self) { return Viewed(self.seconds); }, kInside);
   module.def(
-      "load_history",
-      [](const std::filesystem::path& folder) {
-        StoredHistory stored = ReadStoredHistory(folder);
+      "load_evaluations",
+      [](const std::filesystem::path& folder, bool members) {
+        StoredHistory stored =
+            members ? StoredHistory(ReadStoredMembers(folder)) : ReadStoredHistory(folder);
         return std::tuple(std::move(stored.rows), stored.settings.ToConfig(), stored.in_double);
       },
       WithoutGil());

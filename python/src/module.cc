@@ -23,7 +23,7 @@ namespace saltus::internal {
 namespace {
 
 bool IsEnum(const std::vector<std::string>& path) {
-  const Descriptor* type = pb::Config::descriptor();
+  const Descriptor* type = pb::Config::GetDescriptor();
   const Field* field = nullptr;
   for (const std::string& name : path) {
     field = type == nullptr ? nullptr : type->FindFieldByName(LowerCase(name));
@@ -120,6 +120,11 @@ void BindReport(nb::module_& module) {
       .def_ro("violation", &Report::violation)
       .def_ro("test_violation", &Report::test_violation)
       .def_ro("standard_error", &Report::standard_error)
+      .def_ro("members", &Report::members)
+      .def_ro("hypervolume", &Report::hypervolume)
+      .def_ro("coverage", &Report::coverage)
+      .def_ro("score", &Report::score)
+      .def_ro("out_of_range", &Report::out_of_range)
       .def_prop_ro("stop_reason",
                    [](const Report& report) { return ToString(report.stop_reason); });
 }
@@ -128,6 +133,17 @@ void BindReport(nb::module_& module) {
 void BindPolicy(nb::module_& module) {
   nb::class_<Policy>(module, "Policy")
       .def_static("load", &Policy::Load)
+      .def_static("load_member", &Policy::LoadMember)
+      .def("with_weights",
+           [](const Policy& policy, const Array<const float>& weights,
+              const Array<const double>& context) {
+             const PolicyState& state = PolicyState::Of(policy);
+             policy.layout().RequireSize(weights.size());
+             if (context.size() != 0 && context.size() != 2 * policy.observations())
+               Refuse("the member's normaliser does not fit the network");
+             return PolicyState::MakePolicy(state.network, SpanOf(weights),
+                                            Normalizer::OfContext(SpanOf(context)), state.spaces);
+           })
       .def("save", &Policy::Save)
       .def("reset", &Policy::Reset)
       .def(
@@ -196,6 +212,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   internal::BindConfig(module);
   internal::BindReport(module);
   internal::BindPolicy(module);
+  internal::BindCustomStrategies(module);
   internal::BindEngine(module);
   internal::BindHistory(module);
   internal::BindRuns(module);

@@ -51,6 +51,18 @@ struct Generation {
     }
   }
 
+  // Takes a row of the declared outputs for each member, where there are no repeats.
+  void KeepRows(std::size_t first, const Array<const double>& rows) const {
+    const std::size_t width = names.size();
+    RequireMembers(first + rows.size() / width);
+    for (std::size_t i = 0; i < rows.size() / width; ++i) {
+      const std::span<const double> row = SpanOf(rows).subspan(i * width, width);
+      std::ranges::copy(row, outcomes.outputs(first + i).begin());
+      if (outcomes.failed(first + i))
+        outcomes.Set(first + i, TrialOf(names, std::vector(row.begin(), row.end())));
+    }
+  }
+
   void RequireMembers(std::size_t count) const {
     if (count > candidates.size()) Refuse("there are only {} members", candidates.size());
   }

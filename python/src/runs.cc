@@ -173,6 +173,13 @@ void BindRuns(nb::module_& module) {
       .def_prop_ro("outputs",
                    [](const PythonSummary& result) { return NamedNumbers(result.ordered_outputs); })
       .def_prop_ro("history", [](const PythonSummary& result) { return result.history.get(); })
+      .def_prop_ro("front", [](const PythonSummary& result) { return result.front.get(); })
+      .def_prop_ro("archive", [](const PythonSummary& result) { return result.archive.get(); })
+      .def_ro("hypervolume", &TaskResult::hypervolume)
+      .def_ro("coverage", &TaskResult::coverage)
+      .def_ro("score", &TaskResult::score)
+      .def_ro("out_of_range", &TaskResult::out_of_range)
+      .def_ro("reference", &TaskResult::reference)
       .def_ro("test_fitness", &TaskResult::test_fitness)
       .def_ro("test_std", &TaskResult::test_std)
       .def_prop_ro("policy", [](const PythonSummary& result) { return result.policy; })
@@ -182,6 +189,7 @@ void BindRuns(nb::module_& module) {
       .def_prop_ro("repeats", [](const Generation& self) { return self.candidates.repeats(); })
       .def("seed", [](const Generation& self, std::size_t member,
                       std::size_t repeat) { return self.candidates.Seed(member, repeat); })
+      .def("keep_rows", &Generation::KeepRows)
       .def("keep", &Generation::Keep)
       .def("keep", &Generation::KeepAny)
       .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());

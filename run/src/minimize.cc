@@ -24,7 +24,8 @@ Result<Real> Optimize(bool maximize, const Objective<Real>& objective,
     const Launch launch(config, use, options, team, start.size());
     const Layout layout = PointLayout(launch.config(), start.size());
     launch.settings.RejectIf(
-        objective && !launch.config().constraint().empty(), "constraint",
+        objective && OutputNames(launch.config()).size() > 1,
+        launch.config().constraint().empty() ? FirstOutputField(launch.config()) : "constraint",
         "needs an objective that returns a std::array, a std::vector or saltus::Outputs");
     const auto attempt = [&, names = OutputNames(launch.config())](std::span<const Real> point,
                                                                    const Context& context) {

@@ -32,6 +32,8 @@ struct TaskTest : TestOptions {
   const std::atomic<bool>* interrupt = nullptr;
   // Hears of a command's failures, which its score leaves out.
   std::function<void(std::string_view)> notices = [](std::string_view) {};
+  // Repeats the evaluation of this ticket, in place of fresh ones.
+  std::optional<Ticket> replay{};
 };
 
 // What a config's `task` names. It makes a Problem, or a federation's clients.
@@ -49,7 +51,7 @@ class Task {
   virtual std::vector<std::string> Doubts() const { return {}; }
 
   // Scores the weights in a file that Train wrote.
-  virtual TestScore Test(const std::filesystem::path& weights, const TaskTest& options) const = 0;
+  virtual TestScore Test(const WeightsSource& weights, const TaskTest& options) const = 0;
   // The episodes of a test, unless the user says how many.
   virtual std::int64_t usual_episodes() const { return TestOptions().episodes; }
 

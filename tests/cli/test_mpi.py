@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import (
     BUILD,
+    COLLECTORS,
     CONFIGS,
     MODES,
     MPICH,
@@ -27,6 +28,8 @@ ROLLOUTS = """population: 38 stop { generations: 12 }
         network { hidden: 7 normalize: true } } }"""
 TABLE = f"""stop {{ generations: 12 }}
     task {{ dataset {{ path: '{CONFIGS}/clinics.csv' ignore: 'clinic' batch_size: 99 }} }}"""
+ROBOT = f"""population: 38 stop {{ generations: 6 }} task {{ mujoco {{ max_steps: 5
+    model: '{CONFIGS}/models/swimmer.xml' network {{ normalize: true }} }} }}"""
 PENDULUM = "population: 32 task { control { environment: 'pendulum' network { hidden: 8 } } }"
 CLINICS = (CONFIGS / "clinics.txtpb").read_text().replace('"clinics.csv', f'"{CONFIGS}/clinics.csv')
 SUPPLY = (CONFIGS / "supply.txtpb").read_text().replace("evaluations: 1000", "evaluations: 60")
@@ -54,6 +57,7 @@ def apart(first, second, **options):
             mode + "task { function { name: 'rastrigin' } } stop { evaluations: 600 }"
             for mode in MODES
         ),
+        *(collector + ROBOT for collector in COLLECTORS),
         FUNCTION,
         SUPPLY,
         TABLE,

@@ -1,6 +1,8 @@
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import saltus, train
 from playwright.sync_api import sync_playwright
@@ -123,3 +125,71 @@ def test_a_hundred_thousand_evaluations_open_and_their_names_stay_text(show):
     assert top.startswith("No feasible result") and '"=1+1" is 0.9 but must be at least 2' in top
     assert page.locator("#outputs button").all_inner_texts() == ["<b>", "=1+1"]
     assert "ValueError: <b>too far</b>" in page.inner_text("#causes")
+
+
+def point_at(page, x, y):
+    """Moves the mouse to these values on the first chart, and returns what the page then shows."""
+    canvas = page.locator("#members canvas").first
+    pixel = """(canvas, [x, y]) => {
+        const {scales} = Chart.getChart(canvas);
+        return {x: scales.x.getPixelForValue(x), y: scales.y.getPixelForValue(y)};
+    }"""
+    canvas.hover(position=canvas.evaluate(pixel, [float(x), float(y)]))
+    return page.inner_text("#member").split() if page.is_visible("#member") else None
+
+
+def tuned(f, outputs, generations):
+    config = """variable { name: "<b>" lower: 0 upper: 1 } variable { name: "y" lower: 0 upper: 1 }
+        variable { name: "kind" choice: ["</script>", "other"] }"""
+    config += f"{outputs} stop {{ generations: {generations} }}"
+    return package.minimize(lambda p: f(p["<b>"], p["y"]), config=config, out="run")
+
+
+def shows(words, rows, member):
+    wanted = {name: f"{column[member]:.6g}" for name, column in rows.outputs.items()}
+    wanted |= {"<b>": f"{rows.points['<b>'][member]:.6g}", "kind": rows.points["kind"][member]}
+    return wanted.items() | {("Member", str(member))} <= set(pairwise(words))
+
+
+def test_pointing_at_a_front_shows_a_member(show):
+    outputs = "objective { name: 'a' } objective { name: '<i>' } max_front: 12"
+    front = tuned(lambda x, y: (x, 1 + y - x * x), outputs, 30).front
+    page = show("run")
+    assert page.evaluate(DRAWN)[0] and "12 members" in page.inner_text("#members")
+    for member in (3, 7):
+        assert shows(
+            point_at(page, *(one[member] for one in front.outputs.values())), front, member
+        )
+    assert point_at(page, 0.1, 0.2) is None and page.locator("b, i").count() == 0
+    assert page.locator(".charts h2").first.inner_text() == "Hypervolume"
+
+
+def test_three_objectives_get_parallel_coordinates(show):
+    outputs = (
+        "objective { name: 'a' } objective { name: 'b' } objective { name: 'c' } max_front: 10"
+    )
+    front = tuned(lambda x, y: (x, y, 3 - x - 2 * y), outputs, 5).front
+    page = show("run", width=360)
+    last = front.outputs["c"]
+    member = int(last.argsort()[4])
+    # The top of an axis is its best value.
+    assert shows(point_at(page, 2, (last.max() - last[member]) / np.ptp(last)), front, member)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_an_archive_is_a_heat_map_of_any_two_descriptors(show):
+    outputs = """descriptor { name: 'u' lower: 0 upper: 2 cells: 8 }
+        descriptor { name: 'v' lower: 0 upper: 1 cells: 4 }
+        descriptor { name: 'w' lower: 0 upper: 1 cells: 1 }"""
+    archive = tuned(lambda x, y: (1 + x + y, x, y, 0.5), outputs, 30).archive
+    page = show("run")
+    assert shows(point_at(page, 0.6, 0.3), archive, list(archive.cells).index(2 * 4 + 1))
+    assert point_at(page, 1.6, 0.3) is None
+    colours = """(canvas) => [[0.1, 0.1], [0.9, 0.9], [1.6, 0.3]].map(([x, y]) => {
+        const {scales, ctx} = Chart.getChart(canvas);
+        return [...ctx.getImageData(scales.x.getPixelForValue(x), scales.y.getPixelForValue(y), 1, 1).data];
+    })"""
+    best, poor, empty = page.locator("#members canvas").evaluate(colours)
+    assert best == [253, 231, 37, 255] and poor[1] < 90 and poor[3] == 255 and empty[3] < 255
+    page.locator("#members select").last.select_option("w")
+    assert shows(point_at(page, 0.6, 0.9), archive, list(archive.cells).index(2 * 4))

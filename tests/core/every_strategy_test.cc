@@ -3,7 +3,7 @@
 
 #include "tasks/src/control/environments.h"
 #include "tasks/src/functions/functions.h"
-#include "tests/support/strategies.h"
+#include "tests/support/collectors.h"
 #include "tests/support/support.h"
 
 namespace saltus::test::every_strategy_test {
@@ -20,18 +20,19 @@ class EveryStrategy : public testing::TestWithParam<std::string> {
     const TemporaryFolder folder;
     const std::string common =
         "seed: 0 population: 38 stop { generations: 4 } threads: " + std::to_string(threads);
-    Minimize(internal::Rastrigin, RandomFloats(GetParam() == "cma_es {}" ? 203 : 4133, 1),
-             With(common), {.folder = folder / "a"});
+    MinimizeAny(internal::Rastrigin, RandomFloats(GetParam() == "cma_es {}" ? 203 : 4133, 1),
+                With(common), {.folder = folder / "a"});
     if (!TrainsNetworks(GetParam())) {
       Minimize(internal::Rastrigin, RandomFloats(3, 1), With("stop { evaluations: 400 }"),
                {.folder = folder / "b"});
       return ReadFile(folder / "a/weights.safetensors") + ReadFile(folder / "b/evaluations.csv");
     }
-    Train(
+    TrainAny(
         [] { return std::make_unique<internal::CartPole>(); },
         With(common + " task { control { episodes: 7 network { hidden: [11] normalize: true } } }"),
         {.folder = folder / "b"});
-    return ReadFile(folder / "a/weights.safetensors") + ReadFile(folder / "b/weights.safetensors");
+    return ReadFile(folder / "a/weights.safetensors") + ReadFile(folder / "b/weights.safetensors") +
+           MembersIn(folder / "a") + MembersIn(folder / "b");
   }
 };
 
@@ -44,7 +45,9 @@ TEST_P(EveryStrategy, DescendsASphereEvenInDimensionOne) {
   }
 }
 
-TEST_P(EveryStrategy, GivesTheSameBytesOnAnyThreadsAndFmaTarget) {
+class AnyStrategy : public EveryStrategy {};
+
+TEST_P(AnyStrategy, GivesTheSameBytesOnAnyThreadsAndFmaTarget) {
   const std::string expected = Weights(1);
   EXPECT_TRUE(Weights(2) == expected);
   EXPECT_TRUE(Weights(3) == expected);
@@ -101,6 +104,7 @@ TEST_P(EveryStrategy, AllBitsOfTheSeedCount) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, EveryStrategy, testing::ValuesIn(kEveryFunctionStrategy));
+INSTANTIATE_TEST_SUITE_P(, AnyStrategy, testing::ValuesIn(EveryStrategyAndCollector()));
 
 }  // namespace
 }  // namespace saltus::test::every_strategy_test

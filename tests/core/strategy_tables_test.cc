@@ -3,19 +3,22 @@
 #include "core/src/strategies/strategy_kinds.h"
 #include "proto/src/complete.h"
 #include "proto/src/strategy_rules.h"
-#include "tests/support/support.h"
+#include "tests/support/collectors.h"
 
 namespace saltus::test::strategy_tables_test {
 namespace {
 
 TEST(StrategyTables, EachStrategyOfTheSchemaHasARowOfItsOwnInBoth) {
-  const auto& strategies = *pb::Config::descriptor()->FindOneofByName("strategy");
+  const auto& strategies = *pb::Config::GetDescriptor()->FindOneofByName("strategy");
+  const std::vector<std::string> configs = EveryStrategyAndCollector();
   std::set<const internal::StrategyKind*> kinds;
   for (int i = 0; i < strategies.field_count(); ++i) {
     const std::string name(strategies.field(i)->name());
+    std::string text = *std::ranges::find_if(
+        configs, [&](const std::string& one) { return one.starts_with(name + " {"); });
+    text.insert(text.find('{') + 1, " sigma: 0.25 ");
     const internal::Settings settings =
-        Complete(internal::Settings::Of(ParseConfig(name + " { sigma: 0.25 }")),
-                 internal::Use::kMinimize, 3);
+        Complete(internal::Settings::Of(ParseConfig(text)), internal::Use::kMinimize, 3);
     const pb::Config& config = settings.message;
     EXPECT_EQ(internal::StrategyName(config), name);
     EXPECT_EQ(internal::RulesOf(config).strategy, strategies.field(i)->number()) << name;

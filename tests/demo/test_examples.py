@@ -11,6 +11,7 @@ from conftest import BUILD, run
         ("ask_tell", "y = 2.00 x + 1.00"),
         ("federate", "y = 2.00 x + 1.00"),
         ("own_rule", "Lion ends at 3.0"),
+        ("own_strategy", "best point: 1.0000 1.0000"),
         ("corridor", "test return -10; with the exit ahead it takes action 1"),
     ],
 )

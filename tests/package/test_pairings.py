@@ -3,7 +3,18 @@
 from pathlib import Path
 
 import pytest
-from conftest import CONFIGS, MODES, MPIRUN, PROGRAM, STRATEGIES, outputs, run, saltus, sets
+from conftest import (
+    COLLECTORS,
+    CONFIGS,
+    MODES,
+    MPIRUN,
+    PROGRAM,
+    STRATEGIES,
+    outputs,
+    run,
+    saltus,
+    sets,
+)
 
 import saltus as package
 
@@ -35,6 +46,8 @@ def reason(strategy, task, bounded):
         return "cannot train a federation's clients"
     if task == "federation" and bounded:
         return "no effect in a federation"
+    if strategy in COLLECTORS and task not in ("command", "mujoco"):
+        return "needs named outputs"
     if "low_rank" in strategy and bounded:
         return "cannot be combined with bounds"
     if strategy in MODES and task not in ("function", "command"):
@@ -46,12 +59,14 @@ def reason(strategy, task, bounded):
 
 @pytest.mark.parametrize("bounded", [False, True])
 @pytest.mark.parametrize("task", TASKS)
-@pytest.mark.parametrize("strategy", [*CHOSEN, "cma_es { restarts: IPOP }"])
+@pytest.mark.parametrize("strategy", [*CHOSEN, *COLLECTORS, "cma_es { restarts: IPOP }"])
 def test_a_run_from_python_goes_on_under_mpi_or_both_refuse_it(strategy, task, bounded):
     name = "x" if task in ("function", "command") else "layers.0.weight"
     bounds = "lower: -1 upper: 2" if bounded else ""
     variable = f"variable {{ name: '{name}' {bounds} }}" if bounded or task == "command" else ""
     text = f"{strategy} {variable} {TASKS[task]} population: 4 threads: 1 stop {{ generations: 2 }}"
+    if strategy in COLLECTORS:
+        text = text.replace("'{x}'", "'return={x} speed={x}'")
     Path("c.txtpb").write_text(text)
     longer = ["train", "c.txtpb", *sets("stop.generations=4"), "--resume", "--out"]
     if why := reason(strategy, task, bounded):

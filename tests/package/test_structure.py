@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from conftest import PROGRAM, ROOT, STRATEGY_NAMES, run
+from conftest import ALL_NAMES, PROGRAM, ROOT, run
 from fixtures.record import public_names
 
 import saltus
@@ -12,7 +12,7 @@ import saltus
 ORDER = "base proto optimizers core run policies federation library tasks cli python"
 FOLDERS = ORDER.split()
 PARTS = {
-    "core": "products noise weights ranks space strategies ranking guides engine",
+    "core": "products noise weights ranks space strategies ranking collections guides engine",
     "policies": "networks rollouts training",
 }
 SOURCES = {
@@ -82,20 +82,20 @@ def test_no_evaluator_includes_or_names_the_search():
 
 def test_only_the_tables_and_a_strategys_own_files_ask_which_strategy_it_is():
     tables = {path for path in SOURCES if path.stem in ("strategy_rules", "strategy_kinds")}
-    assert len(STRATEGY_NAMES) >= 5
+    assert len(ALL_NAMES) >= 8
     shaping = "Shaping|CENTERED_RANKS|Z_SCORE|NONE"  # An enum that several strategies share.
     for path in sorted(set(SOURCES) - tables):
         assert not re.search(r'strategy_case|StrategyCase|"strategy"\)', SOURCES[path]), path
-        for name in STRATEGY_NAMES:
+        for name in ALL_NAMES:
             folders = (f"core/src/strategies/{name}.", f"core/src/strategies/{name.split('_')[0]}/")
-            if str(path).startswith(folders):
+            if str(path).startswith(folders) or path.stem == name:
                 continue
             camel = name.title().replace("_", "")
             asks = rf"\b(has_|mutable_|clear_)?{name}\(|\bk?{camel}(Config)?\b(?!::({shaping}))"
             assert not re.search(asks, code(path)), f"{path} asks for {name}"
             assert f'"{name}"' not in SOURCES[path], f"{path} names {name}"
     for path in (ROOT / "python/saltus").rglob("*.py"):
-        assert not re.search(rf"[\"']({'|'.join(STRATEGY_NAMES)})\b", path.read_text()), path
+        assert not re.search(rf"[\"']({'|'.join(ALL_NAMES)})\b", path.read_text()), path
 
 
 def test_core_knows_nothing_of_networks_run_folders_or_federation():

@@ -81,6 +81,22 @@ void PrintState(const saltus::Engine& engine) {
 }
 
 template <class Real>
+void PrintMembers() {
+  for (const std::string outputs : {"objective { name: 'a' } objective { name: 'b' }",
+                                    "descriptor { name: 'b' lower: 0 upper: 2 }"}) {
+    saltus::Engine engine(saltus::ParseConfig(outputs), std::vector<Real>(2, 1));
+    std::vector<Real> point(2);
+    for (const saltus::Ticket ticket : engine.Ask()) {
+      engine.Sample(ticket, point);
+      engine.Tell(ticket, std::vector<double>{point[0], point[1]});
+    }
+    engine.Update();
+    const bool front = outputs.starts_with("objective");
+    Print(front ? "front" : "archive", (front ? engine.Front() : engine.Archive()).points);
+  }
+}
+
+template <class Real>
 void CallEverything(const saltus::Config& config, const saltus::Bounds& bounds) {
   const std::vector<Real> start = {0.5, 1, -1, 0, 0.25, 2};
   saltus::Engine engine(config, {{"w", {2, 2}}, {"b", {2}}}, start, bounds);
@@ -95,6 +111,7 @@ void CallEverything(const saltus::Config& config, const saltus::Bounds& bounds) 
   PlayGeneration<Real>(engine);
   PrintState<Real>(engine);
   PrintState<Real>(saltus::Engine(config, start, bounds));
+  PrintMembers<Real>();
 }
 
 }  // namespace

@@ -188,7 +188,7 @@ TEST(Config, ARefusedSetChangesNothing) {
 }
 
 TEST(Config, EveryFieldIsDocumentedAndEveryDefaultIsInRange) {
-  const auto& file = *pb::Config::descriptor()->file();
+  const auto& file = *pb::Config::GetDescriptor()->file();
   for (int i = 0; i < file.message_type_count(); ++i) {
     const internal::Descriptor& type = *file.message_type(i);
     for (int f = 0; f < type.field_count() && type.name() != "FieldSpec"; ++f) {

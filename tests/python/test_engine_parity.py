@@ -67,6 +67,18 @@ def state(engine):
     yield "best", flat(engine.best())
 
 
+def members(dtype):
+    for name, outputs in (
+        ("front", "objective { name: 'a' } objective { name: 'b' }"),
+        ("archive", "descriptor { name: 'b' lower: 0 upper: 2 }"),
+    ):
+        engine = saltus.Engine(outputs, np.ones(2, dtype))
+        for ticket in engine.ask():
+            engine.tell(ticket, engine.sample(ticket))
+        engine.update()
+        yield name, getattr(engine, name)().points.astype(float)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("strategy", [*NETWORK_STRATEGIES, "cma_es { surrogate { round: 6 } }"])
 def test_every_method_gives_the_same_bytes_in_both_languages(strategy, dtype):
@@ -85,6 +97,7 @@ def test_every_method_gives_the_same_bytes_in_both_languages(strategy, dtype):
     engine = saltus.Engine.load("cpp.ckpt", "stop { generations: 2 }")
     answers += [*play_generation(engine), *state(engine)]
     answers += state(saltus.Engine(config, start, **(bounds and {"lower": -1, "upper": UPPER})))
+    answers += members(dtype)
 
     assert [f"{name} {bytes(memoryview(value)).hex()}" for name, value in answers] == printed
     # Later checkpoints hold the time that the search took.

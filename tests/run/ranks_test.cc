@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "tasks/src/functions/functions.h"
-#include "tests/support/strategies.h"
+#include "tests/support/collectors.h"
 #include "tests/support/support.h"
 #include "tests/support/thread_ranks.h"
 
@@ -21,10 +21,10 @@ Config With(const std::string& more, int generations = 4) {
 }
 
 TEST(Ranks, AnyNumberGivesThePlainResultAndScoresEachTicketOnce) {
-  for (const std::string& strategy : kEveryFunctionStrategy) {
+  for (const std::string& strategy : EveryStrategyAndCollector()) {
     // With 5 parameters, most ranks get an empty range of the gradient.
     for (const std::size_t dimension : {5, 333}) {
-      const auto plain = Minimize(Sphere, RandomFloats(dimension, 1), With(strategy));
+      const auto plain = MinimizeAny(Sphere, RandomFloats(dimension, 1), With(strategy));
       for (const int count : {1, 2, 3, 7}) {
         std::atomic<std::int64_t> calls = 0;
         const auto counted = [&](Point x) { return ++calls, Sphere(x); };
@@ -34,9 +34,14 @@ TEST(Ranks, AnyNumberGivesThePlainResultAndScoresEachTicketOnce) {
               Config config = With(strategy);
               config.Set("threads", std::to_string(1 + ranks->rank() % 2));
               const auto shared =
-                  Minimize(counted, RandomFloats(dimension, 1), config, {.ranks = ranks});
+                  MinimizeAny(counted, RandomFloats(dimension, 1), config, {.ranks = ranks});
               EXPECT_EQ(shared.mean, plain.mean) << strategy;
               EXPECT_EQ(shared.best, plain.best) << strategy;
+              if (plain.front) {
+                EXPECT_EQ(shared.front->points, plain.front->points);
+              } else if (plain.archive) {
+                EXPECT_EQ(shared.archive->points, plain.archive->points);
+              }
             },
             /*any_thread=*/dimension > 5);
         EXPECT_EQ(calls, plain.evaluations);

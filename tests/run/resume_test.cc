@@ -10,9 +10,9 @@
 #include "run/src/loop/run_loop.h"
 #include "tasks/src/control/environments.h"
 #include "tasks/src/functions/functions.h"
+#include "tests/support/collectors.h"
 #include "tests/support/faults.h"
 #include "tests/support/rules.h"
-#include "tests/support/strategies.h"
 #include "tests/support/support.h"
 
 namespace saltus::test::resume_test {
@@ -32,14 +32,14 @@ Config Until(const std::string& text, int generations) {
 }
 
 Result<float> Descend(const std::string& text, int generations, const RunOptions& options = {}) {
-  return Minimize(internal::Sphere, RandomFloats(37, 1), Until(text, generations), options);
+  return MinimizeAny(internal::Sphere, RandomFloats(37, 1), Until(text, generations), options);
 }
 
 // All that a run leaves, but for its checkpoints and its times.
 std::string Outputs(const fs::path& folder) {
   static const std::regex kSeconds("(\n[^,]*,[^,]*,[^,]*,)[^,]*");
   return ReadFile(folder / "weights.safetensors") + ReadFile(folder / "best.safetensors") +
-         std::regex_replace(ReadFile(folder / "metrics.csv"), kSeconds, "$1");
+         MembersIn(folder) + std::regex_replace(ReadFile(folder / "metrics.csv"), kSeconds, "$1");
 }
 
 class EveryStrategyResumes : public testing::TestWithParam<std::string> {
@@ -63,11 +63,11 @@ class EveryStrategyResumes : public testing::TestWithParam<std::string> {
       }};
       Descend(text, noisy ? 10 : generations, options);
       if (!TrainsNetworks(GetParam())) continue;
-      Train([] { return std::make_unique<internal::Pendulum>(); },
-            Until(text + " task { control { test_every: 3 test_episodes: 2 "
-                         "network { normalize: true } } }",
-                  generations),
-            {.folder = folder / std::to_string(rule) / "policy", .resume = true});
+      TrainAny([] { return std::make_unique<internal::Pendulum>(); },
+               Until(text + " task { control { test_every: 3 test_episodes: 2 "
+                            "network { normalize: true } } }",
+                     generations),
+               {.folder = folder / std::to_string(rule) / "policy", .resume = true});
     }
   }
 };
@@ -97,7 +97,7 @@ TEST_P(EveryStrategyResumes, InANewProcessToTheSameBytesWithEveryOptimizer) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, EveryStrategyResumes, testing::ValuesIn(kEveryFunctionStrategy));
+INSTANTIATE_TEST_SUITE_P(, EveryStrategyResumes, testing::ValuesIn(EveryStrategyAndCollector()));
 
 class Resume : public testing::Test {
  protected:

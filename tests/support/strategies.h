@@ -1,7 +1,6 @@
 #ifndef SALTUS_TESTS_SUPPORT_STRATEGIES_H_
 #define SALTUS_TESTS_SUPPORT_STRATEGIES_H_
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -9,16 +8,21 @@
 
 namespace saltus::test {
 
-// A config for the main variants of the strategies, and for each strategy in the schema.
+// A config for the main variants of the strategies, and for each strategy in the schema that takes
+// a single output. collectors.h has the others.
 inline const std::vector<std::string> kEveryStrategy = [] {
   std::vector<std::string> configs = {
       "open_es { mirrored: false }",     "open_es { shaping: Z_SCORE }",
       "open_es { shaping: NONE }",       "open_es { low_rank: 2 }",
       "cma_es { covariance: DIAGONAL }", "cma_es { covariance: LIMITED }",
   };
-  const auto& strategies = *pb::Config::descriptor()->FindOneofByName("strategy");
-  for (int i = 0; i < strategies.field_count(); ++i)
-    configs.push_back(std::string(strategies.field(i)->name()) + " {}");
+  const auto& strategies = *pb::Config::GetDescriptor()->FindOneofByName("strategy");
+  for (int i = 0; i < strategies.field_count(); ++i) {
+    const std::string name(strategies.field(i)->name());
+    if (name == "pareto" || name == "cma_mae") continue;
+    configs.push_back(name +
+                      (name == "custom_strategy" ? " { name: 'differential_evolution' }" : " {}"));
+  }
   return configs;
 }();
 
@@ -31,7 +35,8 @@ inline const std::vector<std::string> kEveryFunctionStrategy = [] {
 }();
 
 inline bool TrainsNetworks(const std::string& strategy) {
-  return std::ranges::count(kEveryStrategy, strategy) > 0;
+  return strategy.find("surrogate") == std::string::npos &&
+         strategy.find("noisy") == std::string::npos;
 }
 
 inline bool IsNoisy(const std::string& strategy) {

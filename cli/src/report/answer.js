@@ -22,7 +22,7 @@ function showAnswer(run) {
   const point = Object.entries(result.best ?? {});
   const objective = run.evaluations?.objective ?? outputs[0]?.[0] ?? "fitness";
   const score = result.test ? result.test.mean : result.best_fitness;
-  const kind = result.test ? "Final test" : result.feasible ? "Best result" : "No feasible result";
+  const kind = result.test ? "Final test" : result.feasible ? (run.front ? `The best ${objective}` : "Best result") : "No feasible result";
   const notes = [
     score === null && (result.test ? "An episode of the test failed." : "No evaluation succeeded."),
     result.test && `The mean of ${result.test.episodes} fresh episodes, with a standard deviation of ${precise(result.test.std)}.`,

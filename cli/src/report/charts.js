@@ -2,8 +2,8 @@
 
 // The places of the figures in a row of a run's `training` and `tests`. The first four are the axes.
 const AXES = ["Generations", "Evaluations", "Steps", "Time"];
-const [GENERATION, EVALUATIONS, STEPS, SECONDS, MEAN, BEST, LOWEST, HIGHEST, SIGMA, FAILURES] =
-    Array(10).keys();
+const [GENERATION, EVALUATIONS, STEPS, SECONDS, MEAN, BEST, LOWEST, HIGHEST, SIGMA, FAILURES,
+       MEMBERS, MEASURE, COVERAGE] = Array(13).keys();
 const TEST_STD = 5;
 
 function formatNumber(value) {

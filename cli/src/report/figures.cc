@@ -26,6 +26,10 @@ std::size_t PlaceOf(const std::string& name, const std::vector<std::string>& hea
 
 }  // namespace
 
+double Rounded(double value) {
+  return ParseNumber(fmt::format("{:.6g}", value), DecimalMark::kOpen).value_or(value);
+}
+
 void ReadFigures(const std::filesystem::path& path, std::span<const std::string> names,
                  FunctionRef<void(std::span<const double>)> take) {
   if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) return;

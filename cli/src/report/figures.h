@@ -14,6 +14,9 @@ namespace saltus::internal {
 void ReadFigures(const std::filesystem::path& path, std::span<const std::string> names,
                  FunctionRef<void(std::span<const double>)> take);
 
+// Six digits are more than a chart shows, and keep the page small.
+double Rounded(double value);
+
 }  // namespace saltus::internal
 
 #endif  // SALTUS_CLI_SRC_REPORT_FIGURES_H_

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/src/report/figures.h"
+#include "proto/src/output_values.h"
 #include "saltus/report.h"
 
 namespace saltus::internal {
@@ -76,15 +77,24 @@ class Thinner {
 
 }  // namespace
 
-std::vector<Stretch> ReadHistory(const std::filesystem::path& path) {
+std::vector<Stretch> ReadHistory(const std::filesystem::path& path, const pb::Config& config) {
+  std::vector<Column> columns = kColumns;
+  if (HasFront(config))
+    columns.insert(columns.end(),
+                   {{"hypervolume", &Stretch::hypervolume}, {"front_size", &Stretch::members}});
+  if (HasArchive(config)) {
+    columns.insert(columns.end(), {{"coverage", &Stretch::coverage},
+                                   {"score", &Stretch::score},
+                                   {"archive_size", &Stretch::members}});
+  }
   std::vector<std::string> names;
-  names.reserve(kColumns.size());
-  for (const Column& column : kColumns) names.push_back(column.name);
+  names.reserve(columns.size());
+  for (const Column& column : columns) names.push_back(column.name);
   Thinner thinner;
   std::optional<Stretch> last;
   ReadFigures(path, names, [&](std::span<const double> figures) {
     Stretch stretch{};
-    for (std::size_t i = 0; i < kColumns.size(); ++i) stretch.*kColumns[i].figure = figures[i];
+    for (std::size_t i = 0; i < columns.size(); ++i) stretch.*columns[i].figure = figures[i];
     stretch.test_at = {stretch.generation, stretch.evaluations, stretch.steps, stretch.seconds};
     stretch.lowest = std::fmin(stretch.fitness_mean, stretch.fitness_best);
     stretch.highest = std::fmax(stretch.fitness_mean, stretch.fitness_best);

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "saltus_private/config.pb.h"
+
 namespace saltus::internal {
 
 // A stretch of generations in a run's metrics. A figure that does not exist is NaN.
@@ -16,6 +18,11 @@ struct Stretch {
   double steps;
   double seconds;
   double failures;
+  // Of a front or an archive.
+  double members;
+  double hypervolume;
+  double coverage;
+  double score;
   // Means over the stretch.
   double fitness_mean;
   double fitness_best;
@@ -31,7 +38,7 @@ struct Stretch {
 
 // A metrics file of any length, also one that is still being written, as at most about a thousand
 // stretches. The first and the last generation are stretches of their own.
-std::vector<Stretch> ReadHistory(const std::filesystem::path& path);
+std::vector<Stretch> ReadHistory(const std::filesystem::path& path, const pb::Config& config);
 
 }  // namespace saltus::internal
 

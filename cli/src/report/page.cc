@@ -7,10 +7,11 @@
 #include "base/src/path_parts.h"
 #include "cli/src/json_output.h"
 #include "cli/src/report/evaluations.h"
+#include "cli/src/report/figures.h"
 #include "cli/src/report/history.h"
+#include "cli/src/report/members.h"
 #include "cli/src/report/variables.h"
 #include "proto/src/schema.h"
-#include "run/src/csv/numbers.h"
 #include "run/src/folder/run_folder.h"
 
 namespace saltus::internal {
@@ -34,18 +35,18 @@ void Flatten(const Message& message, const std::string& parent, Json::object_t& 
   });
 }
 
-// Six digits are more than a chart shows, and keep the page small.
-double Rounded(double value) {
-  return ParseNumber(fmt::format("{:.6g}", value), DecimalMark::kOpen).value_or(value);
-}
-
-Json Series(const std::vector<Stretch>& history) {
+Json Series(const std::vector<Stretch>& history, const pb::Config& config) {
   Json training = Json::array();
   Json tests = Json::array();
   for (const Stretch& s : history) {
     training.push_back({s.generation, s.evaluations, s.steps, s.seconds, Rounded(s.fitness_mean),
                         Rounded(s.fitness_best), Rounded(s.lowest), Rounded(s.highest),
                         Rounded(s.sigma), s.failures});
+    if (Collects(config)) {
+      for (const double figure :
+           {s.members, HasFront(config) ? s.hypervolume : s.score, s.coverage})
+        training.back().push_back(figure);
+    }
     if (std::isnan(s.test_mean)) continue;
     tests.push_back({s.test_at[0], s.test_at[1], s.test_at[2], s.test_at[3], Rounded(s.test_mean),
                      Rounded(s.test_std)});
@@ -60,11 +61,13 @@ Json DescribeRun(const fs::path& folder, std::span<const fs::path> all) {
   const auto namesakes = std::count_if(all.begin(), all.end(), [&](const fs::path& other) {
     return LastPart(other) == LastPart(folder);
   });
-  const std::vector<Stretch> history = ReadHistory(folder / kMetricsFile);
-  Json run = Series(history);
+  const std::vector<Stretch> history =
+      ReadHistory(folder / kMetricsFile, Settings::Of(config).message);
+  Json run = Series(history, Settings::Of(config).message);
   run["variables"] =
       DescribeVariables(Settings::Of(config).message, folder / kVariablesFile, history);
   DescribeEvaluations(folder, Settings::Of(config).message, all.size() == 1, run);
+  DescribeMembers(folder, Settings::Of(config).message, all.size(), run);
   run["name"] = namesakes > 1 ? folder.string() : LastPart(folder);
   run["config"] = config.ToText();
   Json::object_t fields;

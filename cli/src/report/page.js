@@ -27,7 +27,7 @@ function describe(run) {
   const task = named("task.control.environment", "task.function.name", "task.dataset.path", "task.mujoco.model") ??
       run.fields["task.command.argv"]?.match(/^"(?:[^"]*\/)?([^"]*)"/)?.[1];
   const strategy = Object.keys(run.fields).find((path) => /^\w+\.sigma$/.test(path))?.split(".")[0];
-  const goal = {MAXIMIZE: "higher is better", MINIMIZE: "lower is better"}[run.fields.goal];
+  const goal = "max_front" in run.fields ? null : {MAXIMIZE: "higher is better", MINIMIZE: "lower is better"}[run.fields.goal];
   return [task, run.fields["federation.aggregation"], strategy, goal].filter(Boolean);
 }
 
@@ -83,7 +83,17 @@ function variablePlot(name) {
   };
 }
 
+const collected = (run) => run.training.filter((row) => row.length > MEMBERS);
+const hasFront = runs.some((run) => "max_front" in run.fields);
+const hasArchive = runs.some((run) => "descriptor[0].name" in run.fields);
+
 const PLOTS = [
+  (hasFront || hasArchive) && {
+    title: hasFront ? "Hypervolume" : "Score", fitness: true, rows: collected, line: (row) => row[MEASURE],
+    note: hasFront ? "The volume that the front dominates" : "The sum of the members' leads over the worst fitness",
+  },
+  hasFront && {title: "Front", note: "Its members", whole: true, rows: collected, line: (row) => row[MEMBERS]},
+  hasArchive && {title: "Coverage", note: "Filled cells, in per cent", rows: collected, line: (row) => 100 * row[COVERAGE]},
   {
     title: "Training", fitness: true, rows: training, line: (row) => row[MEAN],
     note: `The mean of the ${federated ? "clients" : "candidates"}, shaded up to the best of them`,
@@ -129,11 +139,12 @@ function showCharts() {
   view.logarithmic = byId("log").checked =
       means[0] > 0 && means.at(-1) > 100 * means[0] && runs.every((run) => run.fields.goal === "MINIMIZE");
   byId("log").onchange = () => { view.logarithmic = byId("log").checked; redraw(); };
-  matchMedia("(prefers-color-scheme: dark)").onchange = () => { showOutput(0); redraw(); };
+  matchMedia("(prefers-color-scheme: dark)").onchange = () => { showMembers(); showOutput(0); redraw(); };
   redraw();
 }
 
 showSummary();
+showMembers();
 showEvaluations();
 showConfigs();
 showCharts();

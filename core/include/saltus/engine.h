@@ -10,6 +10,7 @@
 
 #include "saltus/api.h"
 #include "saltus/config.h"
+#include "saltus/evaluation_rows.h"
 #include "saltus/layout.h"
 #include "saltus/report.h"
 #include "saltus/ticket.h"
@@ -53,7 +54,7 @@ class SALTUS_API Engine {
   // Records a result, in any order. NaN or an infinity means that the evaluation failed.
   // Returns false if the ticket is older than max_staleness allows. Refuses one told already.
   bool Tell(Ticket ticket, double fitness);
-  // The same for a config with constraints: the objective, and then each constraint's output.
+  // The same with several outputs: the objectives, then the constraints, then the descriptors.
   bool Tell(Ticket ticket, std::span<const double> outputs);
 
   // Tells the outputs of a point that you chose yourself. It is not counted as an evaluation. If it
@@ -103,6 +104,9 @@ class SALTUS_API Engine {
   double best_fitness() const { return report().best_ever; }
   Outputs best_outputs() const;
   bool feasible() const { return report().violation == 0; }
+  // Copies of the front and of the archive. Each refuses a config that has none.
+  Evaluations Front() const;
+  Evaluations Archive() const;
 
  private:
   explicit Engine(std::unique_ptr<internal::Search> search);

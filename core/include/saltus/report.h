@@ -71,6 +71,16 @@ struct Report {
 
   // With `noisy`, that of `best_ever`, if this generation evaluated only the mean.
   double standard_error = kNoValue;
+
+  // The members of the front or the archive, if the run has one.
+  std::int64_t members = 0;
+  // Of a front. One that is large and has many objectives is measured only now and then.
+  double hypervolume = kNoValue;
+  // Of an archive: the share of its cells that are filled, the sum of its members' leads over the
+  // worst fitness, and the evaluations so far that had a descriptor outside its range.
+  double coverage = kNoValue;
+  double score = kNoValue;
+  std::int64_t out_of_range = 0;
 };
 
 struct TestScore {

@@ -10,6 +10,13 @@
 
 namespace saltus::internal {
 
+// Of a ticket's repeats or episodes.
+constexpr Stream SeedsOf(std::uint64_t seed, Ticket ticket) {
+  const bool given = ticket.generation < 0;
+  return {seed, given ? Purpose::kStartSeed : Purpose::kEvaluationSeed,
+          given ? 0 : static_cast<std::uint64_t>(ticket.generation), Low(ticket.member)};
+}
+
 // What is to be scored: the members of one generation, with their seeds. It only reads the
 // distribution, and a candidate exists only once it is written to a caller's buffer. Threads may
 // share it until the distribution moves. Members and sizes are not checked.
@@ -37,9 +44,7 @@ class Candidates {
   }
   // Of one repeat or episode of a member.
   std::uint64_t Seed(std::size_t member, std::size_t repeat) const {
-    return Stream{config_.seed(), given() ? Purpose::kStartSeed : Purpose::kEvaluationSeed,
-                  given() ? 0 : static_cast<std::uint64_t>(generation_), Low(first_ + member)}
-        .Bits(Low(repeat));
+    return SeedsOf(config_.seed(), TicketOf(member)).Bits(Low(repeat));
   }
 
   // Writes the points of consecutive members, which all have one precision.

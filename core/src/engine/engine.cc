@@ -116,4 +116,16 @@ Outputs Engine::best_outputs() const {
   return AllOutputs(search_->output_names(), search_->best_trial());
 }
 
+Evaluations Engine::Front() const {
+  if (!internal::HasFront(search_->settings().message))
+    internal::Refuse("this engine has no front, which takes two or more objectives");
+  return search_->CopyCollection();
+}
+
+Evaluations Engine::Archive() const {
+  if (!internal::HasArchive(search_->settings().message))
+    internal::Refuse("this engine has no archive, which takes a descriptor");
+  return search_->CopyCollection();
+}
+
 }  // namespace saltus

@@ -58,11 +58,4 @@ void Search::Plan() {
   ledger_.Expect(static_cast<std::int64_t>(population()) * config().repeats(), guide_->outlook());
 }
 
-void Search::Remember(std::span<const double> point, const Trial& trial) {
-  if (!guide_ || !CauseOfFailure(output_names_, trial).empty()) return;
-  std::vector<double> outputs(output_names_.size());
-  for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = trial.output(i);
-  guide_->Hear(point, outputs);
-}
-
 }  // namespace saltus::internal

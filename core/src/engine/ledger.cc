@@ -149,6 +149,7 @@ void Ledger::Describe(pb::SearchRecord& record) const {
     record.set_issued(issued_);
   if (!best_tested_.empty()) record.set_best_test(best_test_.fitness);
   if (!std::isnan(report_.standard_error)) record.set_standard_error(report_.standard_error);
+  if (report_.out_of_range != 0) record.set_out_of_range(report_.out_of_range);
   if (report_.violation != 0) record.set_violation(report_.violation);
   if (best_test_.violation != 0) record.set_best_test_violation(best_test_.violation);
 }
@@ -181,7 +182,8 @@ void Ledger::Load(const pb::SearchRecord& record, const pb::Config& saved_config
              .fitness_best = record.fitness_best(),
              .sigma = record.sigma(),
              .violation = record.violation(),
-             .standard_error = record.standard_error()};
+             .standard_error = record.standard_error(),
+             .out_of_range = record.out_of_range()};
   streaks_ = {record.failed_streak(), record.flat_streak()};
   own_reason_ = record.converged()         ? StopReason::kConverged
                 : record.diverged()        ? StopReason::kDiverged

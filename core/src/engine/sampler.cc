@@ -2,6 +2,7 @@
 
 #include "base/src/errors.h"
 #include "base/src/simd.h"
+#include "core/src/collections/collection.h"
 #include "core/src/engine/fingerprint.h"
 #include "core/src/engine/saved_search.h"
 #include "core/src/guides/guide.h"
@@ -21,6 +22,8 @@ struct __attribute__((visibility("hidden"))) Sampler::State {
       checkpoint.EnterSection(internal::kGuideSection);
       guide->Load(checkpoint);
     }
+    collection = internal::Collection::Make(saved.settings.message, space, true);
+    if (collection) collection->Load(checkpoint, saved.record.started_in_double());
     fingerprint =
         internal::Fingerprint(saved.record.identity(), distribution->MeanAt(generation()));
   }
@@ -39,12 +42,15 @@ struct __attribute__((visibility("hidden"))) Sampler::State {
     distribution->Sample(ticket, {&candidate, 1});
   }
 
-  void CopyMean(internal::Values to) const { DecodeMean(*distribution, space, generation(), to); }
+  void CopyMean(internal::Values to) const {
+    CopyAnswer(collection.get(), *distribution, space, generation(), to);
+  }
 
   internal::SavedSearch saved;
   internal::Space space;
   std::unique_ptr<internal::Distribution> strategy;
   std::unique_ptr<internal::Guide> guide;
+  std::unique_ptr<internal::Collection> collection;
   const internal::Distribution* distribution;  // The guide, or else the strategy.
   std::uint64_t fingerprint;
 };

@@ -34,9 +34,9 @@ SavedSearch ReadSavedSearch(CheckpointReader& checkpoint) {
     Refuse("{}: it draws from noise stream {}, but this Saltus has only stream {}",
            checkpoint.path().string(), record.noise_version(), kNoiseVersion);
   }
-  const auto counts = {record.generation(), record.evaluations(), record.steps(),
-                       record.failures(),   record.too_late(),    record.failed_streak(),
-                       record.flat_streak()};
+  const auto counts = {record.generation(),  record.evaluations(), record.steps(),
+                       record.failures(),    record.too_late(),    record.failed_streak(),
+                       record.flat_streak(), record.out_of_range()};
   constexpr double kLongestRun = 1e9;
   checkpoint.Require(std::all_of(counts.begin(), counts.end(), IsCount) && record.seconds() >= 0 &&
                          record.seconds() < kLongestRun,
@@ -154,6 +154,7 @@ void Search::Save(const std::filesystem::path& path,
       checkpoint.Write(record);
       checkpoint.WriteArray(std::span(best_trial_.others));
     }
+    if (collection_) collection_->Save(checkpoint);
     more(checkpoint);
     for (const Section& section : unknown_sections_) checkpoint.Write(section);
   };
@@ -187,6 +188,7 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
     best_trial_.others.resize(output_names_.size() - 1);
     checkpoint.ReadArray(std::span(best_trial_.others));
   }
+  if (collection_) collection_->Load(checkpoint, saved.record.started_in_double());
   more();
   unknown_sections_ = checkpoint.Finish();
   identity_ = saved.record.identity();
@@ -196,6 +198,7 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
   start_is_best_ = saved.record.start_is_best();
   fingerprints_.clear();
   ledger_.report().restarts = strategy_->restarts();
+  DescribeCollection();
   // A change of the stop rules may change what a noisy search does next.
   if (noisy_) Plan();
 }

@@ -38,6 +38,7 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
       started_in_double_(InDouble(start)),
       retreats_(config().revision() >= 2 && !JudgedOnTests(config()) && max_staleness_ == 0 &&
                 (options.seeks_best_point || RulesOf(config()).self_adapting)),
+      watched_(options.watched),
       results_(config().population(), max_staleness_, columns()),
       told_(columns()),
       best_(space_.layout().size(), KeepsDoubles(config(), space_)),
@@ -51,6 +52,9 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
   }
   strategy_ = KindOf(config()).make(settings_, space_, first ? first->coordinates() : ConstValues(),
                                     *options.team);
+  collection_ = Collection::Make(config(), space_, started_in_double_);
+  explorer_ = dynamic_cast<Explorer*>(strategy_.get());
+  if (explorer_ != nullptr) explorer_->set_elites(collection_.get());
   guide_ = MakeGuide(config(), space_, *strategy_);
   distribution_ = guide_ ? static_cast<Distribution*>(guide_.get()) : strategy_.get();
   if (first) CopyValues(first->point(), best_.writable());
@@ -58,6 +62,7 @@ Search::Search(Settings settings, Layout layout, ConstValues start, const Search
   identity_ = Identity(config(), space_.layout(), best(), space_.bounds());
   RequireSameStart(*options.team, identity_);
   ledger_.report().sigma = sigma();
+  DescribeCollection();
   ledger_.StartClock();
 }
 
@@ -69,7 +74,7 @@ double Search::RequireFits(const Settings& settings, const Layout& layout, doubl
   const bool encodes = SamplingOf(config).relative || FreezesAny(config.optimizer());
   const double bytes =
       other_bytes + KindOf(config).bytes(settings, layout, population) +
-      GuideBytes(config, layout.size(), population) +
+      GuideBytes(config, layout.size(), population) + Collection::Bytes(config, layout.size()) +
       static_cast<double>(encodes ? sizeof(double) * layout.size() : 0) +
       (KeepsDoubles(config) ? kDoubleBytesPerValue : sizeof(float)) *
           static_cast<double>(layout.size()) +
@@ -186,14 +191,16 @@ bool Search::MoveToToldBest() {
 }
 
 Ending Search::FollowStrategy() {
-  const std::pair counts_before(report().evaluations, report().failures);
+  const std::tuple counts_before(report().evaluations, report().failures, report().out_of_range);
   const Streaks streaks_before = ledger_.streaks();
   const Ranking::Summary summary = ranking_.Rank(told_, merits_);
   Count(summary);
+  if (explorer_ != nullptr) Explore();
   try {
     return Teach(summary, told_, merits_);
   } catch (...) {  // From a user's rule. The results still wait, so they must not count yet.
-    std::tie(ledger_.report().evaluations, ledger_.report().failures) = counts_before;
+    Report& now = ledger_.report();
+    std::tie(now.evaluations, now.failures, now.out_of_range) = counts_before;
     ledger_.streaks() = streaks_before;
     throw;
   }
@@ -215,13 +222,17 @@ const Report& Search::Update() {
   ledger_.EndGeneration(ending, distribution_->MeanAt(generation() + 1),
                         static_cast<std::int64_t>(population()) * config().repeats());
   ledger_.report().restarts = strategy_->restarts();
+  DescribeCollection();
   Plan();
   VLOG(1) << "generation " << generation() << " done: fitness mean " << report().fitness_mean
           << ", best " << report().fitness_best << ", failures so far " << report().failures;
   return report();
 }
 
-void Search::CopyMean(Values mean) const { DecodeMean(*distribution_, space_, generation(), mean); }
+void Search::CopyMean(Values mean) const {
+  const std::lock_guard lock(results_mutex_);
+  CopyAnswer(collection_.get(), *distribution_, space_, generation(), mean);
+}
 
 void Search::CopyBest(Values best) const {
   space_.layout().RequireSize(SizeOf(best));

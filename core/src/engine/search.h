@@ -9,14 +9,15 @@
 #include <span>
 #include <vector>
 
+#include "core/src/collections/collection.h"
 #include "core/src/engine/candidates.h"
 #include "core/src/engine/ledger.h"
-#include "core/src/engine/point.h"
 #include "core/src/engine/results.h"
 #include "core/src/engine/saved_search.h"
 #include "core/src/guides/guide.h"
 #include "core/src/ranking/ranking.h"
 #include "core/src/strategies/strategy_kinds.h"
+#include "core/src/weights/point.h"
 
 namespace saltus::internal {
 
@@ -29,6 +30,7 @@ struct SearchOptions {
   // scored before the first generation.
   bool seeks_best_point = false;
   bool start_is_final = false;  // The config's start_weights do not replace it.
+  bool watched = true;          // Otherwise only the last report needs a collection's figures.
 };
 
 // One generation's tickets and results, and the best point so far. It is the inside of an Engine,
@@ -64,9 +66,17 @@ class Search {
   void TellGiven(const Candidates& given, const Outcomes& outcomes);
   // Takes a point of the space as the best, if it is better. It costs nothing, and moves nothing.
   bool Offer(std::span<const double> point, Trial trial);
-  // Gives any surrogate a point that was evaluated earlier.
-  void Remember(std::span<const double> point, const Trial& trial);
+  // Gives any surrogate, front or archive a point that was evaluated outside the generations.
+  void Remember(std::span<const double> point, const Trial& trial, Ticket ticket = kToldTicket);
   void StartFrom(const Experience& experience);
+
+  // Null, unless the config has several objectives or a descriptor.
+  const Collection* collection() const { return collection_.get(); }
+  Evaluations CopyCollection() const;
+  // The collection's figures as they would be in a last report.
+  Report FinalFigures();
+  // For the members that join it from now on.
+  void set_context(std::vector<double> context) { context_ = std::move(context); }
 
   // `more` writes and reads the sections of the search's owner. Sections that neither knows are
   // kept, and saved again.
@@ -116,6 +126,13 @@ class Search {
   void RetreatIfLost(const Ranking::Summary& summary, const Outcomes& outcomes);
   Ending FollowStrategy();
 
+  // Gives the collection and the explorer the results that are told.
+  void Explore();
+  // Returns its member in the collection, whose point and extras the caller must fill in, or null.
+  Member* Admit(Finding& finding, Ticket ticket);
+  void SettleCollection();
+  void DescribeCollection();
+
   Ending FollowGuide();
   // Returns whether it moved the mean.
   bool MoveToToldBest();
@@ -131,12 +148,15 @@ class Search {
   std::vector<std::string> output_names_;
   Ranking ranking_;
   std::unique_ptr<Strategy> strategy_;
+  Explorer* explorer_ = nullptr;  // The strategy, if it is one.
+  std::unique_ptr<Collection> collection_;
   std::unique_ptr<Guide> guide_;                // Mostly there is none.
   const Distribution* distribution_ = nullptr;  // The guide, or else the strategy.
   std::uint32_t identity_ = 0;
   bool noisy_;
   bool started_in_double_;
   bool retreats_;
+  bool watched_;
   bool start_is_best_ = false;
   bool best_is_told_ = false;
   bool moves_to_best_ = false;  // At the next update, if that is still a point that was told.
@@ -147,6 +167,8 @@ class Search {
   // Scratch: what an update uses.
   Outcomes told_;
   std::vector<Scored> merits_;
+  std::vector<Finding> findings_;
+  std::vector<double> context_;
   std::int64_t sound_repeats_ = 0;  // Of the members that failed.
 
   std::map<std::int64_t, Outputs> extras_;  // Of this generation's members that have any.

@@ -103,7 +103,7 @@ void Search::TellGiven(const Candidates& given, const Outcomes& outcomes) {
     const bool is_start = given.TicketOf(row).member == 0;
     if (is_start) strategy_->HearOfStart(outcomes.fitness(row));
     given.Sample(row, std::span(point));
-    Remember(point, outcomes.trial(row));
+    Remember(point, outcomes.trial(row), given.TicketOf(row));
     if (!Offer(point, outcomes.trial(row))) continue;
     best_is_told_ = false;
     start_is_best_ = is_start;
@@ -149,8 +149,10 @@ std::uint64_t Search::CurrentFingerprint() const {
 }
 
 std::int64_t Search::TellLog(std::span<const LogEntry> log) {
-  if (ranking_.constrained())
-    Refuse("a log has one number for each ticket, but constraints need more; use Tell");
+  if (output_names_.size() > 1) {
+    Refuse("a log has one number for each ticket, but {} need more; use Tell",
+           ranking_.constrained() ? "constraints" : "several objectives or descriptors");
+  }
   const std::lock_guard lock(results_mutex_);
   std::map<Ticket, std::vector<double>> accepted;
   std::int64_t used = 0;

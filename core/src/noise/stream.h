@@ -29,8 +29,12 @@ enum class Purpose : std::uint8_t {
   kStartSeed = 10,
   kPopulation = 11,  // Of cma_es, with its members end to end.
   kRestart = 12,
-  kChoices = 13,  // Of cma_es. The member is the choice's place among the unordered ones.
-  kProbes = 14,   // The directions in which a surrogate's local search probes.
+  kChoices = 13,   // Of cma_es. The member is the choice's place among the unordered ones.
+  kProbes = 14,    // The directions in which a surrogate's local search probes.
+  kEmitter = 15,   // The population of an emitter. The member is the emitter's number.
+  kBreeding = 16,  // What pareto and cma_mae leave to chance beside that.
+  kSites = 17,     // Of Voronoi cells.
+  kCustom = 18,    // What a strategy of the user's own draws.
 };
 
 // The address of a sequence of random values.

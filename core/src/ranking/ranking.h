@@ -26,12 +26,14 @@ class Ranking {
     std::size_t failures = 0;
     std::optional<std::size_t> best{};  // The first row that is the best answer, unless all failed.
     double mean = kNoValue;             // The fitness of the rows that did not fail.
-    bool flat = false;                  // There are several rows, and all have one merit.
+    bool flat = false;  // There are several rows, and the search cannot tell them apart.
   };
 
   // The last two are as for a Lagrangian.
   Ranking(const pb::Config& config, std::size_t dimension, bool has_jumps)
-      : columns_{.constraints = static_cast<std::size_t>(config.constraint_size())},
+      : columns_{.objectives = ObjectiveCount(config),
+                 .constraints = static_cast<std::size_t>(config.constraint_size()),
+                 .descriptors = static_cast<std::size_t>(config.descriptor_size())},
         sign_(GoalSign(config)),
         requirements_(config),
         lagrangian_(requirements_.limits(), dimension, has_jumps) {}
@@ -48,6 +50,9 @@ class Ranking {
     summary.flat = merits.size() > 1 && std::ranges::all_of(merits, [&](const Scored& merit) {
                      return merit.fitness == first;
                    });
+    const bool collects = columns_.objectives > 1 || columns_.descriptors > 0;
+    for (std::size_t row = 1; collects && summary.flat && row < merits.size(); ++row)
+      summary.flat = std::ranges::equal(outcomes.outputs(row), outcomes.outputs(0));
     return summary;
   }
 

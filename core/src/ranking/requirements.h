@@ -35,7 +35,7 @@ struct Quality {
 class Requirements {
  public:
   explicit Requirements(const pb::Config& config) : sign_(GoalSign(config)) {
-    std::size_t output = 0;
+    std::size_t output = ObjectiveCount(config) - 1;
     for (const pb::ConstraintConfig& constraint : config.constraint()) {
       const Allowed allowed(constraint);
       const double width = allowed.upper - allowed.lower;

@@ -27,7 +27,11 @@ class Axis {
 
   double Decode(double coordinate) const {
     if (coordinate < low_ + margin_ || coordinate > high_ - margin_) coordinate = Fold(coordinate);
-    double value = origin_ + scale_ * coordinate;
+    return ValueAt(coordinate);
+  }
+  // The inverse of Place, or the nearest value of the range.
+  double ValueAt(double place) const {
+    double value = origin_ + scale_ * place;
     if (range_.log) value = Exp(std::clamp(value, -kLargestExponent, kLargestExponent));
     return std::clamp(range_.integer ? range_.grid.Nearest(value) : value, range_.lower,
                       range_.upper);

@@ -244,6 +244,20 @@ std::vector<double> Space::PlacesAt(std::span<const double> coordinates) const {
   return Places(std::span<const double>(point));
 }
 
+const Axis& Space::AxisOf(std::size_t coordinate) const {
+  auto run = runs_.begin();
+  for (; !run->on_axis() || coordinate >= run->size; ++run)
+    coordinate -= run->on_axis() ? run->size : 0;
+  return run->axis;
+}
+
+std::vector<double> Space::CoordinatesAt(std::span<const double> places) const {
+  std::vector<double> coordinates(places.begin(), places.end());
+  ForEachAxis(
+      [&](std::size_t i, const Axis& axis) { coordinates[i] = axis.Unfold(places[i], places[i]); });
+  return coordinates;
+}
+
 bool Space::HasChoices(std::span<const double> coordinates) const {
   const auto possible = [](double index, std::size_t count) {
     return index >= 0 && index < static_cast<double>(count);

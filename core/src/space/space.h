@@ -85,18 +85,27 @@ class Space {
   bool HasChoices(std::span<const double> coordinates) const;
 
   // Writes the point whose coordinates are at(i), which may read the start of the same buffer.
-  template <class At>
+  template <class At, double (Axis::*kValue)(double) const = &Axis::Decode>
   void Decode(At at, Values point) const {
     std::visit(
         [&](auto values) {
-          DecodeInto(at, values);
+          DecodeInto<kValue>(at, values);
           if (!conditions_.empty()) ResetInactive(values);
         },
         point);
   }
+  // The same from places.
+  void PointAt(const double* places, Values point) const {
+    const auto at = [=](std::size_t i) { return places[i]; };
+    Decode<decltype(at), &Axis::ValueAt>(at, point);
+  }
+  // The coordinates of places that lie within their axes' bounds.
+  std::vector<double> CoordinatesAt(std::span<const double> places) const;
   // Copies a point, perhaps into floats.
   void Convert(ConstValues point, Values to) const;
 
+  // Of a coordinate that lies on one.
+  const Axis& AxisOf(std::size_t coordinate) const;
   // Calls visit(i, axis) for each coordinate that lies on an axis.
   template <class Visit>
   void ForEachAxis(Visit visit) const {
@@ -126,7 +135,7 @@ class Space {
                                 });
   }
 
-  template <class At, class Real>
+  template <double (Axis::*kValue)(double) const, class At, class Real>
   void DecodeInto(At at, std::span<Real> point) const {
     if (!transforms_) {
       for (std::size_t i = 0; i < point.size(); ++i)
@@ -150,7 +159,7 @@ class Space {
       }
       const Axis axis = run->axis;  // A copy, which no store can alias.
       for (std::size_t i = 0; i < run->size; ++i) {
-        const double value = axis.fixed() ? axis.range().lower : axis.Decode(at(--coordinate));
+        const double value = axis.fixed() ? axis.range().lower : (axis.*kValue)(at(--coordinate));
         point[--position] = axis.template As<Real>(value);
       }
     }

@@ -29,6 +29,24 @@ struct Scored {
   double fitness = 0;
 };
 
+// What a strategy that fills a front or an archive is shown of a result, beside its merit.
+struct Finding {
+  std::size_t member = 0;
+  std::span<const double> outputs{};  // The declared ones, in the user's own units and signs.
+  double violation = 0;               // Of the constraints. It is infinite for a failure.
+  std::size_t elite = 0;              // If it is feasible, the member of its archive's cell.
+};
+
+// The members of an archive. A member keeps its index when a better point replaces it.
+class Elites {
+ public:
+  virtual ~Elites() = default;
+
+  virtual std::size_t size() const = 0;
+  virtual ConstValues PointOf(std::size_t elite) const = 0;
+  virtual double MeritOf(std::size_t elite) const = 0;
+};
+
 // A strategy's own reason to stop, with the name of its criterion if it has one.
 struct Ending {
   StopReason reason = StopReason::kNone;
@@ -95,6 +113,27 @@ class Strategy : public Distribution {
   // so that LoadDistribution can stop after it.
   virtual void Save(CheckpointWriter& checkpoint) const = 0;
   virtual void Load(CheckpointReader& checkpoint, std::int64_t generation) = 0;
+};
+
+// A strategy that needs more of a result than its merit.
+class Explorer : public Strategy {
+ public:
+  // Comes before each Update, with all of the generation's results. They last until it returns.
+  void Show(std::span<const Finding> findings) { findings_ = findings; }
+  // Takes a point that was evaluated outside the generations, and did not fail.
+  virtual void Hear(std::span<const double> /*point*/, const Finding& /*finding*/) {}
+  // They outlive it. A Sampler, which never updates, sets none.
+  void set_elites(const Elites* elites) { elites_ = elites; }
+
+  void MoveTo(std::span<const double> /*point*/, std::int64_t /*generation*/) override {}
+
+ protected:
+  std::span<const Finding> findings() const { return findings_; }
+  const Elites& elites() const { return *elites_; }
+
+ private:
+  std::span<const Finding> findings_;
+  const Elites* elites_ = nullptr;
 };
 
 // A strategy with a Gaussian over the space's axes, which a guide may steer between generations.

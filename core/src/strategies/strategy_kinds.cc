@@ -4,11 +4,13 @@
 
 namespace saltus::internal {
 
-extern const StrategyKind kOpenEs, kArs, kPgpe, kSnes, kCmaEs;
+extern const StrategyKind kOpenEs, kArs, kPgpe, kSnes, kCmaEs, kPareto, kCmaMae, kCustomStrategy;
 
 constexpr std::pair<pb::Config::StrategyCase, const StrategyKind*> kStrategyKinds[] = {
-    {pb::Config::kOpenEs, &kOpenEs}, {pb::Config::kArs, &kArs},     {pb::Config::kPgpe, &kPgpe},
-    {pb::Config::kSnes, &kSnes},     {pb::Config::kCmaEs, &kCmaEs},
+    {pb::Config::kOpenEs, &kOpenEs}, {pb::Config::kArs, &kArs},
+    {pb::Config::kPgpe, &kPgpe},     {pb::Config::kSnes, &kSnes},
+    {pb::Config::kCmaEs, &kCmaEs},   {pb::Config::kPareto, &kPareto},
+    {pb::Config::kCmaMae, &kCmaMae}, {pb::Config::kCustomStrategy, &kCustomStrategy},
 };
 
 const StrategyKind& KindOf(const pb::Config& config) {

@@ -74,14 +74,18 @@ void RequireStorableName(const std::string& name) {
   }
 }
 
-void WriteSafetensors(const std::filesystem::path& path, const Layout& layout, ConstValues weights,
-                      const Metadata& metadata, const ExactTensors& exact) {
-  layout.RequireSize(SizeOf(weights));
-  const std::size_t value_bytes = BytesOf(weights).size() / layout.size();
+namespace {
+
+void WriteTensors(const std::filesystem::path& path, const Layout& layout,
+                  std::span<const ConstValues> rows, bool stacked, const Metadata& metadata,
+                  const ExactTensors& exact) {
+  for (const ConstValues& row : rows) layout.RequireSize(SizeOf(row));
+  const std::size_t value_bytes = BytesOf(rows[0]).size() / layout.size();
   Json tensors = Json::object();
   std::size_t end = 0;
   const auto describe = [&](const std::string& name, const char* type,
-                            const std::vector<std::int64_t>& shape, std::size_t bytes) {
+                            std::vector<std::int64_t> shape, std::size_t bytes) {
+    if (stacked) shape.insert(shape.begin(), std::ssize(rows));
     RequireStorableName(name);
     if (tensors.contains(name))
       Refuse("cannot write {}: the name {} is reserved", path.string(), name);
@@ -90,10 +94,10 @@ void WriteSafetensors(const std::filesystem::path& path, const Layout& layout, C
   };
   // The doubles come first, so that they are aligned.
   for (const auto& [name, values] : exact)
-    describe(name, "F64", {std::ssize(values)}, values.size() * sizeof(double));
+    describe(name, "F64", {std::ssize(values) / std::ssize(rows)}, values.size() * sizeof(double));
   for (const Layout::Tensor& tensor : layout.tensors())
     describe(tensor.name, value_bytes == sizeof(float) ? "F32" : "F64", tensor.shape,
-             tensor.size * value_bytes);
+             rows.size() * tensor.size * value_bytes);
   if (!metadata.empty()) tensors[kMetadataKey] = metadata;
   std::string header;
   try {
@@ -110,8 +114,45 @@ void WriteSafetensors(const std::filesystem::path& path, const Layout& layout, C
     file.Write(std::as_bytes(std::span(&length, 1)));
     file.Write(header);
     for (const auto& entry : exact) file.Write(std::as_bytes(std::span(entry.second)));
-    file.Write(BytesOf(weights));
+    if (!stacked) return file.Write(BytesOf(rows[0]));
+    std::vector<std::byte> bytes;
+    for (const Layout::Tensor& tensor : layout.tensors()) {
+      bytes.clear();
+      for (const ConstValues& row : rows) {
+        const auto own =
+            BytesOf(row).subspan(tensor.offset * value_bytes, tensor.size * value_bytes);
+        bytes.insert(bytes.end(), own.begin(), own.end());
+      }
+      file.Write(bytes);
+    }
   });
+}
+
+}  // namespace
+
+void WriteSafetensors(const std::filesystem::path& path, const Layout& layout, ConstValues weights,
+                      const Metadata& metadata, const ExactTensors& exact) {
+  WriteTensors(path, layout, {&weights, 1}, false, metadata, exact);
+}
+
+void WriteSafetensorRows(const std::filesystem::path& path, const Layout& layout,
+                         std::span<const ConstValues> rows, const Metadata& metadata,
+                         const ExactTensors& exact) {
+  WriteTensors(path, layout, rows, true, metadata, exact);
+}
+
+SafetensorsReader::SafetensorsReader(const WeightsSource& source) : SafetensorsReader(source.path) {
+  if (!source.row) return;
+  for (auto& [name, entry] : entries_) {
+    const auto rows = static_cast<std::uint64_t>(entry.shape.empty() ? 0 : entry.shape[0]);
+    if (*source.row >= rows)
+      Reject(fmt::format("it has no member {}; its {} members are numbered from 0", *source.row,
+                         rows));
+    const std::uint64_t bytes = (entry.end - entry.begin) / rows;
+    entry.begin += *source.row * bytes;
+    entry.end = entry.begin + bytes;
+    entry.shape.erase(entry.shape.begin());
+  }
 }
 
 SafetensorsReader::SafetensorsReader(const std::filesystem::path& path) : path_(path) {

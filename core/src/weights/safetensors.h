@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -27,6 +28,17 @@ void RequireStorableName(const std::string& name);
 
 void WriteSafetensors(const std::filesystem::path& path, const Layout& layout, ConstValues weights,
                       const Metadata& metadata = {}, const ExactTensors& exact = {});
+// The same for one or more rows of weights. Each tensor gets a first dimension that runs over them,
+// and the exact ones hold their rows end to end.
+void WriteSafetensorRows(const std::filesystem::path& path, const Layout& layout,
+                         std::span<const ConstValues> rows, const Metadata& metadata,
+                         const ExactTensors& exact);
+
+// A file of weights, or one row of a file that WriteSafetensorRows wrote.
+struct WeightsSource {
+  std::filesystem::path path;
+  std::optional<std::size_t> row{};
+};
 
 // Refuses a damaged file by name, and allocates nothing on the word of its header alone.
 class SafetensorsReader {
@@ -41,6 +53,7 @@ class SafetensorsReader {
 
   // `path` is a safetensors file, or the *.index.json of several, which are then read as one.
   explicit SafetensorsReader(const std::filesystem::path& path);
+  explicit SafetensorsReader(const WeightsSource& source);
 
   const Metadata& metadata() const { return metadata_; }
   // A value of the metadata, which must be there, and the same in all shards that have it.

@@ -63,8 +63,8 @@ class Environment {
   // On entry `observation` holds the last one.
   virtual StepResult Step(std::span<const float> action, std::span<float> observation) = 0;
 
-  // Named figures of the episode that has just ended, for a config with an objective or a
-  // constraint. Saltus adds the return, as "return".
+  // Named figures of the episode that has just ended, for a config with an objective, a
+  // constraint or a descriptor. Saltus adds the return, as "return".
   virtual Outputs EpisodeOutputs() const { return {}; }
 };
 

@@ -8,6 +8,7 @@
 
 #include "saltus/api.h"
 #include "saltus/environment.h"
+#include "saltus/evaluation_rows.h"
 #include "saltus/layout.h"
 #include "saltus/view.h"
 
@@ -22,6 +23,8 @@ class SALTUS_API Policy {
  public:
   // From a file that Save or a run wrote, or from a run folder.
   static Policy Load(const std::filesystem::path& path);
+  // One member of the front or the archive in a run folder, by its row from 0.
+  static Policy LoadMember(const std::filesystem::path& folder, std::size_t member);
 
   Policy(const Policy& other);
   Policy& operator=(const Policy& other);
@@ -32,6 +35,9 @@ class SALTUS_API Policy {
 
   // Refuses a wrong size, and an observation that is not finite.
   void Act(View<const float> observation, View<float> action);
+
+  // The policy in a row of the front or the archive of the run that trained this one.
+  Policy ForMember(const Evaluations& members, std::size_t member) const;
 
   // Writes a safetensors file, atomically.
   void Save(const std::filesystem::path& path) const;

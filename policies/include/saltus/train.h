@@ -13,8 +13,10 @@
 namespace saltus {
 
 struct TrainResult : RunSummary {
-  Policy policy;       // The final mean.
-  Policy best_policy;  // The mean that tested best during training.
+  // The final mean, and the mean that tested best during training. With a front they are its most
+  // balanced member and its first, and with an archive both are its best member.
+  Policy policy;
+  Policy best_policy;
   // Of `policy` on task.control.final_test_episodes that training never saw. NaN if there are none,
   // if any failed, or after an interrupt.
   double test_fitness = kNoValue;

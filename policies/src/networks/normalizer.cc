@@ -65,6 +65,18 @@ void Normalizer::Describe(Metadata& metadata, ExactTensors& tensors) const {
   tensors.insert({{kNormalizerMean, mean_}, {kNormalizerScale, scale_}});
 }
 
+std::vector<double> Normalizer::ToContext(std::size_t observations) const {
+  std::vector<double> context = empty() ? std::vector<double>(observations) : mean_;
+  if (!empty()) context.insert(context.end(), scale_.begin(), scale_.end());
+  context.resize(2 * observations, 1);
+  return context;
+}
+
+Normalizer Normalizer::OfContext(std::span<const double> context) {
+  const auto middle = context.begin() + std::ssize(context) / 2;
+  return {context.empty() ? 0 : 1, {context.begin(), middle}, {middle, context.end()}};
+}
+
 Moments Normalizer::ToMoments() const {
   Moments moments{count_, mean_};
   for (const double scale : scale_)

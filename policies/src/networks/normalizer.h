@@ -1,6 +1,7 @@
 #ifndef SALTUS_POLICIES_SRC_NETWORKS_NORMALIZER_H_
 #define SALTUS_POLICIES_SRC_NETWORKS_NORMALIZER_H_
 
+#include <span>
 #include <vector>
 
 #include "core/src/weights/safetensors.h"
@@ -23,6 +24,9 @@ class Normalizer {
 
   static Normalizer Read(SafetensorsReader& file, std::size_t observations);
   void Describe(Metadata& metadata, ExactTensors& tensors) const;
+  // As the context of a member: the means, and then the deviations, of so many observations.
+  std::vector<double> ToContext(std::size_t observations) const;
+  static Normalizer OfContext(std::span<const double> context);
   // From which training can go on.
   Moments ToMoments() const;
 

@@ -59,6 +59,23 @@ void Policy::Act(View<const float> observation, View<float> action) {
   for (std::size_t i = 0; i < action.size(); ++i) action[i] = action_rows[i * kMaxLanes];
 }
 
+Policy Policy::ForMember(const Evaluations& members, std::size_t member) const {
+  if (member >= members.size())
+    internal::Refuse("there is no member {}; the {} members are numbered from 0", member,
+                     members.size());
+  const std::size_t context = members.contexts.empty() ? 0 : 2 * observations();
+  if (members.points.size() != members.size() * layout().size() ||
+      members.names.size() != layout().size() ||
+      members.contexts.size() != members.size() * context)
+    internal::Refuse("these members are not policies with this one's network");
+  const std::vector<float> values(members.point(member).begin(), members.point(member).end());
+  return PolicyState::MakePolicy(
+      state_->network, values,
+      internal::Normalizer::OfContext(
+          std::span(members.contexts).subspan(member * context, context)),
+      state_->spaces);
+}
+
 std::size_t Policy::observations() const { return state_->network.observations(); }
 const ActionSpace& Policy::actions() const { return state_->network.actions(); }
 const Layout& Policy::layout() const { return state_->network.layout(); }

@@ -23,6 +23,10 @@ struct PolicyState {
         std::make_unique<PolicyState>(network, weights, std::move(normalizer), std::move(spaces)));
   }
 
+  static Policy Load(const WeightsSource& source);
+  // What a file of such policies has beside their weights and their normalisers.
+  static Metadata Describe(const Network& network, const std::string& spaces);
+
   PolicyState(Network shape, std::span<const float> values, Normalizer own_normalizer,
               std::string own_spaces);
 

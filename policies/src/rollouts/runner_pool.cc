@@ -40,7 +40,7 @@ TestScore RunnerPool::Test(const PolicyTest& test) {
     const std::size_t count = std::min(block, returns.size() - first);
     EpisodeRunner& runner = RunnerOf(worker);
     runner.Play([&](const ForwardPass& pass) { Forward(network_, packed, pass); }, test.normalizer,
-                Mode::kTest, 1,
+                test.mode, 1,
                 [&](std::size_t slot) {
                   return slot < count ? std::optional(test.seeds.Bits(Low(first + slot)))
                                       : std::nullopt;

@@ -18,7 +18,7 @@ namespace saltus::internal {
 TestScore ScoreOf(std::span<const double> returns, std::span<const std::string> outputs,
                   std::span<const Trial> trials);
 
-// Episodes of one set of weights, in test mode.
+// Episodes of one set of weights.
 struct PolicyTest {
   std::span<const float> weights;
   const Normalizer& normalizer;
@@ -27,6 +27,7 @@ struct PolicyTest {
   std::span<const std::string> outputs{};  // Those that the config declares, if it has any.
   // If set, it hears on the caller's thread how many have been played.
   std::function<void(std::int64_t)> progress{};
+  Mode mode = Mode::kTest;
 };
 
 // An EpisodeRunner for each worker, made by that worker when it first needs one.

@@ -102,7 +102,7 @@ void PolicyProblem::KeepFinalTest(TestScore score, RunSummary& summary) const {
 }
 
 TestScore PolicyProblem::FinalTest(std::span<const float> mean) {
-  const Normalizer normalizer(observed_);
+  const Normalizer normalizer = NormalizerOfMean();
   PolicyTest test{mean,
                   normalizer,
                   evaluator_->control().final_test_episodes(),
@@ -132,13 +132,45 @@ Point PolicyProblem::Start() {
   return Point(weights);
 }
 
+std::vector<double> PolicyProblem::Context() const {
+  const Network& network = evaluator_->network();
+  if (!network.config().normalize()) return {};
+  return Normalizer(observed_).ToContext(network.observations());
+}
+
+Normalizer PolicyProblem::NormalizerOf(const Member& member) const {
+  if (member.context.size() != Context().size())
+    Refuse("the checkpoint is damaged: a member's normaliser does not fit the network");
+  return Normalizer::OfContext(member.context);
+}
+
+Normalizer PolicyProblem::NormalizerOfMean() const {
+  return has_members() ? NormalizerOf(collection_->centre()) : Normalizer(observed_);
+}
+
+void PolicyProblem::DescribeMembers(Metadata& metadata, ExactTensors& exact) const {
+  metadata = PolicyState::Describe(evaluator_->network(), spaces_);
+  for (const Member* member : collection_->Members()) {
+    if (member->context.empty()) return;
+    const auto middle = member->context.begin() + std::ssize(member->context) / 2;
+    std::copy(member->context.begin(), middle, std::back_inserter(exact[kNormalizerMean]));
+    std::copy(middle, member->context.end(), std::back_inserter(exact[kNormalizerScale]));
+  }
+}
+
 Policy PolicyProblem::LastPolicy(const Standing& standing) const {
   return PolicyState::MakePolicy(evaluator_->network(),
                                  std::get<std::span<const float>>(standing.mean),
-                                 Normalizer(observed_), spaces_);
+                                 NormalizerOfMean(), spaces_);
 }
 
 Policy PolicyProblem::BestPolicy(const Standing& standing) const {
+  if (has_members()) {
+    const Member& best = collection_->best();
+    return PolicyState::MakePolicy(evaluator_->network(),
+                                   std::get<std::span<const float>>(best.point.values()),
+                                   NormalizerOf(best), spaces_);
+  }
   if (standing.best_is_mean()) return LastPolicy(standing);
   return PolicyState::MakePolicy(evaluator_->network(),
                                  std::get<std::span<const float>>(standing.best),
@@ -165,7 +197,7 @@ void PolicyProblem::Learn(const Outcomes& outcomes) {
 // Every test plays the same episodes, so that scores can be compared.
 TestScore PolicyProblem::Test(std::span<const float> mean) {
   return evaluator_->Test({mean,
-                           Normalizer(observed_),
+                           NormalizerOfMean(),
                            evaluator_->control().test_episodes(),
                            {launch_.config().seed(), Purpose::kValidationSeed},
                            evaluator_->outputs()});

@@ -35,6 +35,9 @@ class PolicyProblem final : public Problem {
 
   Evaluator& evaluator() override { return *evaluator_; }
   void Write(const std::filesystem::path& folder, const Standing& standing) const override;
+  void Watch(const Collection& collection) override { collection_ = &collection; }
+  std::vector<double> Context() const override;
+  void DescribeMembers(Metadata& metadata, ExactTensors& exact) const override;
   void Prepare(std::int64_t generation) override;
   void Learn(const Outcomes& outcomes) override;
   Ending Overrun() override;
@@ -48,6 +51,10 @@ class PolicyProblem final : public Problem {
   TestScore FinalTest(std::span<const float> mean);
   void KeepFinalTest(TestScore score, RunSummary& summary) const;
   void RequireSameModel(CheckpointReader& checkpoint) const;
+  bool has_members() const { return collection_ != nullptr && collection_->size() > 0; }
+  // A member keeps the normaliser that it was scored with.
+  Normalizer NormalizerOf(const Member& member) const;
+  Normalizer NormalizerOfMean() const;
   Policy LastPolicy(const Standing& standing) const;
   Policy BestPolicy(const Standing& standing) const;
 
@@ -55,6 +62,7 @@ class PolicyProblem final : public Problem {
   std::unique_ptr<PolicyEvaluator> evaluator_;
   ModelChecksums model_;
   std::string spaces_;
+  const Collection* collection_ = nullptr;
   // In training: so far, and when the best test was made.
   Moments observed_;
   Moments observed_at_best_;

@@ -5,6 +5,7 @@
 #include "policies/src/rollouts/policy_state.h"
 #include "policies/src/rollouts/runner_pool.h"
 #include "policies/src/training/policy_problem.h"
+#include "policies/src/training/policy_test.h"
 
 namespace saltus {
 namespace internal {
@@ -21,6 +22,14 @@ TrainResult TrainWith(const Factory& factory, const Config& config, const RunOpt
 
 template <class Factory>
 TestScore TestWith(const Policy& policy, const Factory& factory, const TestOptions& options) {
+  EnvironmentSource source(factory);
+  return PlayPolicy(policy, source, options, {options.seed, Purpose::kTestSeed});
+}
+
+}  // namespace
+
+TestScore PlayPolicy(const Policy& policy, EnvironmentSource& source, const TestOptions& options,
+                     const Stream& seeds, Mode mode, std::span<const std::string> outputs) {
   constexpr std::int64_t kMostEpisodes = 100'000'000;
   if (options.episodes < 1 || options.episodes > kMostEpisodes) {
     Refuse("episodes = {}: must be at least 1 and at most {}", options.episodes, kMostEpisodes);
@@ -29,7 +38,6 @@ TestScore TestWith(const Policy& policy, const Factory& factory, const TestOptio
                 "use fewer episodes");
   Config threads;
   threads.Set("threads", std::to_string(options.threads));
-  EnvironmentSource source(factory);
   const EnvironmentSpec& spec = source.spec();
   if (static_cast<std::size_t>(spec.observations) != policy.observations()) {
     Refuse("the policy takes {} observations, but the environment gives {}", policy.observations(),
@@ -44,10 +52,12 @@ TestScore TestWith(const Policy& policy, const Factory& factory, const TestOptio
   return pool.Test({policy.weights(),
                     PolicyState::Of(policy).normalizer,
                     options.episodes,
-                    {options.seed, Purpose::kTestSeed}});
+                    seeds,
+                    outputs,
+                    {},
+                    mode});
 }
 
-}  // namespace
 }  // namespace internal
 
 TrainResult Train(const EnvironmentFactory& factory, const Config& config,

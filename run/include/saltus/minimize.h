@@ -35,7 +35,8 @@ struct Result : RunSummary {
   // The point that gave best_fitness, or the start if there is none. With constraints it is the
   // best feasible point, or if there is none the least infeasible.
   std::vector<Real> best;
-  std::vector<Real> mean;  // Where the search ended.
+  // Where the search ended. It is a front's most balanced member, and an archive's best.
+  std::vector<Real> mean;
 };
 
 namespace internal {
@@ -118,11 +119,11 @@ auto AdaptAndOptimize(bool maximize, Function& function, const Start& start, con
 
 // Searches from `start`, a std::vector or an Eigen vector of float or double, and returns a Result
 // of that type. The objective takes a std::span of it, or a vector like the start, and perhaps a
-// Context. It returns a number, or a std::array or std::vector with the config's objective and then
-// each constraint's output, or Outputs by name. It runs on several threads at once. NaN or an
-// infinity counts as a failed evaluation. An exception ends the run and reaches the caller; of
-// several in one generation, the lowest member's does. An empty start stands for that of the
-// config's variables.
+// Context. It returns a number, or a std::array or std::vector with the config's objectives,
+// constraints and descriptors in that order, or Outputs by name. It runs on several threads at
+// once. NaN or an infinity counts as a failed evaluation. An exception ends the run and reaches the
+// caller; of several in one generation, the lowest member's does. An empty start stands for that of
+// the config's variables.
 template <class Function, class Start>
 auto Minimize(Function&& objective, const Start& start, const Config& config = {},
               const RunOptions& options = {}) {

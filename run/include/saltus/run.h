@@ -72,6 +72,17 @@ struct RunSummary {
   std::shared_ptr<const Evaluations> history{};
   // With `noisy`, that of best_fitness.
   double standard_error = kNoValue;
+  // With several objectives, the feasible points that no other dominates. With descriptors, the
+  // best point of each filled cell. Otherwise they are null.
+  std::shared_ptr<const Evaluations> front{};
+  std::shared_ptr<const Evaluations> archive{};
+  // As in Report.
+  double hypervolume = kNoValue;
+  double coverage = kNoValue;
+  double score = kNoValue;
+  std::int64_t out_of_range = 0;
+  // The point from which the hypervolume is measured, or the one fitness from which the score is.
+  std::vector<double> reference{};
 };
 
 }  // namespace saltus

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "base/src/cells.h"
+#include "proto/src/output_values.h"
 #include "run/src/folder/generation_file.h"
 #include "run/src/loop/stepper.h"
 #include "saltus_private/config.pb.h"
@@ -28,10 +29,16 @@ class Metrics {
   // Rows from the stepper's generation on are dropped.
   Metrics(const std::filesystem::path& folder, const pb::Config& config, const Stepper& stepper)
       : stepper_(stepper),
+        has_front_(HasFront(config)),
+        has_archive_(HasArchive(config)),
         reports_(
             folder / kMetricsFile,
-            "generation,evaluations,steps,seconds,fitness_mean,fitness_best,test_mean,test_std,"
-            "sigma,failures\n",
+            fmt::format(
+                "generation,evaluations,steps,seconds,fitness_mean,fitness_best,test_mean,test_std,"
+                "sigma,failures{}\n",
+                has_front_     ? ",hypervolume,front_size"
+                : has_archive_ ? ",coverage,score,out_of_range,archive_size"
+                               : ""),
             stepper.report().generation) {
     if (stepper.Variables().empty()) return;
     std::string header = "generation";
@@ -44,17 +51,28 @@ class Metrics {
 
   void Add() {
     const Report& report = stepper_.report();
-    std::array<char, 320> row;  // No number takes more than 25 characters.
+    std::array<char, 420> row;  // No number takes more than 25 characters.
     const std::int64_t microseconds = std::llround(report.seconds * 1e6);
     char* end = fmt::format_to(row.data(), FMT_COMPILE("{},{},{},{}.{:06},"), report.generation,
                                report.evaluations, report.steps, microseconds / 1000000,
                                microseconds % 1000000);
-    for (const double value : {report.fitness_mean, report.fitness_best, report.test_mean,
-                               report.test_std, report.sigma}) {
-      if (!std::isnan(value)) end = fmt::format_to(end, FMT_COMPILE("{}"), value);
-      *end++ = ',';
+    const auto add = [&]<class Number>(std::initializer_list<Number> values) {
+      for (const Number value : values) {
+        if (!std::isnan(value)) end = fmt::format_to(end, FMT_COMPILE("{}"), value);
+        *end++ = ',';
+      }
+    };
+    add({report.fitness_mean, report.fitness_best, report.test_mean, report.test_std,
+         report.sigma});
+    add({report.failures});
+    if (has_front_) {
+      add({report.hypervolume});
+      add({report.members});
+    } else if (has_archive_) {
+      add({report.coverage, report.score});
+      add({report.out_of_range, report.members});
     }
-    end = fmt::format_to(end, FMT_COMPILE("{}\n"), report.failures);
+    end[-1] = '\n';
     reports_.Add({row.data(), end}, report.seconds);
     if (variables_)
       variables_->Add(
@@ -71,6 +89,8 @@ class Metrics {
 
  private:
   const Stepper& stepper_;
+  bool has_front_;
+  bool has_archive_;
   GenerationFile reports_;
   std::optional<GenerationFile> variables_;
 };

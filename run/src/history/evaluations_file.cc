@@ -21,9 +21,12 @@ void AppendCell(double value, std::string& text) {
 }  // namespace
 
 EvaluationsFile::EvaluationsFile(std::filesystem::path path, const pb::Config& config,
-                                 const EvaluationTable& table)
-    : path_(std::move(path)), rows_(table.rows()) {
-  const std::vector<std::size_t>& positions = table.space().positions();
+                                 const Space& space, const Evaluations& rows, Kind kind)
+    : path_(std::move(path)),
+      rows_(rows),
+      kind_(kind),
+      has_cells_(kind == Kind::kMembers && HasArchive(config)) {
+  const std::vector<std::size_t>& positions = space.positions();
   const VariablesByName variables(config);
   for (std::size_t i = 0; i < rows_.names.size(); ++i) {
     const std::size_t position = positions.empty() ? i : positions[i];
@@ -33,7 +36,8 @@ EvaluationsFile::EvaluationsFile(std::filesystem::path path, const pb::Config& c
 
 std::string EvaluationsFile::Header() const {
   std::set<std::string> taken = {"generation", "member", "seconds", "cause"};
-  std::string header = "generation,member,";
+  std::string header = kind_ == Kind::kHistory ? "generation,member," : "member,generation,";
+  if (has_cells_) header += *taken.insert("cell").first + ",";
   for (const Value& value : values_) {
     std::string name = rows_.names[value.position];
     if (taken.contains(name) || name == kFitnessOutput) name.insert(0, kVariablePrefix);
@@ -45,12 +49,16 @@ std::string EvaluationsFile::Header() const {
       name.insert(0, kOutputPrefix);
     header += InertCell(name) + ",";
   }
-  return header + "seconds,cause\n";
+  if (kind_ == Kind::kHistory) header += "seconds,cause,";
+  header.back() = '\n';
+  return header;
 }
 
 void EvaluationsFile::AppendRow(std::size_t row, std::string& text) const {
-  fmt::format_to(std::back_inserter(text), FMT_COMPILE("{},{},"), rows_.generations[row],
-                 rows_.members[row]);
+  std::pair origin(rows_.generations[row], rows_.members[row]);
+  if (kind_ == Kind::kMembers) std::swap(origin.first, origin.second);
+  fmt::format_to(std::back_inserter(text), FMT_COMPILE("{},{},"), origin.first, origin.second);
+  if (has_cells_) fmt::format_to(std::back_inserter(text), FMT_COMPILE("{},"), rows_.cells[row]);
   for (const auto& [position, variable] : values_) {
     const double value = rows_.point(row)[position];
     if (std::isnan(value) || (variable->choice().empty() && !variable->integer())) {
@@ -60,6 +68,10 @@ void EvaluationsFile::AppendRow(std::size_t row, std::string& text) const {
     }
   }
   for (const std::vector<double>* column : outputs_) AppendCell((*column)[row], text);
+  if (kind_ == Kind::kMembers) {
+    text.back() = '\n';
+    return;
+  }
   if (!std::isnan(rows_.seconds[row])) text += fmt::format("{:.6f}", rows_.seconds[row]);
   text.append(",").append(InertCell(rows_.causes[row])) += '\n';
 }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/src/files.h"
-#include "run/src/history/table.h"
+#include "core/src/ranking/table.h"
 
 namespace saltus::internal {
 
@@ -22,9 +22,12 @@ inline constexpr std::string_view kOutputPrefix = "output ";
 // Writes a table as CSV. docs/history.md gives the columns.
 class EvaluationsFile {
  public:
-  // The config and the table outlive it. The first Write replaces the file, atomically.
-  EvaluationsFile(std::filesystem::path path, const pb::Config& config,
-                  const EvaluationTable& table);
+  // Members have no seconds and no causes, and in an archive they have cells.
+  enum class Kind : std::uint8_t { kHistory, kMembers };
+
+  // The config and the rows outlive it. The first Write replaces the file, atomically.
+  EvaluationsFile(std::filesystem::path path, const pb::Config& config, const Space& space,
+                  const Evaluations& rows, Kind kind = Kind::kHistory);
 
   // Adds the rows that the file lacks. It starts afresh if the table has a new column.
   void Write();
@@ -46,6 +49,8 @@ class EvaluationsFile {
 
   std::filesystem::path path_;
   const Evaluations& rows_;
+  Kind kind_;
+  bool has_cells_;
   std::vector<Value> values_;
   std::vector<const std::vector<double>*> outputs_;
   std::optional<File> file_;

@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "core/src/engine/point.h"
+#include "core/src/weights/point.h"
 #include "run/src/history/reader.h"
 
 namespace saltus::internal {
@@ -39,7 +39,7 @@ History::History(const Launch& launch, const Space& space)
   if (!launch.config().journal() && !launch.config().has_history())
     table_.Reserve(launch.config().stop().evaluations());
   if (!launch.options.folder.empty())
-    file_.emplace(launch.folder() / kEvaluationsFile, launch.config(), table_);
+    file_.emplace(launch.folder() / kEvaluationsFile, launch.config(), space, table_.rows());
 }
 
 void History::RequireFits(const Settings& settings, const Layout& layout) {

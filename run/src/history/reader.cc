@@ -152,6 +152,7 @@ class EvaluationsReader {
     seconds_ = claim("seconds");
     cause_ = claim("cause");
     if (from_run()) columns.Claim("", "feasible", true);  // A history's data frame adds it.
+    if (member_ == 0 && generation_ == 1) columns.Claim("", "cell", true);  // An archive has it.
     extras_ = columns.Unclaimed();
   }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "run/src/history/table.h"
+#include "core/src/ranking/table.h"
 
 namespace saltus::internal {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/src/bytes.h"
-#include "core/src/engine/point.h"
+#include "core/src/weights/point.h"
 #include "proto/src/strategy_rules.h"
 
 namespace saltus::internal {

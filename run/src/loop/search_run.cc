@@ -9,6 +9,7 @@
 #include "core/src/engine/advice.h"
 #include "run/src/executors/rank_executor.h"
 #include "run/src/executors/thread_executor.h"
+#include "run/src/history/members_files.h"
 #include "run/src/loop/explanation.h"
 #include "run/src/loop/run_loop.h"
 
@@ -26,11 +27,12 @@ double CheckFirst(const Launch& launch, Problem& problem) {
 
 Search StartSearch(const Launch& launch, const Problem::Facts& facts) {
   const Point start = launch.will_load ? Point() : facts.start();
-  return {launch.settings,
-          facts.layout,
-          start.values(),
-          {launch.will_load, &launch.team, facts.checksum, launch.bounds(), facts.seeks_best_point,
-           facts.start_is_final}};
+  return {
+      launch.settings,
+      facts.layout,
+      start.values(),
+      {launch.will_load, &launch.team, facts.checksum, launch.bounds(), facts.seeks_best_point,
+       facts.start_is_final, !launch.options.folder.empty() || !launch.options.observers.empty()}};
 }
 
 OutcomeColumns ColumnsOf(const Search& search, const Problem::Facts& facts) {
@@ -51,6 +53,7 @@ Run::Run(const Launch& launch, Problem& problem)
       search_(StartSearch(launch, problem.facts())),
       outcomes_(ColumnsOf(search_, problem.facts())),
       low_rank_(SamplingOf(launch.config()).low_rank > 0 && !problem.facts().seeks_best_point) {
+  if (search_.collection() != nullptr) problem.Watch(*search_.collection());
   if (!problem.facts().seeks_best_point) {
     if (!launch.options.prior.empty())
       Refuse("a prior is for a function or a command; a network can begin from start_weights");
@@ -75,6 +78,7 @@ RunSummary Run::ToEnd() {
   summary.standard_error = report().standard_error;
   SetOutputs(launch_.config(), AllOutputs(search_.output_names(), best), summary);
   if (history_) summary.history = std::make_shared<Evaluations>(std::move(*history_).Take());
+  if (search_.collection() != nullptr) AddCollection(summary);
   WarnIfFruitless(summary);
   if (problem_.facts().seeks_best_point) MentionNoise();
   if (launch_.config().retries() > 0) MentionRetries();
@@ -82,8 +86,30 @@ RunSummary Run::ToEnd() {
   return summary;
 }
 
+void Run::AddCollection(RunSummary& summary) {
+  const Report figures = search_.FinalFigures();
+  (HasFront(launch_.config()) ? summary.front : summary.archive) =
+      std::make_shared<Evaluations>(search_.CopyCollection());
+  summary.hypervolume = figures.hypervolume;
+  summary.coverage = figures.coverage;
+  summary.score = figures.score;
+  summary.out_of_range = figures.out_of_range;
+  summary.reference = search_.collection()->reference();
+  if (figures.out_of_range == 0) return;
+  launch_.Notify(fmt::format(
+      "{} of the {} evaluations had a descriptor outside its range, and went to a cell at the edge",
+      figures.out_of_range, figures.evaluations));
+}
+
 void Run::Write(const std::filesystem::path& folder) {
   problem_.Write(folder, standing());
+  if (const Collection* collection = search_.collection()) {
+    Metadata metadata;
+    ExactTensors exact;
+    problem_.DescribeMembers(metadata, exact);
+    WriteMembers(folder, launch_.config(), search_.space(), *collection, metadata,
+                 std::move(exact));
+  }
   if (!problem_.facts().seeks_best_point) return;
   constexpr std::size_t kMostValuesShown = 10000;
   const Trial best = BestTrial();
@@ -123,6 +149,8 @@ void Run::WarnIfFruitless(RunSummary& summary) const {
         fmt::format("no point met every constraint, and at the nearest one {}; {}",
                     fmt::join(DescribeViolations(launch_.config(), summary.outputs), ", and "),
                     summary.explanation);
+  } else if (search_.collection() != nullptr) {
+    return;
   } else if (search_.best_is_told()) {
     summary.explanation.insert(
         0, "no evaluation was better than the prior's best, so the result is from the prior; ");
@@ -204,6 +232,7 @@ void Run::Start() {
 bool Run::Score(Candidates candidates, const std::atomic<bool>& interrupt) {
   if (low_rank_) candidates.set_mean(std::get<std::span<const float>>(Mean()));
   problem_.Prepare(candidates.generation());
+  if (search_.collection() != nullptr) search_.set_context(problem_.Context());
   try {
     if (executor_->Score(candidates, outcomes_, interrupt)) {
       if (BreakOffAfterOverrun()) return false;
@@ -225,7 +254,9 @@ void Run::Record(const Candidates& candidates) {
 }
 
 void Run::KeepUnfinishedBest(const Candidates& candidates, Team& team) {
-  if (!problem_.facts().seeks_best_point || candidates.given() || search_.noisy()) return;
+  if (!problem_.facts().seeks_best_point || candidates.given() || search_.noisy() ||
+      search_.collection() != nullptr)
+    return;
   std::string mine;
   if (const std::optional<std::size_t> row = search_.ranking().BestRow(outcomes_)) {
     Append(mine, *row);

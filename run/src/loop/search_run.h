@@ -46,6 +46,7 @@ class Run final : private Stepper {
   void Load(const std::filesystem::path& path) override;
 
   void MakeRecords();
+  void AddCollection(RunSummary& summary);
   void Write(const std::filesystem::path& folder);
   void MentionRetries() const;
   void MentionNoise() const;

@@ -103,9 +103,11 @@ bool Opening::CheckPrior(Score score) {
   const std::vector<Prior::Known>& known = prior_.known;
   const pb::Config& config = launch_.config();
   const Quality claimed = QualityOf(known[0].trial);
-  // A point that would end the run is never taken on trust.
-  bool doubtful = config.stop().has_target() &&
-                  !search_.ranking().requirements().Better({config.stop().target()}, claimed);
+  // A point that would end the run is never taken on trust, and nor are points that fill its
+  // answer.
+  bool doubtful = Collects(config) ||
+                  (config.stop().has_target() &&
+                   !search_.ranking().requirements().Better({config.stop().target()}, claimed));
   const std::size_t neighbours =
       std::min(std::max<std::size_t>(EliteSize(search_.space(), known.size()), 4), known.size());
   // The centre is often better than the best point. If it is not, the best point's claim matters,

@@ -7,6 +7,7 @@
 #include "base/src/cells.h"
 #include "base/src/errors.h"
 #include "run/src/folder/stored_config.h"
+#include "run/src/history/evaluations_file.h"
 #include "run/src/history/reader.h"
 
 namespace saltus::internal {
@@ -129,7 +130,13 @@ Prior ReadPrior(const Launch& launch, const Space& space) {
     std::filesystem::path path = entry.path();
     std::string earlier_objective;
     if (std::filesystem::is_directory(path)) {
-      earlier_objective = OutputNames(Settings::Of(LoadRunConfig(path)).message)[0];
+      const pb::Config earlier = Settings::Of(LoadRunConfig(path)).message;
+      earlier_objective = OutputNames(earlier)[0];
+      if (Collects(earlier) && !std::filesystem::exists(path / kEvaluationsFile)) {
+        const ReadingNotes notes = CopyEvaluations(LoadMembers(path), table);
+        Sift("the prior " + entry.path(), table, notes, prior);
+        continue;
+      }
       path = HistoryIn(path);
     }
     const ReadingNotes notes =

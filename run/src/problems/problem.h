@@ -6,8 +6,11 @@
 #include <functional>
 #include <span>
 #include <utility>
+#include <vector>
 
-#include "core/src/engine/point.h"
+#include "core/src/collections/collection.h"
+#include "core/src/weights/point.h"
+#include "core/src/weights/safetensors.h"
 #include "proto/src/checkpoint.h"
 #include "run/src/problems/evaluator.h"
 
@@ -51,6 +54,13 @@ class Problem {
   virtual Evaluator& evaluator() = 0;
   // Writes the run folder's weights.
   virtual void Write(const std::filesystem::path& folder, const Standing& standing) const = 0;
+
+  // These are for a run with a front or an archive, which outlives the problem's use of it.
+  virtual void Watch(const Collection& /*collection*/) {}
+  // What this generation's outcomes depend on, beside their points and seeds.
+  virtual std::vector<double> Context() const { return {}; }
+  // What the file of the members' weights needs beside them.
+  virtual void DescribeMembers(Metadata& /*metadata*/, ExactTensors& /*exact*/) const {}
 
   // These come before a generation is scored, and once all of it is.
   virtual void Prepare(std::int64_t /*generation*/) {}

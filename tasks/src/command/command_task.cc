@@ -40,7 +40,7 @@ class CommandTask final : public Task {
     return result;
   }
 
-  TestScore Test(const fs::path& weights, const TaskTest& options) const override {
+  TestScore Test(const WeightsSource& weights, const TaskTest& options) const override {
     const std::vector<double> saved = SafetensorsReader(weights).ReadDoubles(layout_);
     const std::vector<double> point = Space(settings_, layout_, {}).Admit(settings_.message, saved);
     Scratch scratch({}, 0);
@@ -49,9 +49,11 @@ class CommandTask final : public Task {
     std::string why;
     for (std::int64_t i = 0; i < options.episodes; ++i) {
       for (std::uint32_t retry = 0; retry <= settings_.message.retries(); ++retry) {
-        const Command::Call call{point,
-                                 Stream{options.seed, Purpose::kTestSeed, 0, retry}.Bits(Low(i)), 0,
-                                 scratch.Make("test"), options.interrupt};
+        const std::uint64_t seed =
+            options.replay
+                ? SeedsOf(options.seed, *options.replay).Bits(Low(i + retry * options.episodes))
+                : Stream{options.seed, Purpose::kTestSeed, 0, retry}.Bits(Low(i));
+        const Command::Call call{point, seed, 0, scratch.Make("test"), options.interrupt};
         const auto [trial, process] = command_.Run(call);
         Scratch::Discard(call.folder);
         if (options.interrupt != nullptr && *options.interrupt) return {};

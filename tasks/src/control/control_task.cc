@@ -23,7 +23,8 @@ BatchEnvironmentFactory FactoryOf(const Settings& settings) {
 }  // namespace
 
 std::unique_ptr<Task> MakeControlTask(const Settings& settings) {
-  return std::make_unique<EnvironmentTask<BatchEnvironmentFactory>>(FactoryOf(settings));
+  return std::make_unique<EnvironmentTask<BatchEnvironmentFactory>>(settings.message,
+                                                                    FactoryOf(settings));
 }
 
 }  // namespace saltus::internal

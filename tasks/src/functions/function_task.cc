@@ -36,7 +36,7 @@ class FunctionTask final : public Task {
     return result;
   }
 
-  TestScore Test(const std::filesystem::path& weights, const TaskTest& /*options*/) const override {
+  TestScore Test(const WeightsSource& weights, const TaskTest& /*options*/) const override {
     const std::vector<double> saved = SafetensorsReader(weights).ReadDoubles(layout_);
     RequireUsableStart(layout_, saved);
     const std::vector<Real> x(saved.begin(), saved.end());

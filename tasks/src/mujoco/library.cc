@@ -50,7 +50,7 @@ MujocoLibrary LoadMujoco() {
   return {SALTUS_MUJOCO_SYMBOL(mj_versionString), SALTUS_MUJOCO_SYMBOL(mj_loadXML),
           SALTUS_MUJOCO_SYMBOL(mj_deleteModel),   SALTUS_MUJOCO_SYMBOL(mj_makeData),
           SALTUS_MUJOCO_SYMBOL(mj_deleteData),    SALTUS_MUJOCO_SYMBOL(mj_resetData),
-          SALTUS_MUJOCO_SYMBOL(mj_step)};
+          SALTUS_MUJOCO_SYMBOL(mj_step),          SALTUS_MUJOCO_SYMBOL(mj_id2name)};
 }
 
 #undef SALTUS_MUJOCO_SYMBOL

@@ -23,6 +23,7 @@ struct MujocoLibrary {
   decltype(&mj_deleteData) delete_data;
   decltype(&mj_resetData) reset_data;
   decltype(&mj_step) step;
+  decltype(&mj_id2name) id_to_name;
 };
 
 // Throws std::invalid_argument if it cannot be loaded.

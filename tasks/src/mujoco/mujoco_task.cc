@@ -21,7 +21,8 @@ std::string MujocoVersion() {
 std::unique_ptr<Task> MakeMujocoTask(const Settings& settings) {
   const auto model = std::make_shared<const RobotModel>(settings);
   return std::make_unique<EnvironmentTask<EnvironmentFactory>>(
-      [model] { return std::make_unique<Robot>(model); }, ChecksumsOf(model->physics()));
+      settings.message, [model] { return std::make_unique<Robot>(model); },
+      ChecksumsOf(model->physics()));
 }
 
 #else

@@ -70,6 +70,7 @@ RobotModel::RobotModel(const Settings& settings) : terms_(settings.message.task(
       settings.Reject("task.mujoco." + path, "",
                       "needs lower or upper, and the first below the second");
   }
+  gauges_ = GaugesFor(settings, *physics_);
 }
 
 Robot::Robot(std::shared_ptr<const RobotModel> model)
@@ -113,6 +114,8 @@ void Robot::Reset(std::uint64_t seed, Mode mode, std::span<float> observation) {
 void Robot::Place(std::span<const double> state, Mode mode, std::span<float> observation) {
   bonus_ = mode == Mode::kTest || terms_.survival_bonus_in_training() ? terms_.survival_bonus() : 0;
   broken_ = false;
+  steps_ = 0;
+  sums_.assign(model_->gauges().size(), 0);
   steps_left_ = mode == Mode::kTrain && terms_.has_max_steps_in_training()
                     ? terms_.max_steps_in_training()
                     : terms_.max_steps();
@@ -172,9 +175,20 @@ StepResult Robot::Step(std::span<const float> action, std::span<float> observati
   for (const double value : action) effort += value * value;
   const double speed = (data_->qpos[terms_.forward_position()] - before) /
                        (physics_.opt.timestep * static_cast<double>(terms_.frame_skip()));
+  ++steps_;
+  for (std::size_t i = 0; i < sums_.size(); ++i)
+    sums_[i] += model_->gauges()[i].Read(*data_, speed, effort);
   return {.reward = terms_.forward_reward() * speed + bonus_ - terms_.control_cost() * effort,
           .terminated = !Healthy(),
           .truncated = --steps_left_ == 0};
+}
+
+Outputs Robot::EpisodeOutputs() const {
+  const auto steps = static_cast<double>(steps_);
+  Outputs outputs = {{std::string(kStepsOutput), steps}};
+  for (std::size_t i = 0; i < sums_.size(); ++i)
+    outputs[model_->gauges()[i].name] = sums_[i] / steps;
+  return outputs;
 }
 
 }  // namespace saltus::internal

@@ -6,9 +6,7 @@
 
 #include "proto/src/settings.h"
 #include "saltus/environment.h"
-
-struct mjModel_;
-struct mjData_;
+#include "tasks/src/mujoco/gauges.h"
 
 namespace saltus::internal {
 
@@ -20,10 +18,12 @@ class RobotModel {
 
   const mjModel_& physics() const { return *physics_; }
   const pb::MujocoConfig& terms() const { return terms_; }
+  const std::vector<Gauge>& gauges() const { return gauges_; }
 
  private:
   pb::MujocoConfig terms_;
   std::shared_ptr<mjModel_> physics_;
+  std::vector<Gauge> gauges_;
 };
 
 // It observes its positions and then its velocities, and is rewarded for moving forward.
@@ -34,6 +34,7 @@ class Robot final : public Environment {
   EnvironmentSpec Spec() const override;
   void Reset(std::uint64_t seed, Mode mode, std::span<float> observation) override;
   StepResult Step(std::span<const float> action, std::span<float> observation) override;
+  Outputs EpisodeOutputs() const override;
 
   // The positions and velocities, end to end, that a seed starts from.
   std::vector<double> StartOf(std::uint64_t seed) const;
@@ -51,7 +52,9 @@ class Robot final : public Environment {
   std::shared_ptr<mjData_> data_;
   double bonus_ = 0;
   std::int64_t steps_left_ = 0;
-  bool broken_ = false;  // MuJoCo raised an error in this episode.
+  std::int64_t steps_ = 0;
+  std::vector<double> sums_;  // Of each gauge.
+  bool broken_ = false;       // MuJoCo raised an error in this episode.
 };
 
 }  // namespace saltus::internal

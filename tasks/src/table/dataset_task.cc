@@ -44,14 +44,14 @@ class DatasetTask final : public Task {
     return config().has_federation() ? Federate(WithoutStartWeights(launch)) : Evolve(launch);
   }
 
-  TestScore Test(const std::filesystem::path& weights, const TaskTest& /*options*/) const override {
-    const TrainedModel trained(settings_, weights);
+  TestScore Test(const WeightsSource& weights, const TaskTest& /*options*/) const override {
+    const TrainedModel trained(settings_, weights.path);
     const TableModel& model = trained.model();
     if (model.checksum != dataset_.model.checksum)
       Refuse("{} has changed since the run, so its held-out rows are not known",
              config().task().dataset().path());
     if (InputOffsets(model.categories) != InputOffsets(dataset_.model.categories))
-      Refuse("{} was trained on other categories than this run's", weights.string());
+      Refuse("{} was trained on other categories than this run's", weights.path.string());
     Scorer scorer(model, config().task().dataset().metric());
     TestScore score{.mean = 0};
     for (std::size_t shard = 0; shard < dataset_.shards.size(); ++shard) {

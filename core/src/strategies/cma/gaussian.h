@@ -33,6 +33,8 @@ class Gaussian {
   void Adopt(const Experience& experience);
   // Moves the mean and shrinks sigma, unless that is too small already.
   bool Narrow(std::span<const double> mean, double factor);
+  // Goes on elsewhere with the same covariance, and forgets its paths.
+  void Resume(std::span<const double> mean, double sigma);
   // Gives each of these coordinates at least half the spread that it began with.
   void KeepWide(std::span<const std::size_t> coordinates);
   // Whether some variable is spread far wider than its start is large.
@@ -72,6 +74,10 @@ class Gaussian {
   std::size_t population() const { return population_; }
 
  private:
+  // Sigma and the deviations stay between this and its inverse, so that no product leaves the
+  // doubles.
+  static constexpr double kSmallestScale = 1e-100;
+
   Vectors Normals() { return {z_.data(), population_, size_, stride_}; }
   // The path of the covariance follows the steps, as one more.
   Vectors Steps(std::size_t count) { return {y_.data(), count, size_, stride_}; }

@@ -1,4 +1,4 @@
-#include "run/src/history/table.h"
+#include "core/src/ranking/table.h"
 
 #include <fmt/format.h>
 
@@ -19,11 +19,11 @@ std::vector<std::string> ValueNames(const pb::Config& config, const Space& space
   return names;
 }
 
-EvaluationTable::EvaluationTable(const pb::Config& config, const Space& space)
+EvaluationTable::EvaluationTable(const pb::Config& config, const Space& space, bool with_points)
     : space_(space), declared_(OutputNames(config)), requirements_(config) {
   for (const Layout::Tensor& tensor : space.layout().tensors())
     rows_.shapes.push_back({tensor.name, tensor.shape});
-  rows_.names = ValueNames(config, space);
+  if (with_points) rows_.names = ValueNames(config, space);
   const VariablesByName variables(config);
   for (const std::string& name : rows_.names) {
     const auto& choices = variables[name].choice();
@@ -49,8 +49,10 @@ void EvaluationTable::Add(Origin origin, std::span<const double> point, const Tr
   AddColumnsFor(trial.extras);
   const std::size_t first = rows_.points.size();
   rows_.points.insert(rows_.points.end(), point.begin(), point.end());
-  for (const std::size_t position : space_.Inactive(point))
-    rows_.points[first + position] = kNoValue;
+  if (!point.empty()) {
+    for (const std::size_t position : space_.Inactive(point))
+      rows_.points[first + position] = kNoValue;
+  }
 
   for (auto& [name, column] : rows_.outputs) {
     const auto extra = trial.extras.find(name);

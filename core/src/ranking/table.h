@@ -1,5 +1,5 @@
-#ifndef SALTUS_RUN_SRC_HISTORY_TABLE_H_
-#define SALTUS_RUN_SRC_HISTORY_TABLE_H_
+#ifndef SALTUS_CORE_SRC_RANKING_TABLE_H_
+#define SALTUS_CORE_SRC_RANKING_TABLE_H_
 
 #include <span>
 #include <string>
@@ -9,7 +9,7 @@
 #include "core/src/ranking/requirements.h"
 #include "core/src/ranking/trial.h"
 #include "core/src/space/space.h"
-#include "saltus/evaluations.h"
+#include "saltus/evaluation_rows.h"
 
 namespace saltus::internal {
 
@@ -24,8 +24,8 @@ class EvaluationTable {
 
   using Place = std::pair<std::int64_t, std::int64_t>;
 
-  // The config is complete. The space outlives the table.
-  EvaluationTable(const pb::Config& config, const Space& space);
+  // The config is complete. The space outlives the table. Without points, each one is empty.
+  EvaluationTable(const pb::Config& config, const Space& space, bool with_points = true);
 
   // A trial with no cause and no fitness stands for a point that has not been evaluated.
   void Add(Origin origin, std::span<const double> point, const Trial& trial);
@@ -59,4 +59,4 @@ std::vector<std::string> ValueNames(const pb::Config& config, const Space& space
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_RUN_SRC_HISTORY_TABLE_H_
+#endif  // SALTUS_CORE_SRC_RANKING_TABLE_H_

@@ -1,5 +1,5 @@
-#ifndef SALTUS_CORE_SRC_ENGINE_POINT_H_
-#define SALTUS_CORE_SRC_ENGINE_POINT_H_
+#ifndef SALTUS_CORE_SRC_WEIGHTS_POINT_H_
+#define SALTUS_CORE_SRC_WEIGHTS_POINT_H_
 
 #include <cstddef>
 #include <span>
@@ -35,4 +35,4 @@ class Point {
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_CORE_SRC_ENGINE_POINT_H_
+#endif  // SALTUS_CORE_SRC_WEIGHTS_POINT_H_
