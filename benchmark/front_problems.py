@@ -52,7 +52,7 @@ def dtlz2(dimension: int = 12, objectives: int = 3) -> Problem:
         angles, ones = x[:, : objectives - 1] * pi / 2, np.ones((len(x), 1))
         radius = 1 + np.square(x[:, objectives - 1 :] - 0.5).sum(1, keepdims=True)
         cosines = np.hstack([ones, np.cos(angles).cumprod(1)])
-        return (radius * cosines * np.hstack([np.sin(angles), ones]))[:, ::-1]
+        return np.fliplr(radius * cosines * np.hstack([np.sin(angles), ones]))
 
     ball = pi ** (objectives / 2) / gamma(objectives / 2 + 1) / 2**objectives
     return Problem(
@@ -85,7 +85,7 @@ def ellipsoids(seed: int, rotations: int, dimension: int = 10) -> Problem:
         a + weights * b, (a @ first)[:, None] + weights * (b @ second)[:, None]
     )
     box = np.full(dimension, 5.0)
-    return Problem(costs, -box, box, 2, volume_of(costs(optima[..., 0])))
+    return Problem(costs, -box, box, 2, volume_of(costs(optima[..., 0].astype(float))))
 
 
 def from_pymoo(name: str, **sampling: Any) -> Problem:

@@ -299,8 +299,9 @@ constexpr StrategyRules kStrategyRules[] = {
      .self_adapting = true,
      .fills_front = true,
      .fills_archive = true,
-     .if_diverged = "the strategy wrote a candidate or a mean that is not finite, or is beyond "
-                    "1e37; its last usable state was saved",
+     .users_code = true,
+     .if_diverged = "the strategy left a candidate unwritten, or wrote a value that is not finite "
+                    "or is beyond 1e37; its last usable state was saved",
      .validate = ValidateCustomStrategy},
 };
 

@@ -148,7 +148,7 @@ def take_prior(prior: Prior, config: _core.Config) -> list[_core.Evaluations]:
             config.add_prior(Path(source).absolute())
         else:
             raise ValueError(
-                "a prior is a result's history, front or archive, or the path of a run folder or a CSV file, "
-                f"not a {type(source).__name__}"
+                "a prior is a result's history, front or archive, or the path of a run folder or a "
+                f"CSV file, not a {type(source).__name__}"
             )
     return histories

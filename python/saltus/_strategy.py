@@ -100,8 +100,13 @@ def call(
         candidates=candidates.reshape(population, dimension),
         _draws=draws,
     )
+    given = {name: getattr(step, name) for name in values}
     if function(step) is not None:
         raise ValueError("a strategy's function returns nothing; it assigns to the step instead")
+    if changed := [name for name, value in given.items() if getattr(step, name) is not value]:
+        raise ValueError(
+            f"a change to the step's {changed[0]!r} would not last; keep it in `state`"
+        )
     if odd := step.state.keys() ^ shapes.keys():
         raise ValueError(f"the strategy's state must keep its declared names, unlike {min(odd)!r}")
     return [

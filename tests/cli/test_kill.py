@@ -18,7 +18,8 @@ import json, runpy, sys
 import saltus
 
 runpy.run_path("{ROOT}/demo/python/differential_evolution.py")
-config = '''custom_strategy {{ name: "differential_evolution" }} checkpoint {{ every_generations: 3 }}
+config = '''custom_strategy {{ name: "differential_evolution" }}
+    checkpoint {{ every_generations: 3 }}
     stop {{ flat_generations: 0 generations: ''' + sys.argv[2] + "}}"
 callback = lambda report: print(file=sys.stderr, flush=True)
 options = dict(out=sys.argv[1], resume=True, callback=callback, seeded=True)

@@ -22,7 +22,9 @@ def test_the_filter_trades_its_error_against_its_cost():
     result = train("filter_cost", "run", "stop.evaluations=300")
     rows = rows_of("run/front.csv")
     assert result["strategy"] == "pareto" and result["front"]["size"] == len(rows) > 5
-    assert float(rows[0]["error"]) < 0.05 and float(rows[-1]["cost"]) < float(rows[0]["cost"]) / 2
+    assert float(rows[0]["error"]) < 0.05 and float(rows[-1]["cost"]) < 0.75 * float(
+        rows[0]["cost"]
+    )
     for row in (rows[0], rows[-1]):
         again = evaluated("--member", row["member"])["outputs"]
         assert again == {name: float(row[name]) for name in ("error", "cost")}

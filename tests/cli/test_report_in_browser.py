@@ -187,7 +187,8 @@ def test_an_archive_is_a_heat_map_of_any_two_descriptors(show):
     assert point_at(page, 1.6, 0.3) is None
     colours = """(canvas) => [[0.1, 0.1], [0.9, 0.9], [1.6, 0.3]].map(([x, y]) => {
         const {scales, ctx} = Chart.getChart(canvas);
-        return [...ctx.getImageData(scales.x.getPixelForValue(x), scales.y.getPixelForValue(y), 1, 1).data];
+        const at = [scales.x.getPixelForValue(x), scales.y.getPixelForValue(y)];
+        return [...ctx.getImageData(...at, 1, 1).data];
     })"""
     best, poor, empty = page.locator("#members canvas").evaluate(colours)
     assert best == [253, 231, 37, 255] and poor[1] < 90 and poor[3] == 255 and empty[3] < 255

@@ -135,3 +135,22 @@ def test_an_archive_of_large_policies_gives_each_one_back():
             result.member_policy(missing)
         with pytest.raises(ValueError, match="no member"):
             saltus.load_policy("run", member=missing)
+
+
+@pytest.mark.parametrize("weight", [1, 0])
+@pytest.mark.parametrize(("count", "cells", "reach"), [(2, 20, 10), (2, 20, 100), (3, 6, 10)])
+def test_the_search_leaves_an_optimum_whose_cells_are_wide(weight, count, cells, reach):
+    axis = {"lower": -reach, "upper": reach, "cells": cells}
+    config = {"descriptor": [axis | {"name": name} for name in "uvw"[:count]]}
+    result = saltus.minimize(
+        lambda x: np.c_[weight * np.square(x).sum(1), x[:, :count]],
+        np.zeros(10),
+        config | {"stop": {"evaluations": 20000}},
+        batch=True,
+    )
+    assert result.coverage > 0.9
+
+
+def test_a_worst_fitness_that_no_member_beats_gets_a_notice(caplog):
+    assert search(more="cma_mae { worst_fitness: -1 }", evaluations=500).score == 0
+    assert "no member is better than cma_mae.worst_fitness" in caplog.text

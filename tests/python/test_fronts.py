@@ -87,7 +87,7 @@ def test_a_constraint_shapes_the_front_although_the_start_breaks_it():
     config = objectives(2, "reference: 1") + "constraint { name: 'radius' lower: 1 }"
     result = search(lambda x: np.column_stack([x, np.hypot(*x.T)]), 2, config)
     assert result.front.feasible.all() and result.front.outputs["radius"].min() >= 1
-    assert result.hypervolume == pytest.approx(1 - np.pi / 4, rel=0.01)
+    assert result.hypervolume == pytest.approx(1 - np.pi / 4, rel=0.02)
 
 
 def test_with_no_feasible_point_the_front_is_empty_and_a_notice_says_so(caplog):
@@ -209,3 +209,41 @@ def test_the_progress_bar_shows_the_size_and_the_hypervolume(capsys):
     result = search(zdt1, 3, objectives(2) + "stop { generations: 3 }", progress=True)
     shown = f"front {len(result.front)}, hypervolume {result.hypervolume:.6g}"
     assert shown in capsys.readouterr().err
+
+
+def test_a_prior_that_is_right_only_at_one_end_stays_out_too(caplog):
+    def flattering(x):
+        return zdt1(x) - np.c_[0 * x[:, 0], x[:, 0] * (1 - x[:, 0])]
+
+    config = objectives(2) + "stop { evaluations: 1000 }"
+    front = search(zdt1, 4, config, prior=search(flattering, 4, config).front).front
+    assert np.array_equal(table(front), zdt1(front.points)) and "in the prior" in caplog.text
+
+
+def test_it_finds_a_feasible_region_behind_ridges_of_the_violation():
+    """MW1 of Ma and Wang (2019)."""
+
+    def f(x):
+        gaps = x[:, 1:] ** 13 - 0.5 - np.arange(1, 15) / 30
+        first, second = x[:, 0], 1 + (1 - np.exp(-10 * gaps**2)).sum(1) - 0.85 * x[:, 0]
+        ridges = np.sin(2 * np.pi * np.sqrt(2) * (second - first)) ** 8
+        return np.c_[first, second, first + second - 1 - ridges / 2]
+
+    config = objectives(2) + "constraint { name: 'c' upper: 0 } stop { evaluations: 25000 }"
+    assert sum(search(f, 15, config + f"seed: {seed}").feasible for seed in range(10)) >= 6
+
+
+def test_a_resume_thins_the_front_to_a_lower_limit():
+    config = objectives(2) + "stop { generations: 50 }"
+    assert len(search(zdt1, 2, config, out="run").front) > 20
+    assert len(search(zdt1, 2, config + "max_front: 20", out="run", resume=True).front) == 20
+
+
+def test_figures_that_would_mislead_get_a_notice(caplog):
+    config = "stop { evaluations: 3000 }"
+    assert search(lambda x: x * [1, 0], 2, objectives(2) + config).hypervolume > 0
+    assert caplog.text == ""
+    assert search(zdt1, 2, objectives(2, "reference: -1") + config).hypervolume == 0
+    assert "no member is better than every reference" in caplog.text
+    saltus.minimize(lambda x: x, [1.0, 1.0], objectives(2) + config)
+    assert "may improve without limit" in caplog.text

@@ -55,7 +55,7 @@ def test_every_form_of_a_result_gives_the_same_run(f, options):
         (named, "constraint { name: 'a' }", {}, "needs lower, upper or both"),
         (named, "constraint { upper: 1 }", {}, "needs the name of an output"),
         (named, "constraint { name: 'a' lower: 2 upper: 1 }", {}, "is above upper"),
-        (named, "objective { name: 'a' } objective { name: 'b' }", {}, "at most 1"),
+        (named, "objective { name: 'a' } " * 6, {}, "at most 5"),
         (named, "goal: MINIMIZE objective { name: 'a' goal: MAXIMIZE }", {}, "contradicts"),
     ],
 )

@@ -1,3 +1,4 @@
+import contextlib
 import pickle
 import runpy
 import sys
@@ -90,7 +91,8 @@ def test_one_that_reads_the_outputs_gets_a_front():
     [
         (lambda step: 1 / 0, ZeroDivisionError, "division"),
         (lambda step: step.candidates, ValueError, "returns nothing"),
-        (lambda step: None, ValueError, "not finite"),
+        (lambda step: None, ValueError, "unwritten"),
+        (lambda step: setattr(step, "sigma", 2), ValueError, "'sigma' would not last"),
         (lambda step: setattr(step, "candidates", [1, 2]), ValueError, r"shape \(32, 1\)"),
         (lambda step: setattr(step, "candidate", 1), AttributeError, "candidate"),
         (lambda step: step.state.update(new=1), ValueError, "declared names, unlike 'new'"),
@@ -110,3 +112,20 @@ def test_a_checkpoint_with_another_state_is_refused():
     saltus.register_strategy("growing", state=lambda n, d: {"a": (n, 2)}, **options)
     with pytest.raises(ValueError, match="state of other sizes"):
         saltus.Engine.load("s.ckpt")
+
+
+@pytest.mark.parametrize("mistake", [lambda step: 1 / 0, lambda step: step.mean.fill(np.nan)])
+def test_a_run_goes_on_once_its_strategy_is_corrected(mistake):
+    def until_nine(out, learn):
+        saltus.register_strategy("mended", propose=random_search, learn=learn)
+        config = "custom_strategy { name: 'mended' } history: true stop { generations: 9 }"
+        return saltus.minimize(sphere, [0.5], config, lower=0, upper=1, out=out, resume=True)
+
+    seen = []
+    with contextlib.suppress(ZeroDivisionError):
+        until_nine("parted", lambda step: mistake(step) if step.generation == 5 else None)
+    result = until_nine("parted", lambda step: seen.append(step.generation))
+    assert seen[0] >= 5 and result.evaluations == len(result.history) == 1 + 9 * 32
+    if seen[0] == 5:
+        until_nine("whole", lambda step: None)
+        assert outputs("parted") == outputs("whole")

@@ -205,7 +205,9 @@ std::vector<double> Front::reference() const {
   for (std::size_t i = 0; i < width_; ++i) {
     const pb::ObjectiveConfig& objective = config_.objective(static_cast<int>(i));
     const double worst = figures_[width_ + i];
-    const double beyond = size() == 0 ? kNoValue : worst + (worst / 10 - figures_[i] / 10);
+    double margin = worst / 10 - figures_[i] / 10;
+    if (margin == 0) margin = worst == 0 ? 1 : std::abs(worst) / 10;
+    const double beyond = size() == 0 ? kNoValue : worst + margin;
     reference.push_back(objective.has_reference() ? objective.reference() : -signs_[i] * beyond);
   }
   return reference;

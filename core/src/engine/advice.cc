@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 namespace saltus::internal {
 
 std::string AdviceOnStart(const Search& search) {
@@ -29,6 +32,38 @@ std::string AdviceOnEnd(const Search& search, ConstValues mean) {
       "the steps were sized for a start of the size {:.3g}, and the search has moved far beyond "
       "that; for longer steps, start again and set {}.sigma",
       space.unit(), StrategyName(config));
+}
+
+std::vector<std::string> AdviceOnCollection(const Search& search, const Report& figures) {
+  const pb::Config& config = search.settings().message;
+  const std::vector<const Member*> members = search.collection()->Members();
+  std::vector<std::string> advice;
+  if (figures.out_of_range > 0) {
+    advice.push_back(
+        fmt::format("{} of the {} evaluations had a descriptor outside its range, and went to a "
+                    "cell at the edge",
+                    figures.out_of_range, figures.evaluations));
+  }
+  if (members.empty()) return advice;
+  if (figures.hypervolume == 0 &&
+      std::ranges::any_of(config.objective(), &pb::ObjectiveConfig::has_reference))
+    advice.emplace_back("the hypervolume is 0, because no member is better than every reference");
+  if (figures.score == 0 && SamplingOf(config).worst_fitness) {
+    advice.emplace_back(
+        "the score is 0, because no member is better than cma_mae.worst_fitness; the search seeks "
+        "new cells only where it can beat that fitness");
+  }
+  const double far = 1e10 * SamplingOf(config).sigma;
+  const auto has_run_away = [&](const Member* member) {
+    return std::ranges::any_of(search.space().Encode(member->point.values()),
+                               [&](double value) { return std::abs(value) > far; });
+  };
+  if (std::ranges::any_of(members, has_run_away)) {
+    advice.emplace_back(
+        "some members have run away to huge values, so an objective may improve without limit; "
+        "give the variables bounds");
+  }
+  return advice;
 }
 
 }  // namespace saltus::internal

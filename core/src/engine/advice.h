@@ -2,6 +2,7 @@
 #define SALTUS_CORE_SRC_ENGINE_ADVICE_H_
 
 #include <string>
+#include <vector>
 
 #include "core/src/engine/search.h"
 
@@ -12,6 +13,8 @@ namespace saltus::internal {
 std::string AdviceOnStart(const Search& search);
 // For a search that has ended at this mean, as a point.
 std::string AdviceOnEnd(const Search& search, ConstValues mean);
+// For a search that has ended with a front or an archive, and these figures.
+std::vector<std::string> AdviceOnCollection(const Search& search, const Report& figures);
 
 }  // namespace saltus::internal
 

@@ -92,8 +92,13 @@ void Ledger::BreakOff(Ending ending) {
 }
 
 void Ledger::ForgiveFailures() {
-  if (report_.stop_reason != StopReason::kFailed) return;
-  streaks_.failed = 0;
+  if (own_reason_ == StopReason::kDiverged && RulesOf(config_).users_code) {
+    own_reason_ = StopReason::kNone;
+  } else if (report_.stop_reason == StopReason::kFailed) {
+    streaks_.failed = 0;
+  } else {
+    return;
+  }
   Judge();
 }
 

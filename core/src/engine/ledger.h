@@ -44,7 +44,8 @@ class Ledger {
 
   // Time counts on from here.
   void StartClock();
-  // Lets a run that stopped as failed try again, since the cause may have been mended.
+  // Lets a run try again that stopped as failed, or whose user's strategy diverged, since the cause
+  // may have been mended.
   void ForgiveFailures();
 
   // Adds test() of `weights` to the report, in every `period`th generation and in the last. Returns

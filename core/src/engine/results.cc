@@ -74,6 +74,7 @@ void Results::Reopen(std::size_t population) {
   AlignedArray<double>& row = rows_.back();
   if (row.size() != population * width_) row = AlignedArray<double>(population * width_);
   std::fill(row.begin(), row.end(), kOpenMark);
+  waiting_ = 0;
 }
 
 void Results::Save(CheckpointWriter& checkpoint) const {

@@ -35,7 +35,7 @@ class Results {
   std::size_t waiting() const { return waiting_; }
   // Marks them as used, and opens the next generation.
   void Advance(std::size_t population);
-  // Changes the size of this generation, of which nothing has been told.
+  // Opens all of this generation's tickets again, with this many. No earlier result is waiting.
   void Reopen(std::size_t population);
 
   void Save(CheckpointWriter& checkpoint) const;

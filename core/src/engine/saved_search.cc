@@ -198,6 +198,8 @@ void Search::Load(const SavedSearch& saved, CheckpointReader& checkpoint,
   start_is_best_ = saved.record.start_is_best();
   fingerprints_.clear();
   ledger_.report().restarts = strategy_->restarts();
+  // The limit of a front may have been lowered.
+  if (collection_) collection_->Settle();
   DescribeCollection();
   // A change of the stop rules may change what a noisy search does next.
   if (noisy_) Plan();

@@ -191,7 +191,10 @@ bool Search::MoveToToldBest() {
 }
 
 Ending Search::FollowStrategy() {
-  const std::tuple counts_before(report().evaluations, report().failures, report().out_of_range);
+  Report& now = ledger_.report();
+  auto figures =
+      std::tie(now.evaluations, now.failures, now.out_of_range, now.fitness_mean, now.fitness_best);
+  const std::tuple<std::int64_t, std::int64_t, std::int64_t, double, double> before = figures;
   const Streaks streaks_before = ledger_.streaks();
   const Ranking::Summary summary = ranking_.Rank(told_, merits_);
   Count(summary);
@@ -199,8 +202,7 @@ Ending Search::FollowStrategy() {
   try {
     return Teach(summary, told_, merits_);
   } catch (...) {  // From a user's rule. The results still wait, so they must not count yet.
-    Report& now = ledger_.report();
-    std::tie(now.evaluations, now.failures, now.out_of_range) = counts_before;
+    figures = before;
     ledger_.streaks() = streaks_before;
     throw;
   }

@@ -59,6 +59,8 @@ class Search {
   // told already keeps its result.
   Candidates candidates() const { return {config(), space_, *distribution_, generation()}; }
   void Tell(const Outcomes& outcomes);
+  // Undoes that, after an Update that threw and changed nothing.
+  void TakeBack(const Outcomes& outcomes);
   const OutcomeColumns& columns() const { return ranking_.columns(); }
   const std::vector<std::string>& output_names() const { return output_names_; }
 

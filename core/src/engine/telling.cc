@@ -91,6 +91,13 @@ void Search::Tell(const Outcomes& outcomes) {
   }
 }
 
+void Search::TakeBack(const Outcomes& outcomes) {
+  results_.Reopen(population());
+  extras_.clear();
+  for (std::size_t row = 0; row < outcomes.size(); ++row)
+    ledger_.report().steps -= static_cast<std::int64_t>(outcomes.steps(row));
+}
+
 void Search::TellGiven(const Candidates& given, const Outcomes& outcomes) {
   const std::int64_t evaluations = std::ssize(outcomes) * config().repeats();
   ledger_.report().evaluations += evaluations;

@@ -95,10 +95,7 @@ void Run::AddCollection(RunSummary& summary) {
   summary.score = figures.score;
   summary.out_of_range = figures.out_of_range;
   summary.reference = search_.collection()->reference();
-  if (figures.out_of_range == 0) return;
-  launch_.Notify(fmt::format(
-      "{} of the {} evaluations had a descriptor outside its range, and went to a cell at the edge",
-      figures.out_of_range, figures.evaluations));
+  for (const std::string& advice : AdviceOnCollection(search_, figures)) launch_.Notify(advice);
 }
 
 void Run::Write(const std::filesystem::path& folder) {
@@ -288,6 +285,22 @@ bool Run::BreakOffAfterOverrun() {
   return ending.reason != StopReason::kNone;
 }
 
+void Run::Update() {
+  updating_ = true;
+  search_.Tell(outcomes_);
+  try {
+    search_.Update();
+  } catch (...) {
+    if (RulesOf(launch_.config()).users_code) {
+      search_.TakeBack(outcomes_);
+      updating_ = false;
+    }
+    throw;
+  }
+  problem_.Learn(outcomes_);
+  updating_ = false;
+}
+
 bool Run::Step(const std::atomic<bool>& interrupt) {
   if (opening_) {
     const auto score = [&](const Candidates& given) -> const Outcomes* {
@@ -298,11 +311,7 @@ bool Run::Step(const std::atomic<bool>& interrupt) {
     if (report().stop_reason != StopReason::kNone) return true;
   }
   if (!Score(search_.candidates(), interrupt)) return false;
-  updating_ = true;
-  problem_.Learn(outcomes_);
-  search_.Tell(outcomes_);
-  search_.Update();
-  updating_ = false;
+  Update();
   if (!advice_if_slow_.empty()) MentionSlowness();
   TestIfDue();
   return true;

@@ -55,6 +55,7 @@ class Run final : private Stepper {
   void WarnIfFruitless(RunSummary& summary) const;
   bool Score(Candidates candidates, const std::atomic<bool>& interrupt);
   void Record(const Candidates& candidates);
+  void Update();
   void KeepUnfinishedBest(const Candidates& candidates, Team& team);
   bool BreakOffAfterOverrun();
   void TestIfDue();

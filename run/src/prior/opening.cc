@@ -78,20 +78,40 @@ bool Opening::Contradicts(const Trial& probe, std::size_t neighbours, double lee
   return false;
 }
 
-void Opening::Recheck(const Trial& measured) {
+// A change may touch only one part of a front or an archive, so they are checked in several places.
+std::vector<std::size_t> Opening::Witnesses() const {
+  const std::vector<Prior::Known>& known = prior_.known;
+  std::vector<std::size_t> ranks = {0};
+  if (!Collects(launch_.config())) return ranks;
+  const auto add = [&](std::size_t rank) {
+    if (std::ranges::count(ranks, rank) == 0) ranks.push_back(rank);
+  };
+  const std::vector<double> signs = ObjectiveSigns(launch_.config());
+  for (std::size_t i = 1; i < signs.size(); ++i) {
+    const auto standing = [&](const Prior::Known& one) {
+      return std::pair(QualityOf(one.trial).violation, -signs[i] * one.trial.output(i));
+    };
+    add(std::ranges::min_element(known, {}, standing) - known.begin());
+  }
+  for (const std::size_t quarter : {2, 1, 3}) add(known.size() * quarter / 4);
+  return ranks;
+}
+
+void Opening::Recheck(std::size_t rank, const Trial& measured) {
   constexpr double kRounding = 1e-4;
-  const Trial& claimed = prior_.known[0].trial;
-  const Trial& median = prior_.known[prior_.known.size() / 2].trial;
+  const Trial& claimed = prior_.known[rank].trial;
+  const double usual_gap =
+      std::abs(prior_.known[prior_.known.size() / 2].trial.fitness - prior_.known[0].trial.fitness);
   for (std::size_t i = 0; i < search_.output_names().size(); ++i) {
     const double error = std::abs(measured.output(i) - claimed.output(i));
     if (std::isnan(claimed.output(i)) || error <= kRounding * std::abs(claimed.output(i))) continue;
     // A failure may not happen again.
     const bool small =
-        std::isnan(measured.fitness) ||
-        std::abs(measured.fitness - claimed.fitness) <= std::abs(median.fitness - claimed.fitness);
+        std::isnan(measured.fitness) || std::abs(measured.fitness - claimed.fitness) <= usual_gap;
     trust_ = small ? Trust::kOnlyPlaces : Trust::kNone;
     return launch_.Notify(
-        fmt::format("at the prior's best point, {} is {:.6g} now but {:.6g} in the prior, so {}",
+        fmt::format("at {}, {} is {:.6g} now but {:.6g} in the prior, so {}",
+                    rank == 0 ? "the prior's best point" : "one of the prior's points",
                     Quoted(search_.output_names()[i]), measured.output(i), claimed.output(i),
                     small ? "the prior's points guide the search, but cannot be the best"
                           : "the prior's results are not used"));
@@ -122,12 +142,12 @@ bool Opening::CheckPrior(Score score) {
     if (search_.ranking().requirements().Better(QualityOf(last_), claimed)) break;
   }
   if (!doubtful) return true;
-  if (!AffordsOneMore()) {
-    trust_ = Trust::kOnlyPlaces;
-    return true;
+  if (!AffordsOneMore()) trust_ = Trust::kOnlyPlaces;
+  for (const std::size_t rank : Witnesses()) {
+    if (trust_ != Trust::kWhole || !AffordsOneMore()) break;
+    if (!Evaluate(known[rank].point, next_member_, score)) return false;
+    Recheck(rank, last_);
   }
-  if (!Evaluate(known[0].point, next_member_, score)) return false;
-  Recheck(last_);
   return true;
 }
 

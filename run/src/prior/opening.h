@@ -33,7 +33,9 @@ class Opening {
   // Whether an output is further from the best point's than `leeway` times its range among so many
   // of the best points.
   bool Contradicts(const Trial& probe, std::size_t neighbours, double leeway) const;
-  void Recheck(const Trial& measured);
+  // The points of the prior to evaluate again, by their rank.
+  std::vector<std::size_t> Witnesses() const;
+  void Recheck(std::size_t rank, const Trial& measured);
   Quality QualityOf(const Trial& trial) const;
   void Rank(std::vector<Prior::Known>& points) const;
   // Whether the run can pay for one more point, and still for the start and a generation.

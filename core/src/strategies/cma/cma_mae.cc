@@ -2,6 +2,8 @@
 #include <atomic>
 #include <cmath>
 #include <deque>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "base/src/threads.h"
@@ -13,6 +15,9 @@
 
 namespace saltus::internal {
 namespace {
+
+constexpr std::size_t kNoElite = SIZE_MAX;
+constexpr double kMostWidening = 256;
 
 // Covariance matrix adaptation MAP-annealing (arXiv 2205.10752). Each emitter is a CMA-ES that
 // ranks a point by its merit less a threshold of its cell, and that threshold then rises.
@@ -42,7 +47,9 @@ class CmaMae final : public Explorer {
   // What an emitter's attempt has come to.
   struct Attempt {
     double narrowing = 1;  // Of its first sigma, after attempts in which every member failed.
-    double idle = 0;       // Generations in a row in which most members found their cells used up.
+    // Of its first sigma too, while it tries whether that reaches other cells. Afterwards it is 0.
+    double widening = 1;
+    double idle = 0;  // Generations in a row in which most members found their cells used up.
   };
 
   static Emitter::Options OptionsOf(const pb::Config& config, std::size_t number);
@@ -56,6 +63,8 @@ class CmaMae final : public Explorer {
   void EstimateEmptyMerit();
   // Fills judged_, and then raises the thresholds.
   void JudgeMembers();
+  // Whether all of an emitter's members were feasible, and fell into a few cells that were filled.
+  bool IsPenned(std::size_t emitter) const;
   // Returns whether the emitter has begun again.
   bool Advance(std::size_t emitter, std::int64_t generation);
   std::vector<double> PlaceToBegin(std::size_t emitter, std::int64_t generation) const;
@@ -76,6 +85,7 @@ class CmaMae final : public Explorer {
   // Scratch, by member.
   std::vector<Judged> judged_;
   std::vector<bool> used_up_;
+  std::vector<std::size_t> old_elite_;  // Of its cell, or kNoElite if it had none.
 };
 
 Emitter::Options CmaMae::OptionsOf(const pb::Config& config, std::size_t number) {
@@ -145,13 +155,24 @@ void CmaMae::EstimateEmptyMerit() {
   const auto poor = merits.begin() + std::ssize(merits) / 20;
   std::ranges::nth_element(merits, poor);
   const double unseen = CellCount(config_) / static_cast<double>(merits.size());
-  empty_merit_ = std::clamp(*poor - unseen * (std::ranges::max(merits) - *poor), -1e300, 1e300);
+  double range = std::ranges::max(merits) - *poor;
+  if (range == 0) range = std::max(std::abs(*poor), 1e-100);
+  empty_merit_ = std::clamp(*poor - unseen * range, -1e300, 1e300);
   results_to_estimate_ = std::ssize(merits) / 8;
 }
 
 void CmaMae::JudgeMembers() {
   const double sign = GoalSign(config_);
-  thresholds_.resize(elites().size());
+  old_elite_.assign(population(), kNoElite);
+  // The elites have the order of their arrival, so only the first visitor finds a cell empty.
+  for (const Finding& one : findings()) {
+    if (one.violation != 0) continue;
+    if (one.elite < thresholds_.size()) {
+      old_elite_[one.member] = one.elite;
+    } else {
+      thresholds_.resize(one.elite + 1);
+    }
+  }
   judged_.assign(population(), {kNoValue, 0, 0});
   used_up_.assign(population(), false);
   for (const Finding& one : findings()) {
@@ -176,6 +197,13 @@ std::vector<double> CmaMae::PlaceToBegin(std::size_t emitter, std::int64_t gener
   return space_.Encode(elites().PointOf(dice.Below(elites().size())));
 }
 
+bool CmaMae::IsPenned(std::size_t emitter) const {
+  const std::size_t members = emitters_[emitter].population();
+  const std::set<std::size_t> cells(&old_elite_[FirstMemberOf(emitter)],
+                                    &old_elite_[FirstMemberOf(emitter)] + members);
+  return !cells.contains(kNoElite) && cells.size() <= members / 2;
+}
+
 bool CmaMae::Advance(std::size_t emitter, std::int64_t generation) {
   constexpr double kMostIdle = 30;
   std::vector<Judged> own;
@@ -187,8 +215,20 @@ bool CmaMae::Advance(std::size_t emitter, std::int64_t generation) {
     used_up += used_up_[member] ? 1 : 0;
   }
   if (own.size() < 2) return false;
-  const std::vector<Ranked> ranking = RankFeasibleFirst(own);
   Attempt& attempt = attempts_[emitter];
+  const auto begin = [&](double share) {
+    emitters_[emitter].Restart(PlaceToBegin(emitter, generation), share * config_.cma_mae().sigma(),
+                               generation);
+  };
+  // Steps that are much smaller than the cells would never leave a cell that holds an optimum.
+  const double widening = std::exchange(attempt.widening, 0);
+  if (widening > 0 && attempt.narrowing == 1 &&
+      static_cast<double>(elites().size()) < CellCount(config_) && IsPenned(emitter)) {
+    attempt.widening = widening < kMostWidening ? 2 * widening : 0;
+    begin(std::max(attempt.widening, 1.0));
+    return false;
+  }
+  const std::vector<Ranked> ranking = RankFeasibleFirst(own);
   attempt.idle = 2 * used_up >= own.size() ? attempt.idle + 1 : 0;
   if (std::isfinite(own.back().violation))
     attempt.narrowing = std::min(1.1 * attempt.narrowing, 1.0);
@@ -198,8 +238,8 @@ bool CmaMae::Advance(std::size_t emitter, std::int64_t generation) {
   const bool all_failed = std::isinf(own.front().violation);
   if (all_failed && elites().size() > 0) attempt.narrowing = std::max(attempt.narrowing / 4, 1e-12);
   attempt.idle = 0;
-  emitters_[emitter].Restart(PlaceToBegin(emitter, generation),
-                             attempt.narrowing * config_.cma_mae().sigma(), generation);
+  attempt.widening = 1;
+  begin(attempt.narrowing);
   return true;
 }
 
@@ -246,8 +286,11 @@ void CmaMae::Load(CheckpointReader& checkpoint, std::int64_t generation) {
   checkpoint.ReadArray(std::span(thresholds_));
   checkpoint.Require(
       space_.HasChoices(start_) &&
-          std::ranges::all_of(
-              attempts_, [](Attempt one) { return one.narrowing > 0 && one.narrowing <= 1; }) &&
+          std::ranges::all_of(attempts_,
+                              [](Attempt one) {
+                                return one.narrowing > 0 && one.narrowing <= 1 &&
+                                       one.widening >= 0 && one.widening <= kMostWidening;
+                              }) &&
           std::ranges::all_of(thresholds_,
                               [](Threshold one) {
                                 return std::isfinite(one.empty_share) && std::isfinite(one.learned);

@@ -154,7 +154,7 @@ void UsersStrategy::Begin(std::span<const double> coordinates) {
   next_.proposals.mean = start_;
   for (std::vector<double>& array : next_.arrays) std::ranges::fill(array, 0);
   if (!Propose(0))
-    Refuse("the strategy {} wrote a first candidate or a mean that is not finite",
+    Refuse("the strategy {} left a first candidate unwritten, or wrote a value that is not finite",
            Quoted(config_.custom_strategy().name()));
 }
 

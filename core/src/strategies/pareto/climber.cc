@@ -34,7 +34,9 @@ bool Climber::IsSpent(std::span<const Judged> ranked) const {
   constexpr std::int64_t kFewestUpdates = 5;
   constexpr double kPrecision = 1e-4;
   const Judged& middle = ranked[ranked.size() / 2];
-  if (middle.violation > 0 || updates_ < kFewestUpdates) return false;
+  if (updates_ < kFewestUpdates) return false;
+  if (middle.violation > 0)
+    return middle.violation - ranked[0].violation < kPrecision * ranked[0].violation;
   double extent = 0;
   for (std::size_t j = 0; j < width_; ++j)
     extent += aim_.weights[j] * parents_.scales()[j] / aim_.scales[j];
@@ -52,7 +54,7 @@ void Climber::BeginAttempt(Dice& dice, std::int64_t generation) {
   ++attempt_;
   updates_ = 0;
   aim_ = {};
-  if (role_ == Role::kScout || parents_.size() == 0) {
+  if (role_ == Role::kScout || parents_.size() == 0 || parents_.all_infeasible()) {
     for (std::size_t j = 0; j < width_; ++j)
       aim_.weights[j] = 1e-3 + IntegerPower(dice.Uniform(), 3);
     std::vector<double> mean(start_.begin(), start_.end());

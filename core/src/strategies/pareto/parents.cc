@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -31,9 +32,14 @@ std::vector<double>& Parents::Add(const Costs& costs, double violation) {
 
 // A few points that are very poor in one objective must not flatten that axis.
 void Parents::MeasureScales() {
-  std::vector<double> column(size_);
+  const bool all =
+      std::ranges::count(std::span(parents_).first(size_), 0.0, &Parent::violation) < 2;
+  std::vector<double> column;
   for (std::size_t j = 0; j < width_ && size_ > 1; ++j) {
-    for (std::size_t i = 0; i < size_; ++i) column[i] = parents_[i].costs[j];
+    column.clear();
+    for (const Parent& parent : std::span(parents_).first(size_)) {
+      if (all || parent.violation == 0) column.push_back(parent.costs[j]);
+    }
     const auto high = column.end() - 1 - std::ssize(column) / 10;
     std::ranges::nth_element(column, high);
     const auto [lowest, highest] = std::ranges::minmax(column);
@@ -42,21 +48,27 @@ void Parents::MeasureScales() {
 }
 
 // The lead is the distance of shift-based density estimation (Li, Yang and Liu 2014).
-void Parents::Compare(std::size_t count) {
-  columns_.resize(width_ * count);
+void Parents::Compare(std::span<const std::size_t> group) {
+  const std::size_t count = group.size();
+  const bool infeasible = count > 0 && parents_[group[0]].violation > 0;
+  const std::size_t width = width_ + (infeasible ? 1 : 0);
+  columns_.resize(width * count);
+  // A violation has no scale, so it counts by its rank.
+  for (std::size_t i = 0; infeasible && i < count; ++i)
+    columns_[width_ * count + i] = static_cast<float>(i) / static_cast<float>(count);
   for (std::size_t j = 0; j < width_; ++j) {
     double lowest = INFINITY;
-    for (std::size_t i = 0; i < count; ++i) lowest = std::min(lowest, parents_[order_[i]].costs[j]);
+    for (std::size_t i = 0; i < count; ++i) lowest = std::min(lowest, parents_[group[i]].costs[j]);
     for (std::size_t i = 0; i < count; ++i) {
       columns_[j * count + i] =
-          static_cast<float>(std::min((parents_[order_[i]].costs[j] - lowest) / scales_[j], 1e15));
+          static_cast<float>(std::min((parents_[group[i]].costs[j] - lowest) / scales_[j], 1e15));
     }
   }
   leads_.assign(count * count, 0);
   beaten_by_.resize(count);
   for (std::size_t i = 0; i < count; ++i) {
     float* const row = &leads_[i * count];
-    for (std::size_t j = 0; j < width_; ++j) {
+    for (std::size_t j = 0; j < width; ++j) {
       const float* const column = &columns_[j * count];
       const float own = column[i];
       for (std::size_t k = 0; k < count; ++k) {
@@ -72,11 +84,11 @@ void Parents::Compare(std::size_t count) {
   }
 }
 
-void Parents::Thin(std::size_t count, std::size_t keep) {
+void Parents::Thin(std::size_t first, std::size_t count, std::size_t keep) {
   std::vector<float> least(count);
   std::vector<float> closed(count);  // kNoLead for those that may not be dropped, or have been.
   const auto drop = [&](std::size_t gone) {
-    kept_[gone] = false;
+    kept_[first + gone] = false;
     closed[gone] = least[gone] = kNoLead;
     for (std::size_t i = 0; i < count; ++i) {
       float* const row = &leads_[i * count];
@@ -115,6 +127,26 @@ void Parents::Thin(std::size_t count, std::size_t keep) {
     drop(std::ranges::find(least, LeastOf(least.data(), count)) - least.begin());
 }
 
+// The way to a narrow feasible region often leads through a larger violation, and such a region is
+// best searched from both of its sides.
+void Parents::KeepPromising(std::size_t feasible, std::size_t keep) {
+  const auto promises = [&](std::size_t one) {
+    return std::ranges::none_of(std::span(order_).first(feasible), [&](std::size_t other) {
+      return std::ranges::equal(parents_[other].costs, parents_[one].costs, std::less_equal());
+    });
+  };
+  const std::size_t first = std::max(feasible, std::min(keep, size_));
+  const std::span<std::size_t> rest = std::span(order_).subspan(first);
+  const std::size_t count =
+      std::stable_partition(rest.begin(), rest.end(), promises) - rest.begin();
+  const std::size_t most = std::max(feasible > 0 ? keep / 4 : keep, 2 * width_ + 1);
+  for (std::size_t i = 0; i < count; ++i) kept_[first + i] = true;
+  Compare(rest.first(count));
+  if (count > most) Thin(first, count, most);
+  for (std::size_t i = 0; i < count; ++i)
+    next_standing_[first + i] = beaten_by_[i] + (feasible > 0 ? 1 : 0);
+}
+
 std::span<const double> Parents::Select(std::size_t keep) {
   order_.resize(size_);
   std::iota(order_.begin(), order_.end(), 0);
@@ -124,7 +156,7 @@ std::span<const double> Parents::Select(std::size_t keep) {
   const auto old = static_cast<std::size_t>(std::ranges::count_if(
       std::span(order_).first(feasible), [&](std::size_t i) { return i < selected_; }));
   if (selected_ < 2) MeasureScales();
-  Compare(feasible);
+  Compare(std::span(order_).first(feasible));
 
   gains_.assign(added(), 0);
   for (std::size_t i = old; i < feasible && old > 0; ++i) {
@@ -139,7 +171,12 @@ std::span<const double> Parents::Select(std::size_t keep) {
   }
   kept_.assign(size_, false);
   std::fill_n(kept_.begin(), std::max(feasible, std::min(keep, size_)), true);
-  if (feasible > keep) Thin(feasible, keep);
+  if (feasible > keep) Thin(0, feasible, keep);
+  next_standing_.resize(size_);
+  std::iota(next_standing_.begin(), next_standing_.end(), 0);
+  std::ranges::copy(beaten_by_, next_standing_.begin());
+  if (feasible < size_ && keeps_promising_ && 2 * keep <= kMostParents)
+    KeepPromising(feasible, keep);
 
   std::vector<Parent> sorted;
   sorted.reserve(parents_.size());
@@ -148,7 +185,7 @@ std::span<const double> Parents::Select(std::size_t keep) {
     for (std::size_t i = 0; i < size_; ++i) {
       if (kept_[i] != wanted) continue;
       sorted.push_back(std::move(parents_[order_[i]]));
-      if (wanted) standing_.push_back(i < feasible ? beaten_by_[i] : static_cast<std::int64_t>(i));
+      if (wanted) standing_.push_back(next_standing_[i]);
     }
   }
   parents_ = std::move(sorted);

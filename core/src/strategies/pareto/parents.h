@@ -29,12 +29,17 @@ struct Parent {
 // The few points that a search of a front breeds from. They are good, and well spread.
 class Parents {
  public:
-  explicit Parents(std::size_t objectives) : width_(objectives) { scales_.fill(1); }
+  // With `keeps_promising`, some infeasible points stay for their good objectives. That needs
+  // bounds, because they would otherwise follow the objectives to any distance.
+  Parents(std::size_t objectives, bool keeps_promising)
+      : width_(objectives), keeps_promising_(keeps_promising) {
+    scales_.fill(1);
+  }
 
   // Select must follow before anything is read. It gives a buffer for the places.
   std::vector<double>& Add(const Costs& costs, double violation);
-  // Keeps at most so many. Returns what each of those that were added has gained over the others,
-  // as a share of the scales. It holds until the next call.
+  // Keeps at most so many, and any promising ones. Returns what each of those that were added has
+  // gained over the others, as a share of the scales. It holds until the next call.
   std::span<const double> Select(std::size_t keep);
 
   std::size_t size() const { return size_; }
@@ -42,6 +47,7 @@ class Parents {
   const Parent& operator[](std::size_t index) const { return parents_[index]; }
   // Those that no other dominates.
   std::size_t leaders() const { return std::ranges::count(standing_, 0); }
+  bool all_infeasible() const { return selected_ > 0 && parents_[0].violation > 0; }
   // The spread of each cost.
   const Costs& scales() const { return scales_; }
 
@@ -57,11 +63,14 @@ class Parents {
 
  private:
   void MeasureScales();
-  // Of the first `count`, which are feasible: fills leads_ and beaten_by_.
-  void Compare(std::size_t count);
-  void Thin(std::size_t count, std::size_t keep);
+  // Fills leads_ and beaten_by_, for feasible points or for infeasible ones in their order.
+  void Compare(std::span<const std::size_t> group);
+  // Of the group that was compared, which begins at `first` in order_.
+  void Thin(std::size_t first, std::size_t count, std::size_t keep);
+  void KeepPromising(std::size_t feasible, std::size_t keep);
 
   std::size_t width_;
+  bool keeps_promising_;
   std::vector<Parent> parents_;  // Those beyond size_ only keep their memory.
   std::size_t size_ = 0;
   std::size_t selected_ = 0;
@@ -74,6 +83,7 @@ class Parents {
   // How far the row's point is ahead of the column's, squared. It is 0 if it is nowhere ahead.
   std::vector<float> leads_;
   std::vector<std::int64_t> beaten_by_;
+  std::vector<std::int64_t> next_standing_;
   std::vector<bool> kept_;
   std::vector<double> gains_;
 };

@@ -13,6 +13,12 @@
 namespace saltus::internal {
 namespace {
 
+bool IsBounded(const Space& space) {
+  bool bounded = true;
+  space.ForEachAxis([&](std::size_t /*i*/, const Axis& axis) { bounded &= axis.bounded(); });
+  return bounded;
+}
+
 // Searches for a front with several sources of candidates, since no one source suits every problem:
 // the ways of a Breeder, and two Climbers. Each gets a share that follows its recent gains.
 class Pareto final : public Explorer {
@@ -94,7 +100,7 @@ Pareto::Pareto(const Settings& settings, const Space& space, ConstValues start, 
       space_(space),
       signs_(ObjectiveSigns(config_)),
       start_(ToDoubles(start, space.searched().size())),
-      parents_(signs_.size()),
+      parents_(signs_.size(), IsBounded(space)),
       climbers_{Climber(Climber::Role::kRefiner, OptionsOf(config_, start_.size(), 0),
                         signs_.size(), space, start_, parents_),
                 Climber(Climber::Role::kScout, OptionsOf(config_, start_.size(), 1), signs_.size(),
@@ -125,6 +131,7 @@ Costs Pareto::CostsOf(const Finding& finding) const {
 // A few parents reach the front sooner, and many then cover it better.
 std::size_t Pareto::ParentsToKeep() const {
   constexpr std::size_t kResultsForOneMore = 300;
+  if (parents_.all_infeasible()) return 4 * signs_.size();
   return std::min(4 * signs_.size() + results_ / kResultsForOneMore, 25 * signs_.size());
 }
 
