@@ -18,6 +18,7 @@ from few_evaluations import few_evaluations, surrogate
 from fronts import biobj, fronts, pareto
 from growth import growth
 from many_variables import defaults, limited
+from many_workers import executors, uneven
 from measure import Measurement
 from mixint import mixint
 from modules import gpu, language, language_learning, language_longer, module, module_memory
@@ -87,6 +88,8 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         biobj,
         pareto,
         archive,
+        uneven,
+        executors,
         factors,
         language,
         module,

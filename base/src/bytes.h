@@ -46,9 +46,6 @@ class ByteReader {
     return values;
   }
 
-  bool empty() const { return rest_.empty(); }
-
- private:
   template <class T, std::size_t kSize>
   void Fill(std::span<T, kSize> values) {
     CHECK_LE(values.size_bytes(), rest_.size());
@@ -56,6 +53,9 @@ class ByteReader {
     rest_.remove_prefix(values.size_bytes());
   }
 
+  bool empty() const { return rest_.empty(); }
+
+ private:
   std::string_view rest_;
 };
 

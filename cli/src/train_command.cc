@@ -46,6 +46,7 @@ void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::p
   if (RulesOf(config).has_criteria)
     object.update({{"stop_detail", result.stop_detail}, {"restarts", result.restarts}});
   if (SamplingOf(config).noisy) object["standard_error"] = result.standard_error;
+  if (!std::isnan(result.busy)) object["busy"] = result.busy;
   if (!result.best.empty()) object["best"] = PointAsJson(config, result.best);
   if (result.front) {
     object["front"] = {{"size", result.front->size()},
@@ -72,7 +73,9 @@ void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::p
   if (result.restarts > 0) fmt::print("restarts      {}\n", result.restarts);
   if (result.failures > 0) fmt::print("failures      {}\n", result.failures);
   if (result.steps > 0) fmt::print("steps         {}\n", result.steps);
-  fmt::print("seconds       {:.3f}\nbest fitness  {:.6g}\n", result.seconds, result.best_fitness);
+  fmt::print("seconds       {:.3f}\n", result.seconds);
+  if (!std::isnan(result.busy)) fmt::print("workers busy  {:.0f}%\n", 100 * result.busy);
+  fmt::print("best fitness  {:.6g}\n", result.best_fitness);
   if (!std::isnan(result.standard_error))
     fmt::print("std. error    {:.2g}\n", result.standard_error);
   const VariablesByName variables(config);

@@ -104,7 +104,8 @@ void CompleteTask(pb::Config& config) {
     complete(*config.mutable_task()->mutable_control()->mutable_network(), false);
   if (config.task().has_mujoco())
     complete(*config.mutable_task()->mutable_mujoco()->mutable_network(), false);
-  if (config.task().has_command() && !config.has_journal()) config.set_journal(true);
+  if ((config.task().has_command() || config.asynchronous()) && !config.has_journal())
+    config.set_journal(true);
   CompleteVariables(config);
   if (!config.task().has_dataset()) return;
   pb::DatasetConfig& dataset = *config.mutable_task()->mutable_dataset();
@@ -138,6 +139,30 @@ void CompleteStop(pb::Config& config) {
   if (!stop.has_flat_generations()) {
     stop.set_flat_generations(JudgedOnTests(config) ? 0 : kFlatGenerations);
   }
+}
+
+// Before the journal's own rules, which would blame a field that the user did not set.
+void RequireFitForAsynchronous(const Settings& settings, Use use) {
+  const pb::Config& config = settings.message;
+  const auto refuse_if = [&](bool wrong, std::string_view rule) {
+    if (wrong) settings.Reject("asynchronous", "true", rule);
+  };
+  refuse_if(use == Use::kAskTell,
+            "has no effect in your own loop; there, quorum and open_es.max_staleness let an update "
+            "go ahead without slow results");
+  refuse_if(JudgedOnTests(config) || config.has_federation() || config.task().has_module(),
+            "is for a function or a command; to keep workers busy on a network, use a population "
+            "of several times their number");
+  refuse_if(!RulesOf(config).streams,
+            fmt::format("needs cma_es or open_es; for {}, leave it out and use a population of "
+                        "several times the workers",
+                        StrategyName(config)));
+  const Sampling sampling = SamplingOf(config);
+  refuse_if(sampling.noisy || sampling.round > 0,
+            "cannot be combined with a surrogate or `noisy`, which plan each generation from the "
+            "whole of the last; leave one of them out");
+  refuse_if(sampling.max_staleness > 0, "uses every result, however late; leave out max_staleness");
+  refuse_if(!config.journal(), "keeps the order of arrival in the journal; leave out `journal`");
 }
 
 void RefuseWhatHasNoEffect(const Settings& settings, Use use) {
@@ -260,6 +285,7 @@ Settings Complete(Settings settings, Use use, std::size_t dimension) {
   if (freezing) config.set_allocated_optimizer(freezing.release());
   if (!config.task().has_module()) RefuseModuleSettings(settings);
   if (use != Use::kOptimizer) {
+    if (config.asynchronous()) RequireFitForAsynchronous(settings, use);
     Validate(settings);
     if (config.task().has_module()) RequireFitForModule(settings);
     if (use != Use::kAsSaved) RefuseWhatHasNoEffect(settings, use);

@@ -215,6 +215,7 @@ constexpr StrategyRules kStrategyRules[] = {
                            .shaping = own.shaping()};
          },
      .population = LargerPopulation,
+     .streams = true,
      .validate = ValidateOpenEs},
     {.strategy = pb::Config::kArs,
      .sampling =
@@ -257,6 +258,7 @@ constexpr StrategyRules kStrategyRules[] = {
      .has_criteria = true,
      .self_adapting = true,
      .unordered_choices = true,
+     .streams = true,
      .if_diverged = kUnbounded,
      .validate = ValidateCmaEs,
      .complete = CompleteCmaEs},
@@ -410,8 +412,8 @@ std::string AdviceForOwnLoop(const pb::Config& given, std::size_t dimension) {
 std::string AdviceOnNoise(const pb::Config& config) {
   if (!config.has_cma_es() || config.cma_es().noisy()) return "";
   return "the results vary as much as ever while the search makes no progress, so the objective "
-         "seems noisy, and the best result may be a lucky draw; if so, set `cma_es { noisy: true "
-         "}`";
+         "seems noisy, and the best result may be a lucky draw; if so, set " +
+         std::string(config.asynchronous() ? "`repeats`" : "`cma_es { noisy: true }`");
 }
 
 std::string AdviceOnSlowEvaluations(const pb::Config& config, std::size_t dimension) {
@@ -421,7 +423,7 @@ std::string AdviceOnSlowEvaluations(const pb::Config& config, std::size_t dimens
       (stop.has_evaluations() && stop.evaluations() / config.repeats() <= small) ||
       (stop.has_generations() && stop.generations() <= small / config.population());
   if (!config.has_cma_es() || config.cma_es().has_surrogate() || config.cma_es().noisy() ||
-      !small_budget || !IsSmallProblem(config, dimension))
+      config.asynchronous() || !small_budget || !IsSmallProblem(config, dimension))
     return "";
   return "evaluations are slow and the budget is small; unless the objective is noisy, a run with "
          "`cma_es { surrogate {} }` usually needs far fewer of them";

@@ -47,6 +47,8 @@ struct StrategyRules {
   // Whether it can take several objectives, and descriptors. Then it sees each result's outputs.
   bool fills_front = false;
   bool fills_archive = false;
+  // Whether it can run with `asynchronous`. Then it is a Streamer.
+  bool streams = false;
   // Whether its code is the user's. An update that throws or diverges then leaves it as it was, and
   // the code may have been corrected when the run resumes.
   bool users_code = false;

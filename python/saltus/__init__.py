@@ -4,6 +4,9 @@
 own. A caller's mistake raises `ValueError`.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from saltus._config import Config, ConfigLike
 from saltus._core import version as __version__
 from saltus._engine import Engine, LogEntry, Ticket
@@ -39,6 +42,19 @@ __all__ = [
     "report",
     "train",
 ]
+
+if TYPE_CHECKING:
+    from saltus import optuna as optuna
+    from saltus import ray as ray
+    from saltus import scipy as scipy
+else:
+
+    def __getattr__(name: str) -> object:
+        """These import their libraries, and so are imported only when they are used."""
+        if name not in ("optuna", "ray", "scipy"):
+            raise AttributeError(f"module 'saltus' has no attribute {name!r}")
+        return import_module(f"saltus.{name}")
+
 
 # A pickle names its class by module, and only this one's name is kept.
 for _public in (

@@ -76,6 +76,7 @@ def result_html(result: Any, best: Any, heading: str, maximize: bool) -> str:
     point = best if isinstance(best, Mapping) else {} if best is None else {"x": best}
     history = result.history
     causes = Counter(history._failures.values() if history is not None else [])
+    busy = "" if np.isnan(result.busy) else f" The workers were {result.busy:.0%} busy."
     parts = [
         trade_off(result.front) if result.front is not None else "",
         table("Best point", point.items()),
@@ -86,7 +87,7 @@ def result_html(result: Any, best: Any, heading: str, maximize: bool) -> str:
     return (
         f"<div><p><strong>{heading}{'' if result.feasible else ', not feasible'}</strong> after "
         f"{result.evaluations:,} evaluations of {text(result.strategy)}: "
-        f"{text(result.explanation)}.</p>"
+        f"{text(result.explanation)}.{busy}</p>"
         '<div style="display:flex;flex-wrap:wrap;gap:24px;align-items:flex-start">'
         f"{''.join(parts)}</div></div>"
     )

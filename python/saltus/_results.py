@@ -89,6 +89,8 @@ class Summary:
     out_of_range: int = 0
     reference: list[float] = field(default_factory=list)
     """The point from which the hypervolume is measured, or the fitness from which the score is."""
+    busy: float = field(default=math.nan, compare=False)
+    """The share of the workers' time that went into evaluations. NaN if those are very quick."""
     _maximizes: bool = field(default=False, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from saltus import _core
 from saltus._arrays import Array, number
 from saltus._config import Config, ConfigLike
+from saltus._errand import Errand
 from saltus._history import Prior, stored_form, tables_of, take_prior
 from saltus._notices import notice
 from saltus._outputs import Outputs
@@ -19,7 +21,7 @@ from saltus._results import TrainResult, figures_of
 from saltus._runs import Callback, Folder, config_of_run, hooks
 from saltus._spaces import describe
 from saltus._variables import variables_of
-from saltus._workers import Workers
+from saltus._workers import Workers, chunk_limit
 
 
 def checked(result: Any, call: str, size: int) -> tuple[Any, ...]:
@@ -67,9 +69,12 @@ class Play:
         self.config, self.factory = config, factory
         self.game: Game | None = None
 
-    def __call__(self, jobs: bytes) -> bytes:
+    def __call__(self, jobs: bytes, shared: bytes = b"", sampler: Any = None, /, *_: Any) -> bytes:
         self.game = self.game or Game(self.config, self.factory())
-        return self.game.player.play(jobs)
+        return self.game.player.play(jobs, shared, sampler)
+
+    def twin(self) -> "Play":
+        return Play(self.config, self.factory)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Play, (self.config, self.factory)
@@ -108,35 +113,40 @@ def factory_of(env: Any) -> Callable[[], Any]:
     return env  # type: ignore[no-any-return]
 
 
-def train_on(config: Config, env: Any, workers: int, run: _core.Hooks) -> _core.Summary:
-    with closing(Play(config, factory_of(env))) as play, Workers(workers, play) as pool:
-        pool.check_randomness(
-            play.factory,
-            "the environment's factory",
-            "draw only from the seed that `reset` gets, as an objective does with seeded=True",
-        )
-        game = play.game = Game(config, play.factory())
+def play_all(pool: Workers, jobs: _core.Jobs) -> bytes:
+    results: dict[int, tuple[int, bytes]] = {}
 
-        def play_all(jobs: _core.Jobs) -> bytes:
-            size = pool.chunk_size(jobs.count, jobs.bytes_each)
-            if not jobs.wants_progress:
-                return b"".join(pool.map(jobs.count, size, jobs.pack))
-            size = 1 if workers == 1 else size
-            results: dict[int, bytes] = {}
+    def keep(first: int, count: int, result: bytes, _: float) -> None:
+        results[first] = count, result
+        if jobs.wants_progress:
+            jobs.progress(sum(count for count, _ in results.values()))
 
-            def count(*_: object) -> None:
-                jobs.progress(min(len(results) * size, jobs.count))
+    parcels = [pool.shared(jobs.shared())] if jobs.has_shared else []
+    parcels += [pool.sampler(jobs.outline)] if jobs.has_outline else []
+    size = 1 if pool.here and jobs.wants_progress else chunk_limit(jobs.bytes_each)
+    Errand(jobs.count, jobs.pack, keep, jobs.fail, size, parcels=parcels).run(pool)
+    return b"".join(results[first][1] for first in sorted(results))
 
-            return b"".join(pool.map(jobs.count, size, jobs.pack, count, results))
 
-        return _core.train(config._core, run, game.spec, game.spaces.text(), play_all)
+def train_on(play: Play, pool: Workers, run: _core.Hooks) -> _core.Summary:
+    pool.check_randomness(
+        play.factory,
+        "the environment's factory",
+        "draw only from the seed that `reset` gets, as an objective does with seeded=True",
+    )
+    game = play.game = Game(play.config, play.factory())
+    return _core.train(
+        play.config._core, run, game.spec, game.spaces.text(), partial(play_all, pool)
+    )
 
 
 def train(
     config: ConfigLike = None,
     env: Callable[[], Any] | str | None = None,
     *,
-    workers: int = 1,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    timeout: float | None = None,
     out: Folder | None = None,
     resume: bool = False,
     callback: Callback | None = None,
@@ -153,21 +163,29 @@ def train(
     Without `env`, this runs the config's `task` on the config's threads, as the program does. The
     other arguments are those of `minimize`.
     """
-    if env is None and workers != 1:
-        raise ValueError("workers are for an environment in Python; a built-in task uses `threads`")
+    if env is None and (workers not in (None, 1) or executor is not None or timeout is not None):
+        raise ValueError(
+            "workers are for an environment in Python, and so are an executor and a timeout; "
+            "a built-in task uses `threads`, or MPI"
+        )
     settings = config_of_run(config, out, resume)
     histories = take_prior(prior, settings._core)
     with hooks(out, resume, callback, progress, histories) as run:
-        summary = (
-            _core.run_task(settings._core, run)
-            if env is None
-            else train_on(settings, env, workers, run)
-        )
+        if env is None:
+            summary = _core.run_task(settings._core, run)
+            figures = figures_of(summary)
+        else:
+            with (
+                closing(Play(settings, factory_of(env))) as play,
+                Workers(play, workers, executor, timeout) as pool,
+            ):
+                summary = train_on(play, pool, run)
+            figures = figures_of(summary) | pool.figures()
     last, best = summary.policy, summary.best_policy
     variables = variables_of(settings._core)
     point = {name: variables[name].typed(np.array(value)) for name, value in summary.best}
     return TrainResult(
-        **figures_of(summary),
+        **figures,
         **tables_of(summary, lambda rows: stored_form(rows, settings._core, last is None)),
         test_fitness=summary.test_fitness,
         test_std=summary.test_std,

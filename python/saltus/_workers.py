@@ -1,185 +1,199 @@
-"""Spreads a generation's work over processes, through loky."""
+"""Where the evaluations of a run in Python are made: here, in its own processes, or in an executor."""
 
-import atexit
-import copyreg
 import math
 import os
-import signal
+import threading
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from types import FunctionType
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from itertools import count
+from numbers import Real
+from statistics import median
 from typing import Any
 
 import numpy as np
 
 from saltus import _core
+from saltus._executors import Borrowed
 from saltus._generators import generator_in
+from saltus._lanes import Lanes
 from saltus._notices import notice
-
-Work = Callable[[Any], Any]
-# Hears a chunk's index, result and seconds as soon as it is done. After Ctrl-C, maybe twice.
-Listener = Callable[[int, Any, float], None]
+from saltus._remote import Copies, Label, Parcel, Reply, Work, copies_from, shelf
 
 CHUNK_BYTES = 8 << 20
-CHUNK_SECONDS = 0.01  # Sending a chunk costs a few percent of this.
-GRACE_SECONDS = 1.0  # For results that are on their way when a run ends early.
-
-# In a worker: what it does, first as a pickle.
-own_work: bytes | Work = b""
+MOST_PROCESSES = 1024
+MOST_IN_FLIGHT = 10_000
+SLOW_SECONDS = 1e-3  # As for RunSummary::busy.
 
 
-def start_worker(work: bytes, parent: int) -> None:
-    global own_work
-    own_work = work
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its workers.
-    _core.die_with_parent()
-    if os.getppid() != parent:
-        os._exit(1)
+def chunk_limit(item_bytes: int) -> int:
+    """The most items that a chunk should hold."""
+    return max(CHUNK_BYTES // max(item_bytes, 1), 4)
 
 
-def do_chunk(chunk: Any) -> tuple[Any, float]:
-    global own_work
-    if isinstance(own_work, bytes):
-        import cloudpickle
+def pickled(work: Work) -> bytes:
+    import cloudpickle
 
-        own_work = cloudpickle.loads(own_work)
-        atexit.register(getattr(own_work, "close", lambda: None))
-    assert callable(own_work)
-    start = time.perf_counter()
     try:
-        return own_work(chunk), time.perf_counter() - start
+        return bytes(cloudpickle.dumps(work))
     except Exception as error:
-        # Pickle would call the class with `args`, which a constructor of the user's may not take.
-        kind = type(error)
-        if isinstance(kind.__init__, FunctionType) and kind.__reduce__ is Exception.__reduce__:
-            copyreg.pickle(kind, lambda same: (rebuilt, (kind, same.args, vars(same))))
-        raise
+        raise ValueError(
+            f"with workers, the function and all it refers to must be picklable: {error}"
+        ) from error
 
 
-def rebuilt(kind: type[Exception], args: tuple[Any, ...], fields: dict[str, Any]) -> Exception:
-    error = kind.__new__(kind)
-    error.args = args
-    vars(error).update(fields)
-    return error
+class Pace:
+    """How long items and their journeys take, and how busy the workers have been."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.item_seconds = math.inf
+        self.journeys: deque[float] = deque([0.0], maxlen=15)
+        self.items, self.worked, self.available = 0, 0.0, 0.0
+        self.last: float | None = None
+
+    def add(self, items: int, seconds: float, round_trip: float, workers: int) -> None:
+        with self.lock:
+            now, each = time.perf_counter(), seconds / items
+            # The first task may have had to compile or to load something.
+            fresh = self.items <= 1 or each < self.item_seconds / 30
+            self.item_seconds = (
+                each if fresh else self.item_seconds + (each - self.item_seconds) / 4
+            )
+            self.journeys.append(round_trip - seconds)
+            self.available += workers * (seconds if self.last is None else now - self.last)
+            self.items, self.worked, self.last = self.items + items, self.worked + seconds, now
+
+    def worthwhile_items(self) -> float:
+        """So many make a chunk's journey a twentieth of its work."""
+        with self.lock:
+            seconds = min(max(20 * median(self.journeys), 0.01), 0.5)
+            return max(seconds / max(self.item_seconds, 1e-9), 1)
+
+    def busy(self) -> float:
+        slow = self.items > 0 and self.worked >= SLOW_SECONDS * self.items
+        return min(self.worked / self.available, 1) if slow else math.nan
 
 
 class Workers:
-    """Calls `work` on chunks of items: in this process if `count` is 1, and otherwise in others."""
+    """Has `work` done on chunks of items. Several threads may use it at once."""
 
-    def __init__(self, count: int, work: Work) -> None:
-        if not isinstance(count, int | np.integer) or not 1 <= count <= 1024:
-            raise ValueError(f"workers = {count!r}: must be a whole number from 1 to 1024")
-        self.count, self.work = int(count), work
-        self.item_seconds = math.inf
-        self.pool: Any = None
-        if count == 1:
+    def __init__(
+        self, work: Work, workers: int | None, executor: Any, timeout: float | None
+    ) -> None:
+        most = MOST_PROCESSES if executor is None else MOST_IN_FLIGHT
+        if workers is not None and not (
+            isinstance(workers, int | np.integer) and 1 <= workers <= most
+        ):
+            raise ValueError(f"workers = {workers!r}: must be a whole number from 1 to {most}")
+        if timeout is not None and not (isinstance(timeout, Real) and 0 < timeout <= 1e9):
+            raise ValueError(f"timeout = {timeout!r}: must be a number of seconds above 0, or None")
+        self.work, self.timeout = work, None if timeout is None else float(timeout)
+        self.workers = None if workers is None else int(workers)
+        self.here = executor is None and timeout is None and workers in (None, 1)
+        self.pace, self.answered, self.has_lost = Pace(), False, False
+        self.borrowed = None if executor is None else Borrowed(executor)
+        self.lanes: Lanes | None = None
+        self.name, self.versions, self.lock = os.urandom(12).hex(), count(1), threading.Lock()
+        self.parcel = Parcel(Label(f"{self.name}/work", 0, copies_from), lambda: pickled(work))
+        self.outline: Parcel | None = None
+        if self.here:
             return
-        import cloudpickle
-        import loky
-
-        try:
-            pickled = cloudpickle.dumps(work)
-        except Exception as error:
-            raise ValueError(
-                f"with workers, the function and all it refers to must be picklable: {error}"
-            ) from error
-        self.pool = loky.ProcessPoolExecutor(
-            self.count, initializer=start_worker, initargs=(pickled, os.getpid())
-        )
+        if self.borrowed is None or self.borrowed.recipe() is not None:
+            self.parcel.content = pickled(work)  # So that a failure comes before the run begins.
+        if self.borrowed is None:
+            self.lanes = Lanes(self.workers or 1, self.parcel)
 
     def __enter__(self) -> "Workers":
+        if self.borrowed is not None:
+            self.borrowed.greet()
+            shelf.own[self.parcel.label.slot] = Copies(self.work.twin())
         return self
 
-    def __exit__(self, error: object, *_: object) -> None:
-        if self.pool is not None:
-            self.pool.shutdown(kill_workers=error is not None)
+    def __exit__(self, *_: object) -> None:
+        if self.lanes is not None:
+            self.lanes.close()
+        if self.borrowed is not None:
+            self.borrowed.close()
+            shelf.own.pop(self.parcel.label.slot).close()
+            shelf.drop(self.name)
 
     def check_randomness(self, function: object, what: str, advice: str) -> None:
-        """Gives a notice if the workers would each get a copy of a random generator."""
-        if self.pool is not None and (kind := generator_in(function)) is not None:
-            notice(
-                f"{what} holds a random generator ({kind.__name__}), and each worker gets a copy: "
-                f"they may all draw the same numbers, and the run may not repeat; {advice}"
+        """Gives a notice if a random generator would be copied to workers, or shared by threads."""
+        if self.here or (kind := generator_in(function)) is None:
+            return
+        fate = (
+            "threads draw from it in any order"
+            if self.borrowed is not None and self.borrowed.in_this_process
+            else "each worker gets a copy: they may all draw the same numbers"
+        )
+        notice(
+            f"{what} holds a random generator ({kind.__name__}), and {fate}, "
+            f"and the run may not repeat; {advice}"
+        )
+
+    def real_capacity(self) -> int | None:
+        if self.lanes is not None:
+            return self.lanes.count
+        return 1 if self.borrowed is None else self.borrowed.capacity()
+
+    def in_flight(self) -> int:
+        """The evaluations to have under way. A cluster with no worker yet gets one to wait for."""
+        real = self.real_capacity()
+        if self.workers is not None:
+            return self.workers
+        return min(max(os.cpu_count() or 1 if real is None else real, 1), MOST_IN_FLIGHT)
+
+    def at_work(self) -> int:
+        """Those of them that need not wait for a worker."""
+        return min(self.in_flight(), self.real_capacity() or MOST_IN_FLIGHT)
+
+    def sampler(self, outline: Callable[[], bytes]) -> Parcel:
+        """For a search whose workers draw the candidates themselves."""
+        if self.outline is None:
+            content = outline()
+            self.outline = Parcel(
+                Label(f"{self.name}/outline", 0, _core.RemoteSampler), lambda: content
             )
+        return self.outline
 
-    def chunk_size(self, items: int, item_bytes: int) -> int:
-        """Small enough for memory and for an even load, and large enough to be worth sending."""
-        size = max(CHUNK_BYTES // item_bytes, 4)
-        if self.pool is None:
-            return size
-        worthwhile = CHUNK_SECONDS / max(self.item_seconds, 1e-9)
-        return max(1, math.ceil(min(size, items / self.count, worthwhile)))
+    def shared(self, content: bytes) -> Parcel:
+        """What the coming chunks have in common, in place of what the earlier ones had."""
+        return Parcel(Label(f"{self.name}/shared", next(self.versions), bytes), lambda: content)
 
-    def map(
-        self,
-        items: int,
-        size: int,
-        make: Callable[[int, int], Any],
-        done: Listener | None = None,
-        results: dict[int, Any] | None = None,
-    ) -> list[Any]:
-        """work(make(first, count)) for each chunk, in order. The earliest exception is raised.
+    def submit(
+        self, chunk: Any, parcels: Sequence[Parcel], limit: float | None, missing: Collection[str]
+    ) -> tuple["Future[Reply]", Borrowed | None]:
+        """Also returns the executor that got the task, if one did."""
+        parcels = [self.parcel, *parcels]
+        if self.lanes is None and self.borrowed is not None:
+            try:
+                return self.borrowed.submit(chunk, parcels, limit, missing), self.borrowed
+            except BrokenExecutor as error:
+                self.replace(self.borrowed, error)
+        assert self.lanes is not None
+        return self.lanes.submit(chunk, parcels, limit), None
 
-        `results` gets each chunk's result by its index, so it has the finished ones after that too.
-        """
-        results = {} if results is None else results
-        chunks = (make(first, min(size, items - first)) for first in range(0, items, size))
-        try:
-            seconds = (self.here if self.pool is None else self.spread)(chunks, done, results)
-        except BrokenExecutor as error:
-            if self.pool is None:
-                raise
-            raise RuntimeError(f"a worker process died: {error}") from error
-        self.item_seconds = seconds / max(items, 1)
-        return [results[index] for index in range(len(results))]
+    def replace(self, broken: Borrowed, error: BrokenExecutor) -> None:
+        if (recipe := broken.recipe()) is None:
+            raise RuntimeError(
+                f"the executor is broken ({error}); with `out`, resume the run on another"
+            ) from error
+        with self.lock:
+            if self.lanes is not None:
+                return
+            self.lanes = Lanes(self.at_work(), self.parcel, recipe)
+        notice(
+            "a worker of the process pool died, which breaks such a pool for good; the run goes on "
+            f"in {self.lanes.count} processes of its own, made as the pool's were"
+        )
 
-    def here(self, chunks: Iterable[Any], done: Listener | None, results: dict[int, Any]) -> float:
-        """Returns 0 for the seconds, on which no chunk's size depends here."""
-        for index, chunk in enumerate(chunks):
-            start = time.perf_counter()
-            results[index] = self.work(chunk)
-            if done is not None:
-                done(index, results[index], time.perf_counter() - start)
-        return 0
+    def mention_loss(self, cause: str) -> None:
+        if not self.has_lost:
+            self.has_lost = True
+            notice(f"an evaluation runs again, because {cause}; later losses get no such notice")
 
-    def spread(
-        self, chunks: Iterable[Any], done: Listener | None, results: dict[int, Any]
-    ) -> float:
-        """Returns the seconds that the chunks took together."""
-        futures: list[Future[tuple[Any, float]]] = []
-        running: dict[Future[tuple[Any, float]], int] = {}
-        first_failed = math.inf
-        # Only a few chunks exist at a time. With a listener each is expensive, so none is queued
-        # that a worker would start after a failure.
-        most = 2 * self.count if done is None else self.count - 1
-
-        def collect(timeout: float | None = None) -> bool:
-            """Waits for at least one chunk. False if none ended in time."""
-            nonlocal first_failed
-            ended = wait(running, timeout, FIRST_COMPLETED).done
-            for future in ended:
-                if future.exception() is not None:
-                    first_failed = min(first_failed, running[future])
-                else:
-                    results[running[future]], seconds = future.result()
-                    if done is not None:
-                        done(running[future], results[running[future]], seconds)
-                del running[future]
-            return bool(ended)
-
-        try:
-            for chunk in chunks:
-                futures.append(self.pool.submit(do_chunk, chunk))
-                running[futures[-1]] = len(futures) - 1
-                while len(running) > most:
-                    collect()
-                if first_failed < math.inf:
-                    break
-            while any(index < first_failed for index in running.values()):
-                collect()
-        finally:
-            deadline = time.monotonic() + GRACE_SECONDS
-            while done is not None and running and collect(max(deadline - time.monotonic(), 0)):
-                pass
-        return sum(future.result()[1] for future in futures)
+    def figures(self) -> dict[str, float]:
+        """Those of a result that only the workers know."""
+        return {} if self.here else {"busy": self.pace.busy()}

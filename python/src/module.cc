@@ -1,3 +1,4 @@
+#include <csignal>
 #include <system_error>
 
 #include "base/src/errors.h"
@@ -230,5 +231,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
       words.emplace_back(argument.c_str(), argument.size());
     return internal::RunCommandLine(words, nullptr);
   });
+  // Python itself can do this only on the main thread.
+  module.def("ignore_ctrl_c", [] { static_cast<void>(std::signal(SIGINT, SIG_IGN)); });
   module.def("die_with_parent", &internal::DieWithParent);
 }

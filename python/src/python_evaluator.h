@@ -1,6 +1,7 @@
 #ifndef SALTUS_PYTHON_SRC_PYTHON_EVALUATOR_H_
 #define SALTUS_PYTHON_SRC_PYTHON_EVALUATOR_H_
 
+#include <atomic>
 #include "base/src/arithmetic.h"
 #include "base/src/errors.h"
 #include "base/src/threads.h"
@@ -71,23 +72,34 @@ struct Generation {
   Outcomes& outcomes;
   int threads;
   std::span<const std::string> names;  // Of the outputs.
+  bool journaled;
+  const std::atomic<bool>& halted;
 };
 
-// Python spreads a generation over its own workers.
+// Python spreads a generation over its own workers. In an asynchronous run, a generation is a
+// single member, and as many threads call at once as there are workers.
 class PythonEvaluator final : public Evaluator {
  public:
-  PythonEvaluator(const pb::Config& config, const nb::object& score, const nb::object& score_each)
-      : threads_(ThreadBudget(config.threads())),
+  PythonEvaluator(const pb::Config& config, const nb::object& score, const nb::object& score_each,
+                  const nb::object& capacity)
+      : threads_(config.asynchronous() ? 1 : ThreadBudget(config.threads())),
         names_(OutputNames(config)),
+        journaled_(config.journal()),
         score_(score),
-        score_each_(score_each) {}
+        score_each_(score_each),
+        capacity_(capacity) {}
 
   // Any generation is one block.
   std::size_t block_size() const override { return kMostValues; }
+  int Capacity() const override {
+    const nb::gil_scoped_acquire gil;
+    return nb::cast<int>(capacity_());
+  }
+  void Halt() override { halted_ = true; }
 
   void Score(const Candidates& candidates, const Block& /*block*/, Outcomes& outcomes) override {
     const nb::gil_scoped_acquire gil;
-    score_(Generation{candidates, outcomes, threads_, names_});
+    score_(Generation{candidates, outcomes, threads_, names_, journaled_, halted_});
   }
 
   void ScoreEach(const Candidates& candidates, int /*worker*/,
@@ -99,15 +111,18 @@ class PythonEvaluator final : public Evaluator {
       done(evaluations[index], seconds);
     };
     const nb::gil_scoped_acquire gil;
-    score_each_(Generation{candidates, outcomes, threads_, names_}, places,
+    score_each_(Generation{candidates, outcomes, threads_, names_, journaled_, halted_}, places,
                 nb::cpp_function(record, WithoutGil()));
   }
 
  private:
   int threads_;
   std::vector<std::string> names_;
+  bool journaled_;
   const nb::object& score_;
   const nb::object& score_each_;
+  const nb::object& capacity_;
+  std::atomic<bool> halted_ = false;
 };
 
 }  // namespace saltus::internal

@@ -1,4 +1,4 @@
-// Whole runs. Python is called only on the thread that started one, with the GIL taken again.
+// Whole runs. Python is called with the GIL taken again.
 
 #include "base/src/errors.h"
 #include "policies/src/networks/spaces.h"
@@ -36,15 +36,16 @@ PythonSummary Launched(const Config& config, Use use, std::size_t dimension, con
 PythonSummary OptimizeInPython(const Config& config, const Hooks& hooks, bool maximize,
                                const Shapes& shapes, const Array<nb::ro>& start,
                                const Bounds& bounds, const nb::object& score,
-                               const nb::object& score_each, const Array<>& best,
-                               const Array<>& mean) {
+                               const nb::object& score_each, const nb::object& capacity,
+                               const Array<>& best, const Array<>& mean) {
   const Layout layout = LayoutOf(shapes);
   const Use use = maximize ? Use::kMaximize : Use::kMinimize;
   const auto search = [&](const Launch& launch) {
     Problem::Facts facts{layout, [&] { return Point(Readable(start)); }};
     facts.gives_trials = true;
-    PointProblem problem(launch.config(), std::move(facts),
-                         std::make_unique<PythonEvaluator>(launch.config(), score, score_each));
+    PointProblem problem(
+        launch.config(), std::move(facts),
+        std::make_unique<PythonEvaluator>(launch.config(), score, score_each, capacity));
     Run run(launch, problem);
     const RunSummary summary = run.ToEnd();
     run.CopyBest(Whole(best));
@@ -111,6 +112,43 @@ PythonSummary TrainByJobs(const Config& config, const Hooks& hooks, const Enviro
 
 nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
 
+std::string_view ViewOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+void SampleRemotely(const RemoteSampler& sampler, const nb::bytes& packed, std::int64_t generation,
+                    const std::vector<std::int64_t>& members, const Array<>& rows) {
+  const std::size_t size = sampler.dimension();
+  if (rows.size() != members.size() * size) Refuse("there must be a row for each member");
+  const std::string_view view = ViewOf(packed);
+  const nb::gil_scoped_release release;
+  const std::unique_ptr<Distribution> distribution = sampler.Unpack(view);
+  for (std::size_t row = 0; row < members.size(); ++row)
+    distribution->Sample({generation, members[row]}, std::array{Part(rows, row * size, size)});
+}
+
+void BindGenerations(nb::module_& module) {
+  nb::class_<RemoteSampler>(module, "RemoteSampler")
+      .def("__init__", [](RemoteSampler* self,
+                          const nb::bytes& outline) { new (self) RemoteSampler(ViewOf(outline)); })
+      .def("sample", &SampleRemotely, nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert());
+  nb::class_<Generation>(module, "Generation")
+      .def_prop_ro("population", [](const Generation& self) { return self.candidates.size(); })
+      .def_prop_ro("repeats", [](const Generation& self) { return self.candidates.repeats(); })
+      .def("seed", [](const Generation& self, std::size_t member,
+                      std::size_t repeat) { return self.candidates.Seed(member, repeat); })
+      .def_prop_ro("number", [](const Generation& self) { return self.candidates.generation(); })
+      .def_prop_ro("first",
+                   [](const Generation& self) { return self.candidates.TicketOf(0).member; })
+      .def_prop_ro("packs", [](const Generation& self) { return self.candidates.packs(); })
+      .def("outline", [](const Generation& self) { return Bytes(self.candidates.Outline()); })
+      .def("pack", [](const Generation& self) { return Bytes(self.candidates.Pack()); })
+      .def_ro("journaled", &Generation::journaled)
+      .def("halted", [](const Generation& self) { return self.halted.load(); })
+      .def("keep_rows", &Generation::KeepRows)
+      .def("keep", &Generation::Keep)
+      .def("keep", &Generation::KeepAny)
+      .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
+}
+
 void BindRollouts(nb::module_& module) {
   nb::class_<EnvironmentSpec>(module, "Spec")
       .def("__init__", [](EnvironmentSpec* self, std::int64_t observations, std::int64_t choices,
@@ -125,6 +163,12 @@ void BindRollouts(nb::module_& module) {
       .def_ro("bytes_each", &Jobs::bytes_each)
       .def_prop_ro("wants_progress", [](const Jobs& jobs) { return jobs.progress != nullptr; })
       .def("progress", [](const Jobs& jobs, std::int64_t done) { jobs.progress(done); })
+      .def_prop_ro("has_outline", [](const Jobs& jobs) { return jobs.outline != nullptr; })
+      .def_prop_ro("has_shared", [](const Jobs& jobs) { return jobs.shared != nullptr; })
+      .def("outline", [](const Jobs& jobs) { return Bytes(jobs.outline()); })
+      .def("shared", [](const Jobs& jobs) { return Bytes(jobs.shared()); })
+      .def("fail", [](const Jobs& jobs, std::size_t count,
+                      const std::string& cause) { return Bytes(jobs.fail(count, cause)); })
       .def("pack", [](const Jobs& jobs, std::size_t first, std::size_t count) {
         return Bytes(jobs.pack(first, count));
       });
@@ -138,9 +182,13 @@ void BindRollouts(nb::module_& module) {
                  [=] { return std::make_unique<PythonEnvironment>(spec, reset, step, outputs); },
                  usual_steps, [=](const std::string& message) { notify(message); });
            })
-      .def("play", [](JobPlayer& player, const nb::bytes& jobs) {
-        return Bytes(player.Play({jobs.c_str(), jobs.size()}));
-      });
+      .def(
+          "play",
+          [](JobPlayer& player, const nb::bytes& jobs, const nb::bytes& shared,
+             const RemoteSampler* sampler) {
+            return Bytes(player.Play(ViewOf(jobs), sampler, ViewOf(shared)));
+          },
+          nb::arg(), nb::arg(), nb::arg().none());
   module.def("train", &TrainByJobs);
 }
 
@@ -162,6 +210,7 @@ void BindRuns(nb::module_& module) {
       .def_ro("seconds", &TaskResult::seconds)
       .def_ro("best_fitness", &TaskResult::best_fitness)
       .def_ro("standard_error", &TaskResult::standard_error)
+      .def_ro("busy", &TaskResult::busy)
       .def_ro("restarts", &TaskResult::restarts)
       .def_ro("stop_detail", &TaskResult::stop_detail)
       .def_ro("strategy", &TaskResult::strategy)
@@ -184,20 +233,12 @@ void BindRuns(nb::module_& module) {
       .def_ro("test_std", &TaskResult::test_std)
       .def_prop_ro("policy", [](const PythonSummary& result) { return result.policy; })
       .def_prop_ro("best_policy", [](const PythonSummary& result) { return result.best_policy; });
-  nb::class_<Generation>(module, "Generation")
-      .def_prop_ro("population", [](const Generation& self) { return self.candidates.size(); })
-      .def_prop_ro("repeats", [](const Generation& self) { return self.candidates.repeats(); })
-      .def("seed", [](const Generation& self, std::size_t member,
-                      std::size_t repeat) { return self.candidates.Seed(member, repeat); })
-      .def("keep_rows", &Generation::KeepRows)
-      .def("keep", &Generation::Keep)
-      .def("keep", &Generation::KeepAny)
-      .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
   module.def("optimize", &OptimizeInPython);
   module.def("run_task", [](const Config& config, const Hooks& hooks) {
     return Launched(config, Use::kTask, 0, hooks, {},
                     [](const Launch& launch) { return MakeTask(launch.settings)->Train(launch); });
   });
+  BindGenerations(module);
   BindRollouts(module);
 }
 

@@ -33,7 +33,7 @@ class PythonTransport final : public Transport {
   }
 
   // Shares are fixed, so no rank writes to another.
-  void Send(int /*to*/, std::int64_t /*value*/) override {
+  void Send(int /*to*/, std::int64_t /*value*/, std::string_view /*bytes*/) override {
     throw std::logic_error("a search without weights sends no messages");
   }
   std::optional<Message> TryReceive() override { return std::nullopt; }

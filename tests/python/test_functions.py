@@ -152,9 +152,10 @@ def test_stop_iteration_is_an_exception_and_a_masked_value_a_failure():
         saltus.minimize(sphere, [1], SHORT, batch=True, workers=2)
 
 
-def test_a_worker_that_dies_is_an_error():
-    with pytest.raises(RuntimeError, match="a worker process died"):
-        saltus.minimize(lambda x: os._exit(3), [1], SHORT, workers=2)
+def test_a_function_that_always_kills_its_worker_says_so():
+    config = "open_es {} population: 2 stop { generations: 1 }"
+    result = saltus.minimize(lambda x: os._exit(3), [1], config, workers=2)
+    assert result.failures == 2 and "exited with status 3" in result.explanation
 
 
 def test_workers_run_at_the_same_time():

@@ -231,7 +231,7 @@ saltus.minimize(f, [1.0], 'open_es {} population: 200 journal: true', out='run',
     assert len(journal("run", "member")) == 200
 
 
-def test_what_finished_before_a_worker_died_is_kept():
+def test_a_point_that_kills_its_workers_is_journaled_as_a_failure():
     points = members()
 
     def f(x):
@@ -240,6 +240,5 @@ def test_what_finished_before_a_worker_died_is_kept():
             os._exit(3)
         return 1
 
-    with pytest.raises(RuntimeError, match="a worker process died"):
-        saltus.minimize(f, [1.0], PAID, out="run", workers=2)
-    assert sorted(journal("run", "member")) == list("12345")
+    assert saltus.minimize(f, [1.0], PAID, out="run", workers=2).failures == 1
+    assert journal("run", "member") == list("123450")

@@ -108,7 +108,7 @@ TEST_F(Journal, EachEvaluationIsSyncedBeforeTheNextStarts) {
   Minimize(f, Doubles(),
            ParseConfig("journal: true threads: 1 stop { generations: 1 } variable { name: 'a' }"),
            {.folder = run_});
-  EXPECT_EQ(calls[3].substr(calls[2].size()), "write fsync write ");
+  EXPECT_EQ(calls[3].substr(calls[2].size()), "write write fsync ");
   // metrics.csv and variables.csv, before the checkpoint.
   EXPECT_THAT(Fault::calls().substr(calls.back().size()),
               testing::HasSubstr("write fsync write fsync open write"));

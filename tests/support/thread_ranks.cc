@@ -41,10 +41,10 @@ class ThreadTransport final : public Transport {
     job_.barrier.arrive_and_wait();
   }
 
-  void Send(int to, std::int64_t value) override {
+  void Send(int to, std::int64_t value, std::string_view bytes) override {
     if (!any_thread_) throw std::logic_error("a rank without threads was asked to send");
     const std::lock_guard lock(job_.mutex);
-    job_.inboxes[to].push_back({rank_, value});
+    job_.inboxes[to].push_back({rank_, value, std::string(bytes)});
   }
 
   std::optional<Message> TryReceive() override {

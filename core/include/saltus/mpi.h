@@ -60,8 +60,10 @@ class MpiTransport final : public Transport {
     }
   }
 
-  void Send(int to, std::int64_t value) override {
-    Check(MPI_Send(&value, 1, MPI_INT64_T, to, 0, communicator_));
+  void Send(int to, std::int64_t value, std::string_view bytes) override {
+    std::string whole(reinterpret_cast<const char*>(&value), sizeof(value));
+    whole += bytes;
+    Check(MPI_Send(whole.data(), static_cast<int>(whole.size()), MPI_BYTE, to, 0, communicator_));
   }
 
   std::optional<Message> TryReceive() override {
@@ -71,8 +73,12 @@ class MpiTransport final : public Transport {
     for (int probe = 0; probe < 2 && found == 0; ++probe)
       Check(MPI_Iprobe(MPI_ANY_SOURCE, 0, communicator_, &found, &status));
     if (found == 0) return std::nullopt;
-    Message message{.from = status.MPI_SOURCE};
-    Check(MPI_Recv(&message.value, 1, MPI_INT64_T, message.from, 0, communicator_, &status));
+    int size = 0;
+    Check(MPI_Get_count(&status, MPI_BYTE, &size));
+    Message message{.from = status.MPI_SOURCE, .bytes = std::string(size, '\0')};
+    Check(MPI_Recv(message.bytes.data(), size, MPI_BYTE, message.from, 0, communicator_, &status));
+    message.bytes.copy(reinterpret_cast<char*>(&message.value), sizeof(message.value));
+    message.bytes.erase(0, sizeof(message.value));
     return message;
   }
 

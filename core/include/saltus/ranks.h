@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "saltus/api.h"
@@ -19,6 +20,7 @@ class Transport {
   struct Message {
     int from = 0;
     std::int64_t value = 0;
+    std::string bytes{};
   };
 
   virtual ~Transport() = default;
@@ -30,7 +32,7 @@ class Transport {
 
   // All ranks call it. Rank r's bytes, from bounds[r] to bounds[r + 1], reach the others' buffers.
   virtual void Gather(std::byte* buffer, std::span<const std::size_t> bounds) = 0;
-  virtual void Send(int to, std::int64_t value) = 0;
+  virtual void Send(int to, std::int64_t value, std::string_view bytes) = 0;
   virtual std::optional<Message> TryReceive() = 0;
 };
 

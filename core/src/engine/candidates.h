@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/src/engine/remote_sampler.h"
 #include "core/src/noise/stream.h"
 #include "core/src/strategies/strategy.h"
 
@@ -25,6 +26,14 @@ class Candidates {
   Candidates(const pb::Config& config, const Space& space, const Distribution& distribution,
              std::int64_t generation)
       : config_(config), space_(space), distribution_(&distribution), generation_(generation) {}
+  // The one member that a draft was issued for.
+  Candidates(const pb::Config& config, const Space& space, const Draft& draft, Ticket ticket)
+      : config_(config),
+        space_(space),
+        distribution_(&draft),
+        first_(ticket.member),
+        generation_(ticket.generation),
+        single_(true) {}
   // Given points, end to end, as the members of generation -1 from `first` on. Member 0 of that
   // generation is the start.
   Candidates(const pb::Config& config, const Space& space, std::span<const double> points,
@@ -34,6 +43,7 @@ class Candidates {
   std::int64_t generation() const { return generation_; }
   bool given() const { return distribution_ == nullptr; }
   std::size_t size() const {
+    if (single_) return 1;
     return given() ? points_.size() / dimension() : distribution_->population();
   }
   std::size_t dimension() const { return space_.layout().size(); }
@@ -55,6 +65,11 @@ class Candidates {
   }
   void Sample(std::size_t member, Values point) const { Sample(member, std::span(&point, 1)); }
 
+  // Whether a RemoteSampler can sample them, from the outline of the search and what Pack gives.
+  bool packs() const { return !given() && distribution_->packs(); }
+  std::string Outline() const { return RemoteSampler::Outline(config_, space_); }
+  std::string Pack() const { return distribution_->Pack(); }
+
   // With low-rank noise, a member is also this mean with its factors, as in LowRankNoise::Factor.
   // Whoever hands them to an evaluator sets it.
   std::span<const float> mean() const { return mean_; }
@@ -71,6 +86,7 @@ class Candidates {
   std::size_t first_ = 0;
   std::span<const float> mean_;
   std::int64_t generation_ = -1;
+  bool single_ = false;
 };
 
 }  // namespace saltus::internal

@@ -120,7 +120,15 @@ void Search::Count(const Ranking::Summary& summary) {
   const Ticket ticket = merits_[*summary.best].ticket;
   KeepAsBest(quality, Trial::Of(outputs));
   if (!extras_.empty()) best_trial_.extras = extras_[ticket.member];
-  Sample(ticket, best_.writable());
+  if (adopted_.empty()) return Sample(ticket, best_.writable());
+  const auto& [issued, draft] = adopted_[ticket.member];
+  Candidates(config(), space_, *draft, issued).Sample(0, best_.writable());
+}
+
+void Search::Adopt(std::size_t member, Ticket ticket, std::shared_ptr<const Draft> draft) {
+  streamer().Adopt({generation(), static_cast<std::int64_t>(member)}, ticket, *draft);
+  adopted_.resize(population());
+  adopted_[member] = {ticket, std::move(draft)};
 }
 
 void Search::KeepAsBest(Quality quality, Trial trial) {
@@ -219,6 +227,7 @@ const Report& Search::Update() {
   results_.Collect(merits_, told_);
   const Ending ending = guide_ ? FollowGuide() : FollowStrategy();
   extras_.clear();
+  adopted_.clear();
   results_.Advance(population());
   fingerprints_.erase(generation() - max_staleness_);
   ledger_.EndGeneration(ending, distribution_->MeanAt(generation() + 1),

@@ -64,7 +64,12 @@ class Search {
   const OutcomeColumns& columns() const { return ranking_.columns(); }
   const std::vector<std::string>& output_names() const { return output_names_; }
 
-  // Before a run's first generation. It counts the evaluations of given points, and keeps the best.
+  // For an asynchronous run. Until the next update, the member is this draft, which is not null.
+  Streamer& streamer() const { return dynamic_cast<Streamer&>(*strategy_); }
+  void Adopt(std::size_t member, Ticket ticket, std::shared_ptr<const Draft> draft);
+
+  // Counts evaluations that the strategy is not to learn from, such as those of given points before
+  // a run's first generation, and keeps the best.
   void TellGiven(const Candidates& given, const Outcomes& outcomes);
   // Takes a point of the space as the best, if it is better. It costs nothing, and moves nothing.
   bool Offer(std::span<const double> point, Trial trial);
@@ -174,6 +179,8 @@ class Search {
   std::int64_t sound_repeats_ = 0;  // Of the members that failed.
 
   std::map<std::int64_t, Outputs> extras_;  // Of this generation's members that have any.
+
+  std::vector<std::pair<Ticket, std::shared_ptr<const Draft>>> adopted_;  // By member.
 
   Point best_;
   Trial best_trial_;  // Its fitness is the report's.

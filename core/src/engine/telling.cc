@@ -107,7 +107,7 @@ void Search::TellGiven(const Candidates& given, const Outcomes& outcomes) {
       ledger_.report().failures += FailedEvaluations(1, outcomes.sound_repeats(row));
       continue;
     }
-    const bool is_start = given.TicketOf(row).member == 0;
+    const bool is_start = given.given() && given.TicketOf(row).member == 0;
     if (is_start) strategy_->HearOfStart(outcomes.fitness(row));
     given.Sample(row, std::span(point));
     Remember(point, outcomes.trial(row), given.TicketOf(row));

@@ -27,7 +27,7 @@ enum class Purpose : std::uint8_t {
   kClientSeed = 8,
   kFactors = 9,  // Low-rank perturbations.
   kStartSeed = 10,
-  kPopulation = 11,  // Of cma_es, with its members end to end.
+  kPopulation = 11,  // Of cma_es, with its members end to end. The member is the batch.
   kRestart = 12,
   kChoices = 13,   // Of cma_es. The member is the choice's place among the unordered ones.
   kProbes = 14,    // The directions in which a surrogate's local search probes.

@@ -62,6 +62,9 @@ class Outcomes {
   std::int64_t sound_repeats(std::size_t row) const {
     return static_cast<std::int64_t>(table_[(row + 1) * width_ - 2]);
   }
+  void set_sound_repeats(std::size_t row, std::int64_t count) {
+    table_[(row + 1) * width_ - 2] = static_cast<double>(count);
+  }
   // Marks every row as failed, so that those which are then filled can be told apart.
   void Clear() {
     for (std::size_t row = 0; row < rows_; ++row) fitness(row) = kNoValue;

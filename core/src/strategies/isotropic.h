@@ -36,6 +36,8 @@ class Isotropic : public Strategy {
   void Factor(Ticket ticket, std::span<const float> mean, std::span<float> factors) const final {
     perturbation_.Factor(mean, ticket, factors);
   }
+  bool packs() const final { return true; }
+  std::string Pack() const final { return perturbation_.Pack(descent_.mean(), {}); }
   ConstValues MeanAt(std::int64_t generation) const final { return descent_.MeanAt(generation); }
   double SigmaAt(std::int64_t generation) const final { return perturbation_.SigmaAt(generation); }
   std::size_t population() const final { return perturbation_.population(); }

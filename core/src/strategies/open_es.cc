@@ -18,14 +18,23 @@ bool Narrow(double value, float& narrow) {
 
 // Salimans et al. (2017). Candidates are mean + sigma z, and the optimizer gets
 // -sum(f z) / (N sigma) for shaped fitness f. For a late result, z is what would give its candidate
-// from today's mean and sigma.
-class OpenEs final : public Isotropic {
+// from today's mean and sigma. An asynchronous run leaves the mean's drift out of that, because it
+// has no limit on lateness and so cannot keep the earlier means.
+class OpenEs final : public Isotropic, public Streamer {
  public:
   OpenEs(const Settings& settings, const Space& space, ConstValues start, Team& team)
-      : Isotropic(settings, space, start, team), shaping_(settings.message.open_es().shaping()) {}
+      : Isotropic(settings, space, start, team),
+        config_(settings.message),
+        space_(space),
+        shaping_(settings.message.open_es().shaping()) {}
 
   Ending Update(std::int64_t generation, std::span<const Scored> results) override {
+    draft_.reset();
     if (results.empty()) return Stay(generation);
+    if (!adopted_.empty()) {
+      for (const Scored& result : results) adopted_[result.ticket.member].fitness = result.fitness;
+      results = adopted_;
+    }
     if (!Weigh(generation, results)) {
       Stay(generation);
       return {StopReason::kDiverged};
@@ -34,6 +43,18 @@ class OpenEs final : public Isotropic {
                 [&](std::size_t begin, std::span<float> gradient) {
                   FormGradient(generation, begin, gradient);
                 });
+  }
+
+  std::shared_ptr<const Draft> Issue(Ticket /*ticket*/) override {
+    if (!draft_) draft_ = std::make_shared<SavedGaussian>(config_, space_, Pack());
+    return draft_;
+  }
+  std::shared_ptr<const Draft> LoadDraft(CheckpointReader& checkpoint) const override {
+    return std::make_shared<SavedGaussian>(config_, space_, AlignedArray<float>(), checkpoint);
+  }
+  void Adopt(Ticket place, Ticket ticket, const Draft& /*draft*/) override {
+    adopted_.resize(population());
+    adopted_[place.member].ticket = ticket;
   }
 
  private:
@@ -72,7 +93,8 @@ class OpenEs final : public Isotropic {
         total += shaped_[next];
         if (!Narrow(noise_scale * of_draw, term.draws.back())) return false;
       }
-      if (!Narrow(age == 0 ? 0 : scale * total / sigma, term.drift)) return false;
+      if (!Narrow(age == 0 || !adopted_.empty() ? 0 : scale * total / sigma, term.drift))
+        return false;
     }
     return true;
   }
@@ -89,7 +111,12 @@ class OpenEs final : public Isotropic {
     }
   }
 
+  const pb::Config& config_;
+  const Space& space_;
   pb::OpenEsConfig::Shaping shaping_;
+  // Only in an asynchronous run.
+  std::shared_ptr<const Draft> draft_;  // Of this generation.
+  std::vector<Scored> adopted_;
 
   // Scratch.
   std::vector<double> fitness_;

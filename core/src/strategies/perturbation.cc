@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/src/bytes.h"
 #include "core/src/noise/noise.h"
 #include "proto/src/optimizer_values.h"
 #include "proto/src/schedule.h"
@@ -51,6 +52,14 @@ void Perturbation::Load(CheckpointReader& checkpoint) {
   if (!saves_narrowing_) return;
   checkpoint.ReadArray(std::span(&narrowing_, 1));
   checkpoint.Require(narrowing_ >= kNarrowest && narrowing_ <= 1, "a sigma");
+}
+
+std::string Perturbation::Pack(std::span<const float> mean, std::span<const float> sigmas) const {
+  std::string packed;
+  Append(packed, narrowing_);
+  AppendArray(packed, mean);
+  AppendArray(packed, sigmas);
+  return packed;
 }
 
 double Perturbation::SigmaAt(std::int64_t generation) const {

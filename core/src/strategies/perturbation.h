@@ -33,6 +33,8 @@ class Perturbation {
   void Narrow(double factor);
   void Save(CheckpointWriter& checkpoint) const;
   void Load(CheckpointReader& checkpoint);
+  // As Distribution::Pack, for the arguments of Sample.
+  std::string Pack(std::span<const float> mean, std::span<const float> sigmas) const;
 
   // A mirrored pair shares one draw, which its second member takes with the opposite sign.
   std::int64_t DrawOf(std::int64_t member) const {

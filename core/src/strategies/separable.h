@@ -22,6 +22,8 @@ class Separable : public Strategy {
   void Sample(Ticket first, std::span<const Values> candidates) const final {
     perturbation_.Sample(descent_.mean(), sigmas_.span(), first, candidates);
   }
+  bool packs() const final { return true; }
+  std::string Pack() const final { return perturbation_.Pack(descent_.mean(), sigmas_.span()); }
   ConstValues MeanAt(std::int64_t /*generation*/) const final { return descent_.mean(); }
   // The mean of the sigmas.
   double SigmaAt(std::int64_t /*generation*/) const final { return mean_sigma_; }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -74,6 +75,11 @@ class Distribution {
     throw std::logic_error("this strategy has no low-rank noise");
   }
 
+  // Whether it is little more than a mean. Pack then gives all that a SavedGaussian needs to sample
+  // this generation in another process.
+  virtual bool packs() const { return false; }
+  virtual std::string Pack() const { throw std::logic_error("this distribution does not pack"); }
+
   // In coordinates, for this generation or an earlier one whose tickets are still accepted.
   virtual ConstValues MeanAt(std::int64_t generation) const = 0;
 
@@ -113,6 +119,28 @@ class Strategy : public Distribution {
   // so that LoadDistribution can stop after it.
   virtual void Save(CheckpointWriter& checkpoint) const = 0;
   virtual void Load(CheckpointReader& checkpoint, std::int64_t generation) = 0;
+};
+
+// Samples a ticket that was issued, and goes on doing so however its strategy moves.
+class Draft : public Distribution {
+ public:
+  virtual void Save(CheckpointWriter& checkpoint) const = 0;
+};
+
+// What a strategy adds to run asynchronously. A generation may issue any number of tickets, and
+// an update learns from a population of results that were issued in any generations.
+class Streamer {
+ public:
+  virtual ~Streamer() = default;
+
+  // For a ticket of this generation.
+  virtual std::shared_ptr<const Draft> Issue(Ticket ticket) = 0;
+  virtual std::shared_ptr<const Draft> LoadDraft(CheckpointReader& checkpoint) const = 0;
+  // False if the result can teach it nothing any more.
+  virtual bool Heeds(const Draft& /*draft*/) const { return true; }
+  // The next update is to take this for the member `place`. It comes for every member, in the order
+  // of the tickets.
+  virtual void Adopt(Ticket place, Ticket ticket, const Draft& draft) = 0;
 };
 
 // A strategy that needs more of a result than its merit.

@@ -8,9 +8,14 @@
 namespace saltus::internal {
 namespace {
 
-void AppendJob(std::string& bytes, Mode mode, std::span<const float> weights,
+// Shorter weights cost less to send than to sample from a copy of the distribution.
+constexpr std::size_t kLongWeights = 4096;
+
+// Without weights, it has those of its ticket, or in a test the shared ones.
+void AppendJob(std::string& bytes, Mode mode, Ticket ticket, std::span<const float> weights,
                std::span<const std::uint64_t> seeds) {
   Append(bytes, mode);
+  Append(bytes, ticket);
   AppendArray(bytes, weights);
   AppendArray(bytes, seeds);
 }
@@ -33,21 +38,41 @@ OutcomeColumns ColumnsOf(std::span<const std::string> outputs, bool bytes) {
 }  // namespace
 
 void JobEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
-  std::vector<float> weights(candidates.dimension());
+  const bool by_ticket = candidates.packs() && candidates.dimension() >= kLongWeights;
+  std::vector<float> weights(by_ticket ? 0 : candidates.dimension());
   std::vector<std::uint64_t> seeds(episodes());
   const auto pack = [&](std::size_t from, std::size_t count) {
     std::string bytes = StartJobs(normalizer());
     for (std::size_t member = block.first + from; member < block.first + from + count; ++member) {
-      candidates.Sample(member, std::span(weights));
+      if (!by_ticket) candidates.Sample(member, std::span(weights));
       for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] = EpisodeSeed(candidates, member, i);
-      AppendJob(bytes, Mode::kTrain, weights, seeds);
+      AppendJob(bytes, Mode::kTrain, candidates.TicketOf(member), weights, seeds);
     }
     return bytes;
   };
-  const std::string results = play_({block.count, std::span(weights).size_bytes(), pack});
+  const auto fail = [&](std::size_t count, const std::string& cause) {
+    return Failures(Mode::kTrain, count, cause);
+  };
+  Jobs jobs{block.count, std::span(weights).size_bytes(), pack, fail};
+  if (by_ticket) {
+    jobs.outline = [&] { return candidates.Outline(); };
+    jobs.shared = [&] { return candidates.Pack(); };
+  }
+  const std::string results = play_(jobs);
   ByteReader reader(results);
   for (std::size_t member = block.first; member < block.end(); ++member)
     Unpack(reader, member, outcomes);
+}
+
+std::string JobEvaluator::Failures(Mode mode, std::size_t count, const std::string& cause) const {
+  Outcomes failed(ColumnsOf(outputs(), mode == Mode::kTrain && network().config().normalize()), 1);
+  failed.Set(0, {kNoValue, cause});
+  std::string results;
+  for (; count > 0; --count) {
+    failed.Pack(0, results);
+    Append(results, StopReason::kNone);
+  }
+  return results;
 }
 
 void JobEvaluator::Unpack(ByteReader& results, std::size_t row, Outcomes& outcomes) {
@@ -60,12 +85,20 @@ TestScore JobEvaluator::Test(const PolicyTest& test) {
   const auto pack = [&](std::size_t first, std::size_t count) {
     std::string bytes = StartJobs(test.normalizer);
     for (std::size_t i = first; i < first + count; ++i)
-      AppendJob(bytes, Mode::kTest, test.weights, std::array{test.seeds.Bits(Low(i))});
+      AppendJob(bytes, Mode::kTest, {}, {}, std::array{test.seeds.Bits(Low(i))});
     return bytes;
   };
   std::vector<double> returns(test.episodes);
+  const auto fail = [&](std::size_t count, const std::string& cause) {
+    return Failures(Mode::kTest, count, cause);
+  };
+  const auto shared = [&] {
+    std::string bytes;
+    AppendArray(bytes, test.weights);
+    return bytes;
+  };
   const std::string results =
-      play_({returns.size(), test.weights.size_bytes(), pack, test.progress});
+      play_({returns.size(), 0, pack, fail, nullptr, shared, test.progress});
   ByteReader reader(results);
   Outcomes played(ColumnsOf(outputs(), false), 1);
   std::vector<Trial> trials;
@@ -85,14 +118,24 @@ JobPlayer::JobPlayer(const pb::Config& config, EnvironmentFactory factory, std::
       watch_(config, source_.spec(), usual_steps, nullptr, std::move(notify)),
       runner_(network_, source_, watch_) {}
 
-std::string JobPlayer::Play(std::string_view jobs) {
+std::string JobPlayer::Play(std::string_view jobs, const RemoteSampler* sampler,
+                            std::string_view shared) {
+  const std::unique_ptr<Distribution> distribution =
+      sampler != nullptr ? sampler->Unpack(shared) : nullptr;
   std::string results;
   ByteReader reader(jobs);
   const Normalizer normalizer{reader.Take<std::int64_t>(), reader.TakeArray<std::vector<double>>(),
                               reader.TakeArray<std::vector<double>>()};
   while (!reader.empty()) {
     const auto mode = reader.Take<Mode>();
-    const auto weights = reader.TakeArray<std::vector<float>>();
+    const auto ticket = reader.Take<Ticket>();
+    auto weights = reader.TakeArray<std::vector<float>>();
+    if (distribution) {
+      weights.resize(sampler->dimension());
+      distribution->Sample(ticket, std::array{Values(std::span(weights))});
+    } else if (mode == Mode::kTest) {
+      weights = ByteReader(shared).TakeArray<std::vector<float>>();
+    }
     if (weights.size() != network_.layout().size())
       Refuse("the factory made two environments whose spaces differ");
     const PackedWeights packed(network_, weights);

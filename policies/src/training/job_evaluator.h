@@ -15,6 +15,13 @@ struct Jobs {
   std::size_t bytes_each;
   // Some consecutive jobs, for JobPlayer::Play.
   FunctionRef<std::string(std::size_t first, std::size_t count)> pack;
+  // The results of so many jobs that could not be played, for this cause.
+  FunctionRef<std::string(std::size_t count, const std::string& cause)> fail;
+  // What all the jobs refer to, in place of holding their weights: the arguments of
+  // JobPlayer::Play. The outline is the same through a run. Either is unset if the jobs do without
+  // it.
+  std::function<std::string()> outline{};
+  std::function<std::string()> shared{};
   // If set, it is to hear how many jobs are done, on the caller's thread.
   std::function<void(std::int64_t)> progress{};
 };
@@ -31,11 +38,13 @@ class JobEvaluator final : public PolicyEvaluator {
       : PolicyEvaluator(config, spec), population_(config.population()), play_(std::move(play)) {}
 
   std::size_t block_size() const override { return population_; }
+  int Capacity() const override { return 1; }
   void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) override;
   TestScore Test(const PolicyTest& test) override;
   StopReason overrun() const override { return overrun_; }
 
  private:
+  std::string Failures(Mode mode, std::size_t count, const std::string& cause) const;
   void Unpack(ByteReader& results, std::size_t row, Outcomes& outcomes);
 
   StopReason overrun_ = StopReason::kNone;
@@ -50,7 +59,8 @@ class JobPlayer {
   JobPlayer(const pb::Config& config, EnvironmentFactory factory, std::int64_t usual_steps,
             EpisodeWatch::Notify notify);
 
-  std::string Play(std::string_view jobs);
+  // The sampler is of the jobs' outline, or null.
+  std::string Play(std::string_view jobs, const RemoteSampler* sampler, std::string_view shared);
 
  private:
   EnvironmentSource source_;

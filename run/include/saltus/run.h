@@ -83,6 +83,9 @@ struct RunSummary {
   std::int64_t out_of_range = 0;
   // The point from which the hypervolume is measured, or the one fitness from which the score is.
   std::vector<double> reference{};
+  // The share of the workers' time that went into evaluations, from 0 to 1. It is NaN if an
+  // evaluation took less than a millisecond on average.
+  double busy = kNoValue;
 };
 
 }  // namespace saltus

@@ -14,6 +14,12 @@ Dealer::Dealer(Team& team, int threads)
   for (const int theirs : team.Share(threads)) total_threads_ += theirs;
 }
 
+bool Dealer::Listen(TaskQueue::Listener listener) {
+  if (team_.Any(!pace_.any_thread)) return false;
+  listener_ = std::move(listener);
+  return true;
+}
+
 // Each rank gets a range by its speed. The pool holds back enough to make up for a wrong guess.
 TaskQueue::Plan Dealer::MakePlan(std::size_t count) {
   constexpr double kOwnShare = 0.75;
@@ -64,7 +70,7 @@ Dealer::Results Dealer::Deal(std::size_t count, const std::atomic<bool>& interru
   std::mutex mutex;
   std::vector<Done> done;
   std::chrono::duration<double> busy{};
-  TaskQueue queue(team_.transport(), MakePlan(count));
+  TaskQueue& queue = queue_.emplace(team_.transport(), MakePlan(count), listener_);
   try {
     ParallelFor(pace_.threads, pace_.threads, [&](int worker, std::size_t /*thread*/) {
       try {

@@ -29,6 +29,11 @@ class Dealer {
   Results DoOwn(std::size_t count, std::span<const std::size_t> mine,
                 const std::atomic<bool>& interrupt, Work work);
 
+  // From now on, what the tasks of other ranks post during Deal reaches the listener on rank 0.
+  // False if their threads may not send.
+  bool Listen(TaskQueue::Listener listener);
+  void Post(std::string_view news) { queue_->Post(news); }
+
   // On all ranks together.
   std::size_t total_threads() const { return total_threads_; }
 
@@ -48,6 +53,8 @@ class Dealer {
 
   Team& team_;
   Pace pace_;
+  TaskQueue::Listener listener_;
+  std::optional<TaskQueue> queue_;  // Of the last deal.
   std::size_t total_threads_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "run/src/executors/executor.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 namespace saltus::internal {
@@ -13,6 +14,18 @@ bool Executor::Score(const Candidates& candidates, Outcomes& outcomes,
   const bool whole = Spread(candidates, outcomes, interrupt);
   if (journal_ != nullptr) journal_->Collect();
   return whole;
+}
+
+void Executor::ScoreHere(const Candidates& candidates, int worker, Outcomes& outcomes,
+                         const std::atomic<bool>& interrupt) {
+  interrupt_ = &interrupt;
+  ScoreTimed(candidates, {worker, 0, candidates.size()}, outcomes);
+}
+
+void Executor::ScoreTimed(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
+  const auto start = std::chrono::steady_clock::now();
+  ScoreBlock(candidates, block, outcomes);
+  busy_seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 void Executor::ScoreBlock(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
@@ -43,7 +56,7 @@ void Executor::ScoreOneByOne(const Candidates& candidates, const Block& block, O
     for (std::size_t retry = 0;; ++retry) {
       Attempt(candidates, block.worker, open, each);
       std::erase_if(open, [&](const Evaluation& one) { return !each.failed(one.row); });
-      if (open.empty() || retry == retries_ || *interrupt_) break;
+      if (open.empty() || retry == retries_ || *interrupt_.load()) break;
       retries_made_ += std::ssize(open);
       // A retry has the seed of a repeat beyond the last.
       for (Evaluation& one : open) one.repeat += repeats;

@@ -21,13 +21,19 @@ class Executor {
   // Fills a row of outcomes for each candidate, on every rank. Returns false after an interrupt.
   // Then, and after an exception, only the members that this rank finished have not failed.
   bool Score(const Candidates& candidates, Outcomes& outcomes, const std::atomic<bool>& interrupt);
-  // On this rank, since the executor was made.
+  // Scores on this thread, as one of several. An interrupt leaves rows that have failed.
+  void ScoreHere(const Candidates& candidates, int worker, Outcomes& outcomes,
+                 const std::atomic<bool>& interrupt);
+  // On this rank, since the executor was made. Very quick evaluations are not timed.
   std::int64_t retries_made() const { return retries_made_; }
+  double busy_seconds() const { return busy_seconds_; }
 
  protected:
+  Journal* journal() const { return journal_; }
   std::size_t block_size() const { return evaluator_.block_size(); }
   // Thread-safe, for different workers.
   void ScoreBlock(const Candidates& candidates, const Block& block, Outcomes& outcomes);
+  void ScoreTimed(const Candidates& candidates, const Block& block, Outcomes& outcomes);
 
  private:
   // Gets every member scored by ScoreBlock, somewhere.
@@ -41,7 +47,8 @@ class Executor {
   Journal* journal_;
   std::size_t retries_;
   std::atomic<std::int64_t> retries_made_ = 0;
-  const std::atomic<bool>* interrupt_ = nullptr;  // Of the call to Score that is under way.
+  std::atomic<double> busy_seconds_ = 0;
+  std::atomic<const std::atomic<bool>*> interrupt_ = nullptr;  // Of the calls that are under way.
 };
 
 }  // namespace saltus::internal

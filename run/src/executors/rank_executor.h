@@ -16,7 +16,11 @@ class RankExecutor final : public Executor {
   RankExecutor(const pb::Config& config, Team& team, Evaluator& evaluator, Journal* journal)
       : Executor(config, evaluator, journal),
         dealer_(team, ThreadBudget(config.threads())),
-        largest_block_(std::ranges::max(team.Share(evaluator.block_size()))) {}
+        largest_block_(std::ranges::max(team.Share(evaluator.block_size()))) {
+    if (journal == nullptr) return;
+    if (dealer_.Listen([journal](std::string_view records) { journal->Receive(records); }))
+      relay_ = [this](std::string_view records) { dealer_.Post(records); };
+  }
 
  private:
   // Whole blocks if there are enough for every thread, and few enough tasks to ask for one by one.
@@ -33,14 +37,16 @@ class RankExecutor final : public Executor {
     const auto score = [&](int worker, std::size_t task) {
       const std::size_t first = task * task_size;
       const Block block{worker, first, std::min(task_size, outcomes.size() - first)};
-      ScoreBlock(candidates, block, outcomes);
+      ScoreTimed(candidates, block, outcomes);
       std::string message;
       for (std::size_t member = first; member < block.end(); ++member)
         outcomes.Pack(member, message);
       return message;
     };
+    if (journal() != nullptr) journal()->set_relay(relay_);
     const Dealer::Results results =
         dealer_.Deal(DivideUp(outcomes.size(), task_size), interrupt, score);
+    if (journal() != nullptr) journal()->set_relay(nullptr);
     if (!results) return false;
     std::size_t member = 0;
     for (const std::string& message : *results) {
@@ -50,6 +56,7 @@ class RankExecutor final : public Executor {
   }
 
   Dealer dealer_;
+  Journal::Relay relay_;
   std::size_t largest_block_;  // Of any rank.
 };
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -27,8 +28,14 @@ class TaskQueue {
     double own_seconds = 0;
   };
 
-  TaskQueue(Transport& transport, const Plan& plan);
+  // Hears on rank 0, on any thread, what another rank has posted.
+  using Listener = std::function<void(std::string_view news)>;
 
+  // Either all ranks have a listener, or none has.
+  TaskQueue(Transport& transport, const Plan& plan, Listener listener);
+
+  // Thread-safe. For the other ranks, with a listener.
+  void Post(std::string_view news);
   // Thread-safe. Empty once no task is left for this rank.
   std::optional<std::size_t> Next();
   // Thread-safe. No further task is handed out here, nor from the pool once rank 0 knows.
@@ -44,12 +51,15 @@ class TaskQueue {
 
   Transport& transport_;
   Plan plan_;
+  Listener listener_;
   std::atomic<std::size_t> next_own_;
   std::atomic<std::size_t> next_pooled_;  // On rank 0.
   std::atomic<bool> cancelled_ = false;
   std::mutex mutex_;
   // On rank 0 the other ranks that may still ask; elsewhere 1 if this one may.
   int open_;
+  int posting_ = 0;  // On rank 0, the others that may still post.
+  std::exception_ptr listener_error_;
   std::condition_variable wake_;
   bool closing_ = false;
   std::exception_ptr server_error_;

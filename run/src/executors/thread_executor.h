@@ -32,12 +32,15 @@ class ThreadExecutor final : public Executor {
     const auto blocks = static_cast<double>(DivideUp(members, block_size()));
     const double blocks_per_task = std::clamp(blocks * kSecondsWorthATask / work, 1.0, blocks);
     const std::size_t task_size = block_size() * static_cast<std::size_t>(blocks_per_task);
+    constexpr double kSecondsWorthAClock = 20e-6;
+    const bool timed = work >= kSecondsWorthAClock * blocks;
 
     const auto start = std::chrono::steady_clock::now();
     ParallelFor(threads, DivideUp(members, task_size), [&](int worker, std::size_t task) {
       if (interrupt) return;
       const std::size_t first = task * task_size;
-      ScoreBlock(candidates, {worker, first, std::min(task_size, members - first)}, outcomes);
+      const Block block{worker, first, std::min(task_size, members - first)};
+      timed ? ScoreTimed(candidates, block, outcomes) : ScoreBlock(candidates, block, outcomes);
     });
     const double seconds =
         threads * std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

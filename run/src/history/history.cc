@@ -10,6 +10,7 @@
 
 #include "core/src/weights/point.h"
 #include "run/src/history/reader.h"
+#include "run/src/journal/journal.h"
 
 namespace saltus::internal {
 namespace {
@@ -26,7 +27,8 @@ EvaluationTable::Place PlaceOf(const Evaluations& rows, std::size_t row) {
 bool History::IsKept(const pb::Config& config, const Layout& layout) {
   constexpr std::int64_t kMostEvaluations = 100'000;
   constexpr double kMostValues = 5e6;
-  if (config.journal() || config.has_history()) return config.journal() || config.history();
+  if (config.journal()) return Journal::HoldsPoints(layout);
+  if (config.has_history()) return config.history();
   const std::int64_t evaluations = config.stop().evaluations();
   return (!JudgedOnTests(config) || DeclaresOutputs(config)) && config.stop().has_evaluations() &&
          evaluations <= kMostEvaluations &&
@@ -46,6 +48,8 @@ void History::RequireFits(const Settings& settings, const Layout& layout) {
   constexpr std::size_t kLongestPoint = 100'000;
   settings.RejectIf(settings.message.history() && layout.size() > kLongestPoint, "history",
                     "takes points of at most 100,000 values");
+  settings.RejectIf(settings.message.history() && !IsKept(settings.message, layout), "history",
+                    "takes points of at most 10,000 values where there is a journal");
 }
 
 void History::Reload(const Report& report) {
@@ -101,6 +105,8 @@ void History::Add(EvaluationTable::Origin origin, std::span<const double> point,
   } else {
     table_.Add(origin, point, {trial.fitness, std::move(cause), trial.others, trial.extras});
   }
+  // An asynchronous run's generations overlap, so its rows stay in the order in which they ended.
+  if (launch_.config().asynchronous()) return;
   sorted_ &= row == generation_begin_ || PlaceOf(rows, row - 1) <= PlaceOf(rows, row);
 }
 

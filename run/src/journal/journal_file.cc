@@ -100,6 +100,7 @@ JournalFile::JournalFile(const std::filesystem::path& path, std::uint32_t data_c
   header.set_format_version(kJournalVersion);
 
   Append(header);
+  Sync();
   File(std::filesystem::absolute(path).parent_path(), O_RDONLY | O_DIRECTORY).Sync();
 }
 
@@ -111,7 +112,6 @@ void JournalFile::Append(const pb::JournalRecord& record) {
   CHECK(printer.PrintToString(record, &text));
   text.pop_back();  // A space.
   file_.Write(Stamp(text) + text + "\n");
-  file_.Sync();
 }
 
 }  // namespace saltus::internal

@@ -27,8 +27,9 @@ class JournalFile {
   JournalFile(const std::filesystem::path& path, std::uint32_t data_checksum,
               FunctionRef<void(const pb::JournalRecord&)> take);
 
-  // It is on the disk when this returns.
   void Append(const pb::JournalRecord& record);
+  // Puts all that was appended on the disk. Any thread may call it at any time.
+  void Sync() { file_.Sync(); }
 
   std::int64_t damaged_lines() const { return damaged_lines_; }
 

@@ -35,13 +35,15 @@ StopReason Loop::reason() const {
   return steppers != StopReason::kNone ? steppers : own_reason_;
 }
 
+const std::atomic<bool>& Loop::interrupt() const {
+  static const std::atomic<bool> never = false;
+  return launch_.options.interrupt != nullptr ? *launch_.options.interrupt : never;
+}
+
 void Loop::Advance() {
-  const std::atomic<bool> never = false;
-  const std::atomic<bool>& interrupt =
-      launch_.options.interrupt != nullptr ? *launch_.options.interrupt : never;
   own_reason_ = StopReason::kNone;
   Guarded([&] {
-    if (!stepper_.Step(interrupt)) own_reason_ = StopReason::kInterrupted;
+    if (!stepper_.Step(interrupt())) own_reason_ = StopReason::kInterrupted;
   });
   if (own_reason_ != StopReason::kNone) return;
   Record();
@@ -76,6 +78,7 @@ void Loop::SaveAfterError() {
 
 RunSummary Loop::End() {
   if (running()) own_reason_ = StopReason::kObserver;
+  Guarded([&] { stepper_.Finish(interrupt()); });
   if (reason() != StopReason::kInterrupted || stepper_.CanSave()) Save();
   const Report& report = stepper_.report();
   RunSummary summary{reason(),

@@ -30,6 +30,7 @@ class Loop {
 
  private:
   StopReason reason() const;
+  const std::atomic<bool>& interrupt() const;
   void Record();
   void Save();
   template <class Action>

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/src/errors.h"
@@ -71,8 +72,15 @@ RunSummary Run::ToEnd() {
     executor_ = std::make_unique<RankExecutor>(launch_.config(), launch_.team, problem_.evaluator(),
                                                journal);
   }
+  if (launch_.config().asynchronous()) {
+    asynchronous_.emplace(
+        launch_, search_, outcomes_.columns(),
+        Asynchronous::Parts{&problem_.evaluator(), executor_.get(), journal, history_.get()});
+  }
   RunSummary summary =
       RunLoop(*this, launch_, [&](const std::filesystem::path& folder) { Write(folder); });
+  if (asynchronous_) AddUnlearned(summary);
+  summary.busy = Busy();
   const Trial best = BestTrial();
   summary.best_fitness = best.fitness;
   summary.standard_error = report().standard_error;
@@ -84,6 +92,37 @@ RunSummary Run::ToEnd() {
   if (launch_.config().retries() > 0) MentionRetries();
   if (search_.space().unit() != 1) Advise(AdviceOnEnd(search_, Mean()));
   return summary;
+}
+
+void Run::Finish(const std::atomic<bool>& interrupt) {
+  if (asynchronous_) {
+    asynchronous_->Finish(interrupt);
+    const Flight& flight = asynchronous_->flight();
+    for (const Flier& flier : flight.landed())
+      KeepUnfinishedBest(flight.CandidatesOf(flier), flier.outcome, Team::Alone());
+  }
+  worked_ = std::chrono::steady_clock::now() - working_since_;
+}
+
+// The evaluations that ended after the last update were made too.
+void Run::AddUnlearned(RunSummary& summary) const {
+  const std::int64_t repeats = launch_.config().repeats();
+  for (const Flier& flier : asynchronous_->flight().landed()) {
+    summary.evaluations += repeats;
+    if (flier.outcome.failed(0)) summary.failures += repeats - flier.outcome.sound_repeats(0);
+  }
+}
+
+double Run::Busy() const {
+  constexpr double kSlowSeconds = 1e-3;
+  const double available = worked_.count() * WorkersOf(launch_.config(), problem_.evaluator());
+  std::array<double, 2> total{};
+  for (const auto& theirs : launch_.team.Share(std::array{executor_->busy_seconds(), available}))
+    total = {total[0] + theirs[0], total[1] + theirs[1]};
+  const auto evaluations = static_cast<double>(report().evaluations - earlier_evaluations_);
+  return evaluations > 0 && total[0] >= kSlowSeconds * evaluations
+             ? std::min(total[0] / total[1], 1.0)
+             : kNoValue;
 }
 
 void Run::AddCollection(RunSummary& summary) {
@@ -140,7 +179,8 @@ void Run::WarnIfFruitless(RunSummary& summary) const {
   if (std::isnan(summary.best_fitness)) {
     summary.explanation.insert(0,
                                "no evaluation gave a valid result, so the result is the start: ");
-    if (!last_cause_.empty()) summary.explanation += "; the last failure was that " + last_cause_;
+    const std::string& cause = asynchronous_ ? asynchronous_->last_cause() : last_cause_;
+    if (!cause.empty()) summary.explanation += "; the last failure was that " + cause;
   } else if (!summary.feasible && problem_.facts().seeks_best_point) {
     summary.explanation =
         fmt::format("no point met every constraint, and at the nearest one {}; {}",
@@ -202,13 +242,18 @@ void Run::MakeRecords() {
   if (launch_.team.Any(launch_.team.leads() && !launch_.options.folder.empty())) {
     journal_.emplace(launch_, search_.space(), problem_.facts().checksum,
                      problem_.facts().noise_free, history_.get());
-  } else if (!launch_.config().task().has_command()) {
+  } else if (!launch_.config().task().has_command() && !launch_.config().asynchronous()) {
     launch_.settings.Reject("journal", "true", "needs a run folder");
   }
 }
 
 void Run::Start() {
-  if (journal_) journal_->Open(opening() ? -1 : report().generation, search_.started_in_double());
+  if (journal_) {
+    const std::int64_t oldest =
+        asynchronous_ ? asynchronous_->OldestOpenGeneration() : report().generation;
+    journal_->Open(opening() ? -1 : oldest, search_.started_in_double(),
+                   asynchronous_ ? asynchronous_->arrivals() : 0);
+  }
   if (history_) {
     history_->Reload(report());
     history_->Write();
@@ -222,6 +267,8 @@ void Run::Start() {
     advice_if_slow_ = AdviceOnSlowEvaluations(launch_.config(), search_.space().searched().size());
   }
   search_.ledger().StartClock();
+  working_since_ = std::chrono::steady_clock::now();
+  earlier_evaluations_ = report().evaluations;
   // A checkpoint holds no test of its own generation: whether one is due depends on the stop rules.
   TestIfDue();
 }
@@ -237,10 +284,10 @@ bool Run::Score(Candidates candidates, const std::atomic<bool>& interrupt) {
       return true;
     }
   } catch (...) {
-    KeepUnfinishedBest(candidates, Team::Alone());
+    KeepUnfinishedBest(candidates, outcomes_, Team::Alone());
     throw;
   }
-  KeepUnfinishedBest(candidates, launch_.team);
+  KeepUnfinishedBest(candidates, outcomes_, launch_.team);
   return false;
 }
 
@@ -250,14 +297,14 @@ void Run::Record(const Candidates& candidates) {
     last_cause_ = outcomes_.trial(0).cause;
 }
 
-void Run::KeepUnfinishedBest(const Candidates& candidates, Team& team) {
+void Run::KeepUnfinishedBest(const Candidates& candidates, const Outcomes& outcomes, Team& team) {
   if (!problem_.facts().seeks_best_point || candidates.given() || search_.noisy() ||
       search_.collection() != nullptr)
     return;
   std::string mine;
-  if (const std::optional<std::size_t> row = search_.ranking().BestRow(outcomes_)) {
+  if (const std::optional<std::size_t> row = search_.ranking().BestRow(outcomes)) {
     Append(mine, *row);
-    AppendTrial(mine, outcomes_.trial(*row));
+    AppendTrial(mine, outcomes.trial(*row));
   }
   const Requirements& requirements = search_.ranking().requirements();
   for (const std::string& theirs : team.ShareBytes(mine)) {
@@ -310,6 +357,7 @@ bool Run::Step(const std::atomic<bool>& interrupt) {
     opening_.reset();
     if (report().stop_reason != StopReason::kNone) return true;
   }
+  if (asynchronous_) return asynchronous_->Step(interrupt);
   if (!Score(search_.candidates(), interrupt)) return false;
   Update();
   if (!advice_if_slow_.empty()) MentionSlowness();
@@ -321,8 +369,13 @@ void Run::TestIfDue() {
   const std::int64_t period = problem_.facts().test_every;
   if (period == 0) return;
   const auto mean = std::get<std::span<const float>>(Mean());
-  if (search_.ledger().TestIfDue(period, mean, [&] { return problem_.Test(mean); }))
-    problem_.KeepAsBest();
+  const auto test = [&] {
+    const auto start = std::chrono::steady_clock::now();
+    TestScore score = problem_.Test(mean);
+    working_since_ += std::chrono::steady_clock::now() - start;
+    return score;
+  };
+  if (search_.ledger().TestIfDue(period, mean, test)) problem_.KeepAsBest();
   BreakOffAfterOverrun();
 }
 
@@ -359,14 +412,20 @@ std::vector<double> Run::Variables() const {
 void Run::Save(const std::filesystem::path& path) const {
   // A checkpoint promises that the evaluations before it are on the disk.
   if (history_ && !journal_) history_->Sync();
-  search_.Save(path, [&](CheckpointWriter& checkpoint) { problem_.Save(checkpoint); });
+  search_.Save(path, [&](CheckpointWriter& checkpoint) {
+    problem_.Save(checkpoint);
+    if (asynchronous_) asynchronous_->Save(checkpoint);
+  });
 }
 
 void Run::Load(const std::filesystem::path& path) {
   CheckpointReader checkpoint(path, pb::HeaderRecord::SEARCH);
   const SavedSearch saved = ReadSavedSearch(checkpoint);
   launch_.RequireSameProblem(saved, problem_.facts().layout, problem_.facts().checksum, path);
-  search_.Load(saved, checkpoint, [&] { problem_.Load(checkpoint); });
+  search_.Load(saved, checkpoint, [&] {
+    problem_.Load(checkpoint);
+    if (asynchronous_) asynchronous_->Load(checkpoint);
+  });
   search_.ledger().ForgiveFailures();
   opening_.reset();
 }

@@ -1,12 +1,14 @@
 #ifndef SALTUS_RUN_SRC_LOOP_SEARCH_RUN_H_
 #define SALTUS_RUN_SRC_LOOP_SEARCH_RUN_H_
 
+#include <chrono>
 #include <memory>
 #include <optional>
 
 #include "core/src/engine/search.h"
 #include "run/src/executors/executor.h"
 #include "run/src/loop/answer.h"
+#include "run/src/loop/asynchronous.h"
 #include "run/src/loop/launch.h"
 #include "run/src/loop/stepper.h"
 #include "run/src/prior/opening.h"
@@ -39,15 +41,20 @@ class Run final : private Stepper {
  private:
   void Start() override;
   bool Step(const std::atomic<bool>& interrupt) override;
+  void Finish(const std::atomic<bool>& interrupt) override;
   const Report& report() const override { return search_.report(); }
   std::vector<double> Variables() const override;
-  bool CanSave() const override { return !updating_ && !opening(); }
+  bool CanSave() const override {
+    return !updating_ && !opening() && (!asynchronous_ || asynchronous_->CanSave());
+  }
   void Save(const std::filesystem::path& path) const override;
   void Load(const std::filesystem::path& path) override;
 
   void MakeRecords();
   void AddCollection(RunSummary& summary);
   void Write(const std::filesystem::path& folder);
+  void AddUnlearned(RunSummary& summary) const;
+  double Busy() const;
   void MentionRetries() const;
   void MentionNoise() const;
   void MentionSlowness();
@@ -56,7 +63,7 @@ class Run final : private Stepper {
   bool Score(Candidates candidates, const std::atomic<bool>& interrupt);
   void Record(const Candidates& candidates);
   void Update();
-  void KeepUnfinishedBest(const Candidates& candidates, Team& team);
+  void KeepUnfinishedBest(const Candidates& candidates, const Outcomes& outcomes, Team& team);
   bool BreakOffAfterOverrun();
   void TestIfDue();
   ConstValues Best() const;
@@ -81,7 +88,12 @@ class Run final : private Stepper {
   std::unique_ptr<History> history_;
   std::optional<Journal> journal_;
   std::unique_ptr<Executor> executor_;
+  std::optional<Asynchronous> asynchronous_;  // After all that its threads use.
   bool updating_ = false;
+  // Since Start, which moves on by the length of each test of the mean.
+  std::chrono::steady_clock::time_point working_since_;
+  std::chrono::duration<double> worked_{};
+  std::int64_t earlier_evaluations_ = 0;
 };
 
 }  // namespace saltus::internal

@@ -19,6 +19,8 @@ class Stepper {
   // Returns false, with the state as it was, if the step could not end: for the report's
   // reason, or if it has none because `interrupt` was set.
   virtual bool Step(const std::atomic<bool>& interrupt) = 0;
+  // Called once after the last step, unless that threw, and before the last save.
+  virtual void Finish(const std::atomic<bool>& /*interrupt*/) {}
   // The state after the last step, or before the first.
   virtual const Report& report() const = 0;
 

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "base/src/function_ref.h"
+#include "base/src/threads.h"
 #include "core/src/engine/candidates.h"
 #include "core/src/ranking/outcomes.h"
 
@@ -41,6 +42,11 @@ class Evaluator {
   // scores, so that a run which does not fit is refused first.
   virtual double Bytes() const { return 0; }
 
+  // How many evaluations it can make at once just now, if it has workers of its own. Otherwise 0.
+  virtual int Capacity() const { return 0; }
+  // The run is ending, so calls on other threads need not wait for those workers.
+  virtual void Halt() {}
+
   // Fills the row of each of the block's members, with the mean of its repeats. If several members
   // throw, the lowest one's exception comes out.
   virtual void Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) = 0;
@@ -54,6 +60,11 @@ class Evaluator {
     throw std::logic_error("this evaluator cannot keep a journal");
   }
 };
+
+inline int WorkersOf(const pb::Config& config, const Evaluator& evaluator) {
+  const int own = evaluator.Capacity();
+  return own > 0 ? own : ThreadBudget(config.threads());
+}
 
 // Whether each evaluation is known to be worth a thread, however quickly the last ones went.
 inline bool IsSlow(const pb::Config& config) {

@@ -53,7 +53,7 @@ void Categorical::KeepMargin() {
   }
 }
 
-void Categorical::Draw(std::size_t population, const Stream& chance) {
+void Categorical::Draw(std::size_t population, const Stream& chance, std::size_t batch) {
   std::vector<double>& dues = dues_after_draw_ = dues_;
   for (std::size_t value = 0; value < dues.size(); ++value)
     dues[value] += probabilities_[value] * static_cast<double>(population);
@@ -62,7 +62,7 @@ void Categorical::Draw(std::size_t population, const Stream& chance) {
     const auto most = std::ranges::max_element(dues);
     *most -= 1;
     drawn_[member] = static_cast<std::uint32_t>(most - dues.begin());
-    std::swap(drawn_[member], drawn_[chance.Bits(Low(member)) % (member + 1)]);
+    std::swap(drawn_[member], drawn_[chance.Bits(Low(batch * population + member)) % (member + 1)]);
   }
 }
 

@@ -25,11 +25,15 @@ class Categorical {
   // Moves the probabilities toward the values that these members drew, each by its weight.
   void Learn(std::span<const double> weights, double rate);
 
-  // Draws a generation. Until Advance, the same arguments give the same values.
-  void Draw(std::size_t population, const Stream& chance);
+  // Draws a generation. Until Advance, the same arguments give the same values, and another batch
+  // gives them in another order.
+  void Draw(std::size_t population, const Stream& chance, std::size_t batch);
   void Advance() { dues_ = dues_after_draw_; }
 
   double drawn(std::size_t member) const { return static_cast<double>(drawn_[member]); }
+  void set_drawn(std::size_t member, double value) {
+    drawn_[member] = static_cast<std::uint32_t>(value);
+  }
   double likeliest() const { return static_cast<double>(likeliest_); }
 
   void Save(CheckpointWriter& checkpoint) const;

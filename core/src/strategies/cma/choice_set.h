@@ -36,9 +36,14 @@ class ChoiceSet {
     for (std::size_t i = 0; i < choices_.size(); ++i)
       choices_[i].Favor(coordinates[space_.axes() + i], share);
   }
-  void Draw(std::size_t population, std::int64_t generation) {
+  void Draw(std::size_t population, std::int64_t generation, std::size_t batch = 0) {
     for (std::size_t i = 0; i < choices_.size(); ++i)
-      choices_[i].Draw(population, Chance(generation, i));
+      choices_[i].Draw(population, Chance(generation, i), batch);
+  }
+  // As if the member had drawn the choices of these coordinates.
+  void Inject(std::size_t member, std::span<const double> coordinates) {
+    for (std::size_t i = 0; i < choices_.size(); ++i)
+      choices_[i].set_drawn(member, coordinates[space_.axes() + i]);
   }
   void Advance() {
     for (Categorical& choice : choices_) choice.Advance();

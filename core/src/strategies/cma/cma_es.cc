@@ -14,7 +14,7 @@ namespace {
 
 // The covariance matrix adaptation evolution strategy: runs of a Gaussian and of any unordered
 // choices, each until a criterion ends it. Every rank makes the whole update, to the same bits.
-class CmaEs final : public Steerable {
+class CmaEs final : public Steerable, public Streamer {
  public:
   CmaEs(const Settings& settings, const Space& space, ConstValues start, Team& team);
   static double Bytes(const Settings& settings, const Layout& layout, std::size_t population);
@@ -51,6 +51,13 @@ class CmaEs final : public Steerable {
     gaussian_.Reshape(mean, steps);
   }
 
+  std::shared_ptr<const Draft> Issue(Ticket ticket) override;
+  std::shared_ptr<const Draft> LoadDraft(CheckpointReader& checkpoint) const override;
+  bool Heeds(const Draft& draft) const override {
+    return static_cast<const CmaDraft&>(draft).restarts == restarts();
+  }
+  void Adopt(Ticket place, Ticket ticket, const Draft& draft) override;
+
   void Save(CheckpointWriter& checkpoint) const override;
   void Load(CheckpointReader& checkpoint, std::int64_t generation) override;
 
@@ -60,7 +67,8 @@ class CmaEs final : public Steerable {
   Ending JudgeFitness() const;
   void Restart(std::int64_t generation);
   void RestartHistory();
-  void Draw(std::int64_t generation);
+  // An asynchronous generation may need more than one batch of its population's size.
+  void Draw(std::int64_t generation, std::size_t batch = 0);
   void FindMean();
   void KeepInactiveWide();
   // Penalties change from one generation to the next.
@@ -79,6 +87,7 @@ class CmaEs final : public Steerable {
   double best_ = -std::numeric_limits<double>::infinity();  // Of this run.
   double earlier_best_ = best_;
   std::int64_t flat_streak_ = 0;
+  std::size_t batch_ = 0;        // That was drawn last.
   bool retreated_ = false;       // Only from Retreat to Update.
   std::vector<Ranked> ranking_;  // Scratch.
 };
@@ -121,10 +130,12 @@ void CmaEs::RestartHistory() {
                    config_.cma_es().noisy() ? config_.population() : population());
 }
 
-void CmaEs::Draw(std::int64_t generation) {
-  gaussian_.Draw({config_.seed(), Purpose::kPopulation, static_cast<std::uint64_t>(generation)});
+void CmaEs::Draw(std::int64_t generation, std::size_t batch) {
+  batch_ = batch;
+  gaussian_.Draw(
+      {config_.seed(), Purpose::kPopulation, static_cast<std::uint64_t>(generation), Low(batch)});
   if (choices_.empty()) return;
-  choices_.Draw(population(), generation);
+  choices_.Draw(population(), generation, batch);
   FindMean();
 }
 
@@ -152,6 +163,30 @@ std::vector<double> CmaEs::CoordinatesOf(std::size_t member) const {
     coordinates[i] =
         i < space_.axes() ? gaussian_.Coordinate(member, i) : choices_.drawn(member, i);
   return coordinates;
+}
+
+std::shared_ptr<const Draft> CmaEs::Issue(Ticket ticket) {
+  const std::size_t member = ticket.member % population();
+  if (const std::size_t batch = ticket.member / population(); batch != batch_)
+    Draw(ticket.generation, batch);
+  auto draft = std::make_shared<CmaDraft>(space_, gaussian_.size());
+  draft->restarts = restarts();
+  gaussian_.Sample(member, choices_, std::span(draft->point));
+  draft->coordinates = CoordinatesOf(member);
+  gaussian_.Describe(member, *draft);
+  return draft;
+}
+
+std::shared_ptr<const Draft> CmaEs::LoadDraft(CheckpointReader& checkpoint) const {
+  auto draft = std::make_shared<CmaDraft>(space_, gaussian_.size());
+  draft->Load(checkpoint);
+  return draft;
+}
+
+void CmaEs::Adopt(Ticket place, Ticket ticket, const Draft& draft) {
+  const auto& own = static_cast<const CmaDraft&>(draft);
+  gaussian_.Adopt(place.member, own, place.generation - ticket.generation);
+  choices_.Inject(place.member, own.coordinates);
 }
 
 // In a range far wider than the start, even a narrow generation may overstate what matters.
@@ -218,7 +253,7 @@ bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
   const double median = ranking_[ranking_.size() / 2].fitness;
   if (scale_ == 0 && std::isfinite(median) && !gaussian_.DwarfsTheStart())
     scale_ = std::min(best - median, largest_scale_);
-  history_.Add(best, median);
+  if (gaussian_.marks_time()) history_.Add(best, median);
   criterion = gaussian_.Update(ranking_);
   if (!choices_.empty()) {
     choices_.Learn(gaussian_.weights(), [&](std::size_t member, Values point) {

@@ -192,7 +192,9 @@ Ending Gaussian::Update(std::span<const Ranked> ranking) {
     step_[i] = keep * sigma_path_[i] + push * step_[i];  // (43)
   const double length = std::sqrt(Dot(step_.data(), step_.data(), size_));
   const double change = rates_.c_sigma / rates_.d_sigma * (RelativePathLength(length) - 1);
-  const double sigma = sigma_ * Exp(std::min(change, 100.0));  // (44)
+  const double lateness = ages_.empty() ? 1 : Lateness();
+  const double pace = 1 / std::sqrt(lateness);
+  const double sigma = sigma_ * Exp(std::min(change / lateness, 100.0));  // (44)
   // A tiny start may only stand for zero, so it does not lower the limit.
   if (!(sigma * widest * std::min(space_.unit(), 1.0) <= kLargestGrowth * config_.sigma()) ||
       sigma > 1 / kSmallestScale)
@@ -203,8 +205,12 @@ Ending Gaussian::Update(std::span<const Ranked> ranking) {
   path_variance_ = keep * keep * (path_variance_ - 1) + 1;
   SumVectors(Steps(population_), mean_weights_.data(), step_.data());  // (41)
   MoveMean(ranking);
+  for (std::size_t m = 0; m < ages_.size(); ++m) {
+    for (std::size_t i = 0, at = m * stride_; i < size_; ++i, ++at)
+      mean_[i] += sigma_ * mean_weights_[m] * (pace * lags_[at] - (1 - pace) * y_[at]);
+  }
   sigma_ = sigma;
-  UpdateCovariance(mu_eff, length);
+  UpdateCovariance(mu_eff, length, pace);
   if (++updates_ % UpdatesBetweenFactors() == 0) condition_ = covariance_->Factorize();
   KeepSpreadsInRange();
   return JudgeShape();
@@ -243,7 +249,7 @@ void Gaussian::MoveMean(std::span<const Ranked> ranking) {
   });
 }
 
-void Gaussian::UpdateCovariance(double mu_eff, double path_length) {
+void Gaussian::UpdateCovariance(double mu_eff, double path_length, double pace) {
   const auto n = static_cast<double>(size_);
   const bool steady = path_length < (1.4 + 2 / (n + 1)) * rates_.chi * std::sqrt(path_variance_);
   const double fresh = rates_.c_c * (2 - rates_.c_c);
@@ -251,15 +257,16 @@ void Gaussian::UpdateCovariance(double mu_eff, double path_length) {
   double* const p = path();
   for (std::size_t i = 0; i < size_; ++i) p[i] = (1 - rates_.c_c) * p[i] + push * step_[i];  // (45)
 
-  double decay = 1 + rates_.c_1 * (steady ? 0 : fresh) - rates_.c_1;
+  const double c_1 = pace * rates_.c_1;
+  double decay = 1 + c_1 * (steady ? 0 : fresh) - c_1;
   const Vectors z = Normals();
   for (std::size_t m = 0; m < population_; ++m) {
     double& weight = covariance_weights_[m];
-    weight *= rates_.c_mu;
+    weight *= pace * rates_.c_mu;
     decay -= weight;
     if (weight < 0) weight *= n / std::max(Dot(z[m], z[m], size_), kSmallestScale);  // (46)
   }
-  covariance_weights_.back() = rates_.c_1;
+  covariance_weights_.back() = c_1;
   covariance_->Update(Steps(population_ + 1), covariance_weights_.data(),
                       std::max(decay, 0.0));  // (47)
 }

@@ -8,6 +8,7 @@
 #include "core/src/noise/stream.h"
 #include "core/src/space/space.h"
 #include "core/src/strategies/cma/choice_set.h"
+#include "core/src/strategies/cma/cma_draft.h"
 #include "core/src/strategies/cma/covariance.h"
 #include "core/src/strategies/cma/rates.h"
 #include "core/src/strategies/strategy.h"
@@ -57,6 +58,11 @@ class Gaussian {
   }
   void Sample(std::size_t member, const ChoiceSet& choices, Values candidate) const;
 
+  // Fills in the draft's origin, normal and step.
+  void Describe(std::size_t member, CmaDraft& draft) const;
+  // The next update learns from a draft that is `age` generations old, in the member's place.
+  void Adopt(std::size_t member, const CmaDraft& draft, std::int64_t age);
+
   // Learns from at least two results that are not all equal. It takes no step that would leave the
   // range of doubles. Returns the first criterion on the distribution's shape that holds.
   Ending Update(std::span<const Ranked> ranking);
@@ -70,8 +76,14 @@ class Gaussian {
   std::span<const double> weights() const { return mean_weights_; }
   // With integers and restarts, many short attempts find more than a few thorough ones.
   bool hurries() const { return !widening_.empty() && config_.restarts() != pb::CmaEsConfig::NONE; }
+  // Very late drafts slow the updates down, so that only some of them count as a generation's
+  // worth.
+  bool marks_time() const {
+    return ages_.empty() || updates_ % static_cast<std::int64_t>(Lateness()) == 0;
+  }
   double sigma() const { return sigma_; }
   std::size_t population() const { return population_; }
+  std::size_t size() const { return size_; }
 
  private:
   // Sigma and the deviations stay between this and its inverse, so that no product leaves the
@@ -85,12 +97,16 @@ class Gaussian {
 
   double ScaleOf(std::size_t i) const { return sigma_ * (widening_.empty() ? 1 : widening_[i]); }
   void Resize(std::size_t population);
+  // Shortens a step that is longer than is usual, and writes the normal vector that would draw it.
+  void Clip(double* y, double* z) const;
   // Fills both kinds of weight, and returns mu_eff.
   double Weigh(std::span<const Ranked> ranking);
   // Of the new path in step_, whose whole length is given, against its expectation.
   double RelativePathLength(double length) const;
   void MoveMean(std::span<const Ranked> ranking);
-  void UpdateCovariance(double mu_eff, double path_length);
+  // With drafts: how many times longer they were under way than the path of sigma remembers, or 1.
+  double Lateness() const;
+  void UpdateCovariance(double mu_eff, double path_length, double pace);
   std::int64_t UpdatesBetweenFactors() const;
   void Stretch(std::size_t i, double factor);
   void KeepSpreadsInRange();
@@ -123,6 +139,9 @@ class Gaussian {
 
   AlignedArray<double> z_;
   AlignedArray<double> y_;
+  // Only with drafts: how each member's step for the mean differs from its y, and its age.
+  AlignedArray<double> lags_;
+  std::vector<double> ages_;
   AlignedArray<double> deviations_;  // As in Covariance.
 
   // Scratch.

@@ -80,10 +80,8 @@ void Gaussian::Whiten(std::span<double> step) {
 }
 
 // Hansen, "Injecting external solutions into CMA-ES" (arXiv 1110.4181).
-void Gaussian::Inject(std::size_t member, std::span<const double> coordinates) {
-  double* const y = &y_[member * stride_];
-  double* const z = Normals()[member];
-  for (std::size_t i = 0; i < size_; ++i) z[i] = y[i] = (coordinates[i] - mean_[i]) / ScaleOf(i);
+void Gaussian::Clip(double* y, double* z) const {
+  std::copy_n(y, size_, z);
   covariance_->Unshape(z);
   const auto n = static_cast<double>(size_);
   const double share = (std::sqrt(n) + 2 * n / (n + 2)) / std::sqrt(Dot(z, z, size_));
@@ -91,6 +89,60 @@ void Gaussian::Inject(std::size_t member, std::span<const double> coordinates) {
     y[i] = share > 0 ? share * y[i] : 0;
     z[i] = share > 0 ? share * z[i] : 0;
   }
+}
+
+void Gaussian::Inject(std::size_t member, std::span<const double> coordinates) {
+  double* const y = &y_[member * stride_];
+  for (std::size_t i = 0; i < size_; ++i) y[i] = (coordinates[i] - mean_[i]) / ScaleOf(i);
+  Clip(y, Normals()[member]);
+}
+
+void Gaussian::Describe(std::size_t member, CmaDraft& draft) const {
+  std::ranges::copy(mean(), draft.origin.begin());
+  std::copy_n(&z_[member * stride_], size_, draft.normal.begin());
+  std::copy_n(&y_[member * stride_], size_, draft.step.begin());
+}
+
+// A late member's whole way from today's mean points back along the mean's last moves, which
+// shrinks sigma. Its own step alone repeats those moves, which overshoots. So it counts as its own
+// step and a share of the way back: one share for the mean, and one for the paths and covariance.
+void Gaussian::Adopt(std::size_t member, const CmaDraft& draft, std::int64_t age) {
+  constexpr double kShareForMean = 0.6;
+  constexpr double kShareForShape = 0.5;
+  if (lags_.size() != z_.size()) lags_ = AlignedArray<double>(z_.size());
+  double* const y = &y_[member * stride_];
+  double* const z = Normals()[member];
+  ages_.resize(population_);
+  ages_[member] = static_cast<double>(age);
+  double* const lag = &lags_[member * stride_];
+  if (age == 0 || space_.axes() == 0) {
+    std::ranges::copy(draft.step, y);
+    std::ranges::copy(draft.normal, z);
+    std::fill_n(lag, size_, 0);
+    return;
+  }
+  const auto write = [&](double share, double* step) {
+    space_.ForEachAxis([&](std::size_t i, const Axis& axis) {
+      // A part of the way would be another integer than the one that was scored.
+      step[i] = axis.range().integer
+                    ? (draft.coordinates[i] - mean_[i]) / ScaleOf(i)
+                    : draft.step[i] + share * (draft.origin[i] - mean_[i]) / sigma_;
+    });
+    Clip(step, z);
+  };
+  write(kShareForMean, lag);
+  write(kShareForShape / static_cast<double>(age * age), y);
+  for (std::size_t i = 0; i < size_; ++i) lag[i] -= y[i];
+}
+
+// Updates that learn faster than their effect can be seen would swing ever wider.
+double Gaussian::Lateness() const {
+  std::vector<double> ages = ages_;
+  std::ranges::sort(ages);
+  const double most = 3 * ages[ages.size() / 2];  // One straggler says little.
+  double sum = 0;
+  for (const double age : ages) sum += std::min(age, most);
+  return std::max(sum / static_cast<double>(ages.size()) * rates_.c_sigma, 1.0);
 }
 
 void Gaussian::Reshape(std::span<const double> mean, std::span<const double> steps) {

@@ -1,0 +1,231 @@
+"""Gets a list of items done by workers, of whom any may be lost."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from saltus._executors import Borrowed, tries_behind
+from saltus._lanes import CannotStart, WorkerDied
+from saltus._notices import notice
+from saltus._remote import Done, Missing, Parcel, Raised, Reply
+from saltus._workers import Workers
+
+TRIES = 5
+LOOK_SECONDS = 0.1
+GRACE_SECONDS = 1.0  # For results that are on their way when a run ends early.
+SILENCE_SECONDS = 2.0  # Beyond the timeout, before a worker that says nothing counts as lost.
+
+
+class Halted(Exception):
+    """The run has ended on another thread."""
+
+
+@dataclass
+class Errand:
+    items: int
+    make: Callable[[int, int], Any]
+    """The chunk of `count` items from `first`."""
+    done: Callable[[int, int, Any, float], None]
+    """Hears `first`, `count`, the result and its seconds. After Ctrl-C it may hear them twice."""
+    fail: Callable[[int, str], Any]
+    """The result of so many items that cannot be done, for this cause."""
+    size: int
+    """The most items in a chunk."""
+    rigid: bool = False
+    """Chunks have exactly that size, and are never split."""
+    precious: bool = False
+    """Each result is worth waiting a moment for when the run ends early."""
+    parcels: Sequence[Parcel] = ()
+    halted: Callable[[], bool] = lambda: False
+
+    def run(self, workers: Workers) -> None:
+        """If several chunks raise, the first one's exception comes out."""
+        if not workers.here:
+            return Spread(self, workers).run()
+        shared = [parcel.opened for parcel in self.parcels]
+        for first in range(0, self.items, self.size):
+            count, start = min(self.size, self.items - first), time.perf_counter()
+            result = workers.work(self.make(first, count), *shared)
+            self.done(first, count, result, time.perf_counter() - start)
+
+
+@dataclass
+class Share:
+    first: int
+    count: int
+    losses: int = 0
+    silences: int = 0
+    missing: frozenset[str] = frozenset()  # The parcels that its next task is to carry.
+    bounced: bool = False  # It came back for those, and goes out again first.
+    sent: float = 0
+    due: float = math.inf
+    via: Borrowed | None = None
+
+    @property
+    def on_trial(self) -> bool:
+        """Its last try is made alone, so that it is not blamed for another's crash."""
+        return self.losses == TRIES - 1
+
+
+class Spread:
+    """One errand under way."""
+
+    def __init__(self, errand: Errand, workers: Workers) -> None:
+        self.errand, self.workers = errand, workers
+        self.cut = 0.0  # Where the next new share begins, before rounding.
+        self.again: deque[Share] = deque()
+        self.running: dict[Future[Reply], Share] = {}
+        self.ended: SimpleQueue[tuple[Future[Reply], float]] = SimpleQueue()
+        self.error: tuple[float, BaseException | None] = math.inf, None
+
+    def run(self) -> None:
+        try:
+            looked = time.perf_counter()
+            while self.fill():
+                with suppress(Empty):
+                    self.take(*self.ended.get(timeout=LOOK_SECONDS))
+                if self.errand.halted():
+                    raise Halted
+                if (now := time.perf_counter()) > looked + LOOK_SECONDS:
+                    looked = now
+                    self.give_up_on_silent(now)
+        finally:
+            self.wind_up()
+        if self.error[1] is not None:
+            raise self.error[1]
+
+    def wind_up(self) -> None:
+        for future in [future for future in self.running if future.cancel()]:
+            del self.running[future]
+        deadline = time.monotonic() + GRACE_SECONDS * self.errand.precious
+        while self.running and (
+            ended := wait(self.running, max(deadline - time.monotonic(), 0), FIRST_COMPLETED).done
+        ):
+            for future in ended:
+                share = self.running.pop(future)
+                with suppress(CancelledError):
+                    if future.exception() is None and isinstance(reply := future.result(), Done):
+                        self.errand.done(share.first, share.count, *reply)
+
+    def fill(self) -> bool:
+        """Gives every free worker a share. Returns whether there is any to wait for."""
+        room = self.workers.in_flight()
+        if self.workers.borrowed is None and not self.errand.precious:
+            room *= 2  # Its own processes can start on the next chunk while this one is taken.
+        while len(self.running) < room and (share := self.next_share()) is not None:
+            self.send(share)
+        if self.error[1] is None:
+            return bool(self.running)
+        return any(one.first < self.error[0] for one in (*self.running.values(), *self.again))
+
+    def next_share(self) -> Share | None:
+        if self.again and self.again[0].bounced:
+            return self.again.popleft()
+        if self.error[1] is None and round(self.cut) < self.errand.items:
+            first = round(self.cut)
+            self.cut = min(max(self.cut + self.next_size(), first + 1), self.errand.items)
+            return Share(first, round(self.cut) - first)
+        self.again = deque(share for share in self.again if share.first < self.error[0])
+        if not self.again:
+            return None
+        together = (self.again[0], *self.running.values())
+        if self.running and any(one.on_trial and one.via is not None for one in together):
+            return None
+        return self.again.popleft()
+
+    def next_size(self) -> float:
+        """Large enough to be worth sending, and such that each worker gets equally many."""
+        if self.errand.rigid or self.errand.items == 1:
+            return self.errand.size
+        each = self.errand.items / self.workers.at_work()
+        rounds = max(each // self.workers.pace.worthwhile_items(), 1)
+        return each / max(rounds, math.ceil(each / self.errand.size))
+
+    def send(self, share: Share) -> None:
+        limit = self.workers.timeout
+        if limit is not None and share.count > 1 and not self.errand.rigid:
+            limit += 2 * share.count * min(self.workers.pace.item_seconds, limit)
+        chunk = self.errand.make(share.first, share.count)
+        future, share.via = self.workers.submit(chunk, self.errand.parcels, limit, share.missing)
+        share.sent, share.bounced = time.perf_counter(), False
+        if limit is not None and share.via is not None:
+            turns = math.ceil(self.workers.in_flight() / self.workers.at_work())
+            share.due = share.sent + (turns * limit + SILENCE_SECONDS) * 2**share.silences
+        else:
+            share.due = math.inf
+        self.running[future] = share
+        future.add_done_callback(lambda same: self.ended.put((same, time.perf_counter())))
+
+    def take(self, future: "Future[Reply]", when: float) -> None:
+        if (share := self.running.get(future)) is None:
+            return
+        error = CancelledError() if future.cancelled() else future.exception()
+        if isinstance(error, CannotStart):
+            raise error
+        if error is not None:
+            what = str(error) if isinstance(error, WorkerDied) else repr(error)[:200]
+            self.lose(share, f"its worker was lost: {what}", tries_behind(error), error)
+        else:
+            self.workers.answered = True
+            self.hear(share, future.result(), when)
+        del self.running[future]
+
+    def hear(self, share: Share, reply: Reply, when: float) -> None:
+        if isinstance(reply, Done):
+            self.errand.done(share.first, share.count, *reply)
+            workers = self.workers.at_work()
+            self.workers.pace.add(share.count, reply.seconds, when - share.sent, workers)
+        elif isinstance(reply, Missing):
+            share.missing, share.bounced = share.missing.union(reply.slots), True
+            self.again.appendleft(share)
+        elif not isinstance(reply, Raised):
+            self.lose(share, self.overdue())
+        elif share.first < self.error[0]:
+            self.error = share.first, reply.exception()
+
+    def overdue(self) -> str:
+        return f"it passed the timeout of {self.workers.timeout:g} s"
+
+    def give_up_on_silent(self, now: float) -> None:
+        """An executor's worker that is frozen or cut off cannot report its own timeout."""
+        for future, share in list(self.running.items()):
+            if share.via is None or future.done():
+                continue
+            if share.via.broken():
+                self.lose(share, "its worker was lost")
+            elif now < share.due:
+                continue
+            else:
+                # While the task stays on that worker, a scheduler sends the next one elsewhere.
+                share.via.abandoned.append(future)
+                share.silences += 1
+                # It is not to blame if there may have been no worker at all.
+                started = future.running() or (self.workers.pace.last or 0) > share.sent
+                self.lose(share, self.overdue(), tries=int(started))
+            del self.running[future]
+
+    def lose(
+        self, share: Share, cause: str, tries: int = 1, error: BaseException | None = None
+    ) -> None:
+        self.workers.mention_loss(cause)
+        if share.count > 1 and not self.errand.rigid:
+            self.again.extend(Share(share.first + i, 1) for i in range(share.count))
+            return
+        if not share.on_trial or tries == 0:
+            share.losses = min(share.losses + tries, TRIES - 1)
+            self.again.append(share)
+            return
+        if share.via is not None and not (self.workers.answered or share.via.has_answered()):
+            raise RuntimeError(
+                f"the executor has run no task ({cause}); each worker needs the same Python and "
+                "the same Saltus as this process"
+            ) from error
+        cause = f"{cause}, in the last of {TRIES} tries"
+        notice(f"an evaluation counts as a failure, because {cause}")
+        self.errand.done(share.first, share.count, self.errand.fail(share.count, cause), 0)

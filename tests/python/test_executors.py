@@ -1,0 +1,407 @@
+"""Runs in the standard pools, Dask and Ray, whose workers are killed, hang, or join late."""
+
+import os
+import pickle
+import re
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from multiprocessing import get_context
+from pathlib import Path
+
+import cloudpickle
+import clusters
+import numpy as np
+import pytest
+from conftest import ROOT, STRATEGIES, outputs, run
+
+import saltus
+
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
+
+SHORT = "population: 8 stop { generations: 4 } "
+POLICY = (
+    SHORT + "task { control { max_steps: 30 final_test_episodes: 5 test_every: 2 network { %s } } }"
+)
+MORTAL = ["workers", "processes", "dask", "ray"]
+
+
+@pytest.fixture(scope="module")
+def dask_client():
+    with clusters.dask(2) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def ray_executor():
+    with clusters.ray(2) as executor:
+        yield executor
+
+
+@pytest.fixture(params=["threads", *MORTAL])
+def place(request):
+    """The arguments that put a run there."""
+    if request.param == "workers":
+        yield {"workers": 2}
+    elif request.param == "dask":
+        client = request.getfixturevalue("dask_client")
+        client.wait_for_workers(2)
+        yield {"executor": client.get_executor()}
+    elif request.param == "ray":
+        yield {"executor": request.getfixturevalue("ray_executor")}
+    elif request.param == "threads":
+        with ThreadPoolExecutor(3) as pool:
+            yield {"executor": pool}
+    else:
+        with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+            yield {"executor": pool}
+
+
+def only(*names):
+    return pytest.mark.parametrize("place", names, indirect=True)
+
+
+def noisy(x, seed):
+    x -= 1  # A function may change its argument.
+    return x @ x + seed % 5
+
+
+def first_time(path):
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def test_a_function_gives_the_bytes_of_a_serial_run(place):
+    long = np.linspace(0, 1, 5000)
+    cases = [
+        (SHORT + "repeats: 2", [3, 2], {}),
+        (SHORT + "journal: true retries: 1", [3, 2], {}),
+        (SHORT + "open_es { low_rank: 1 } journal: true", long.astype("f"), {}),
+        (SHORT + "pgpe { relative: true } repeats: 2", long, {"lower": -long, "upper": 2}),
+    ]
+    for number, (config, start, more) in enumerate(cases):
+        for name, where in (("here", {}), ("there", place)):
+            saltus.minimize(
+                noisy, start, config, seeded=True, out=f"{name}{number}", **more, **where
+            )
+        assert outputs(f"there{number}") == outputs(f"here{number}"), config
+
+
+def test_an_environment_gives_the_bytes_of_a_serial_run(place):
+    for number, network in enumerate(["hidden: 4 normalize: true", "hidden: [64, 64]"]):
+        here = saltus.train(POLICY % network, "Pendulum-v1", out=f"here{number}")
+        there = saltus.train(POLICY % network, "Pendulum-v1", out=f"there{number}", **place)
+        assert outputs(f"there{number}") == outputs(f"here{number}")
+        assert there.test_fitness == here.test_fitness
+
+
+@only("threads")
+def test_workers_that_draw_their_own_points_do_so_for_every_strategy(place):
+    start = {"held": np.ones(3), "w": np.ones((70, 60))}
+    frozen = "optimizer { parameter { name: 'held' frozen: true } }"
+
+    def f(p):
+        return np.nan if p["w"][0, 0] > 1 else np.square(p["w"] - p["held"][0] / 2).sum()
+
+    for strategy in (one for one in STRATEGIES if "cma_es" not in one):
+        here, there = (
+            saltus.minimize(f, start, SHORT + strategy + frozen, **at) for at in ({}, place)
+        )
+        assert there.mean["w"].tobytes() == here.mean["w"].tobytes(), strategy
+
+
+@contextmanager
+def killer(folder):
+    """Kills the worker that began an evaluation last, every second."""
+    over, victims = threading.Event(), []
+
+    def kill():
+        while not over.wait(1):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                pid = int((folder / "pids").read_text().split()[-1])
+                if pid not in victims:
+                    os.kill(pid, signal.SIGKILL)
+                    victims.append(pid)
+
+    thread = threading.Thread(target=kill)
+    thread.start()
+    try:
+        yield victims
+    finally:
+        over.set()
+        thread.join()
+
+
+@only(*MORTAL)
+def test_killing_a_worker_every_second_changes_no_byte(place, tmp_path):
+    def slow(x, seed):
+        with open(tmp_path / "pids", "a") as file:
+            print(os.getpid(), file=file)
+        time.sleep(0.05)
+        return noisy(x, seed)
+
+    with killer(tmp_path) as victims:
+        options = {"seeded": True, "out": "there", "callback": lambda _: len(victims) >= 3}
+        there = saltus.minimize(slow, [3, 2], "open_es {} population: 8", **options, **place)
+    options = {"seeded": True, "callback": lambda now: now.generation == there.generations}
+    here = saltus.minimize(noisy, [3, 2], "open_es {} population: 8", out="here", **options)
+    assert (there.failures, there.stop_reason) == (0, "observer")
+    assert outputs("there")[:2] == outputs("here")[:2]
+    assert there.evaluations == here.evaluations
+
+
+def spared(x):
+    return x @ x
+
+
+def third_candidate(config):
+    engine = saltus.Engine(config, [3.0, 2.0])
+    return engine.sample(engine.ask()[2])[0]
+
+
+@only(*MORTAL)
+def test_a_point_that_always_kills_its_worker_fails_alone(place, tmp_path, caplog):
+    config = "open_es {} population: 6 stop { generations: 2 }"
+    poison = third_candidate(config)
+
+    def deadly(x):
+        if x[0] == poison:
+            with open(tmp_path / "tries", "a") as file:
+                file.write("x")
+            os._exit(3)
+        return spared(x)
+
+    there = saltus.minimize(deadly, [3.0, 2.0], config + " history: true", **place)
+    here = saltus.minimize(lambda x: np.nan if x[0] == poison else spared(x), [3.0, 2.0], config)
+    assert (there.failures, there.mean.tolist()) == (1, here.mean.tolist())
+    assert "worker was lost" in there.history.causes[2] and "5 tries" in caplog.text
+    if "workers" in place:
+        assert Path("tries").read_text() == "x" * 5 and "status 3" in there.history.causes[2]
+
+
+def test_an_evaluation_that_hangs_runs_again_and_fails_if_it_always_does(place, tmp_path):
+    config = "open_es {} population: 6 stop { generations: 2 }"
+    poison = third_candidate(config)
+
+    def hang_if(condition):
+        def f(x):
+            while x[0] == poison and condition():
+                time.sleep(0.01)
+            return spared(x)
+
+        return f
+
+    def once():
+        if first_time(tmp_path / "hung"):
+            for _ in range(100_000):
+                time.sleep(0.01)
+
+    there = saltus.minimize(hang_if(once), [3.0, 2.0], config, timeout=0.3, **place)
+    assert there.mean.tolist() == saltus.minimize(spared, [3.0, 2.0], config).mean.tolist()
+    config += " history: true"
+    always = saltus.minimize(hang_if(lambda: True), [3.0, 2.0], config, timeout=0.2, **place)
+    assert always.failures == 1 and "timeout of 0.2 s" in always.history.causes[2]
+
+
+@only("workers")
+def test_an_episode_that_always_kills_its_worker_is_a_failure(place):
+    import gymnasium
+
+    class Fragile(gymnasium.Wrapper):
+        def reset(self, seed):
+            self.seeds.append(seed)
+            if seed == self.deadly:
+                os._exit(1)
+            return self.env.reset(seed=seed)
+
+    def factory(deadly, seeds):
+        kind = type("Kind", (Fragile,), {"deadly": deadly, "seeds": seeds})
+        return lambda: kind(gymnasium.make("CartPole-v1"))
+
+    config, seeds = (
+        POLICY.replace("max_steps", "shared_seeds: false max_steps") % "normalize: true",
+        [],
+    )
+    saltus.train(config, factory(None, seeds))
+    assert saltus.train(config, factory(seeds[3], []), **place).failures == 1
+
+
+def test_an_exception_comes_back_as_itself_and_the_executor_lives_on(place):
+    class Refusal(Exception):
+        def __init__(self, code, why):
+            super().__init__(f"{why} ({code})")
+            self.code = code
+
+    def f(x):
+        raise Refusal(7, "no licence")
+
+    with pytest.raises(Refusal, match="no licence") as caught:
+        saltus.minimize(f, [1], SHORT, **place)
+    assert caught.value.code == 7
+    assert saltus.minimize(spared, [1], SHORT, **place).generations == 4
+
+
+def test_an_asynchronous_run_overtakes_a_straggler_and_replays(place, tmp_path):
+    def f(x, seed):
+        if x.tolist() != [3, 2] and first_time(tmp_path / "straggles"):
+            while not (tmp_path / "overtaken").exists():
+                time.sleep(0.01)
+        return noisy(x, seed)
+
+    def release(report):
+        if report.generation == 2:
+            Path("overtaken").touch()
+
+    config = SHORT + "asynchronous: true"
+    first = saltus.minimize(f, [3, 2], config, seeded=True, out="run", callback=release, **place)
+    assert first.evaluations == len(first.history) == 33
+    Path("replay").mkdir()
+    for name in ("config.txtpb", "journal.txt"):
+        Path("replay", name).write_bytes(Path("run", name).read_bytes())
+    saltus.minimize(lambda x, seed: 1 / 0, [3, 2], seeded=True, out="replay", resume=True)
+    assert outputs("replay") == outputs("run")
+
+
+def test_a_worker_may_join_a_cluster_that_has_none(tmp_path):
+    def meet(x):
+        (tmp_path / f"pid{os.getpid()}").touch()
+        return spared(x)
+
+    def grow(report):
+        if report.generation == 1:
+            client.cluster.scale(2)
+        return len(list(tmp_path.glob("pid*"))) == 2
+
+    with clusters.dask(0) as client:
+        threading.Timer(0.5, client.cluster.scale, [1]).start()
+        config = "open_es {} stop { seconds: 600 }"
+        result = saltus.minimize(meet, [1], config, executor=client, callback=grow, timeout=60)
+    assert (result.stop_reason, result.failures) == ("observer", 0)
+
+
+class Metered(Executor):
+    """Counts the tasks and the bytes that go to a pool."""
+
+    def __init__(self, pool):
+        self.pool, self.sizes, self._max_workers = pool, [], 2
+
+    def submit(self, fn, *args):
+        self.sizes.append(len(pickle.dumps(args)))
+        return self.pool.submit(fn, *args)
+
+
+@only("processes")
+def test_a_million_parameters_travel_as_one_distribution_for_each_worker(place):
+    pool, marks, table = Metered(place["executor"]), [], np.ones(3_000_000)
+    saltus.minimize(
+        lambda x: x[0] * table[0],
+        np.ones(1_000_000),
+        "population: 256 stop { generations: 3 }",
+        executor=pool,
+        callback=lambda _: marks.append(len(pool.sizes)),
+    )
+    assert sum(pool.sizes[marks[1] : marks[2]]) < 20e6
+    assert sum(size > table.nbytes for size in pool.sizes[marks[0] :]) == 0
+
+
+@only("processes")
+def test_quick_evaluations_travel_in_blocks(place):
+    pool = Metered(place["executor"])
+    saltus.minimize(
+        spared, [1, 2], "open_es {} population: 2000 stop { generations: 5 }", executor=pool
+    )
+    assert len(pool.sizes) < 500
+
+
+@only("threads")
+def test_threads_need_no_pickle_and_workers_limits_what_is_in_flight(place):
+    lock, active, meeting = threading.Lock(), [0], threading.Barrier(2)
+
+    def f(x):
+        with lock:
+            active.append(active[-1] + 1)
+        meeting.wait()
+        time.sleep(0.002)
+        with lock:
+            active.append(active[-1] - 1)
+        return spared(x)
+
+    config = SHORT + "open_es {} journal: true"
+    result = saltus.minimize(f, [1], config, workers=2, out="run", **place)
+    assert max(active) == 2 and 0 < result.busy <= 1
+
+
+@pytest.mark.parametrize("mode", ["journal", "asynchronous"])
+@pytest.mark.parametrize("pool", ["ThreadPoolExecutor", "ProcessPoolExecutor"])
+def test_ctrl_c_to_the_whole_group_keeps_what_finished_and_the_pool(pool, mode):
+    code = f"""
+import concurrent.futures, os, signal, time, saltus
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def f(x):
+    with open('calls', 'a') as file: file.write('x')
+    if os.path.getsize('calls') >= 30 and not os.path.exists('pressed'):
+        try: os.mkdir('pressed')
+        except FileExistsError: return x @ x
+        os.killpg(0, signal.SIGINT)
+    time.sleep(0.01)
+    return x @ x
+config = 'open_es {{}} population: 200 {mode}: true stop {{ generations: 1 }}'
+with concurrent.futures.{pool}(2) as pool:
+    try: saltus.minimize(f, [1.0], config, out='run', executor=pool)
+    except KeyboardInterrupt: print(pool.submit(abs, -1).result(), os.path.getsize('calls') < 200)
+    saltus.minimize(f, [1.0], config, out='run', executor=pool, resume=True)
+print(os.path.getsize('calls'))"""
+    assert run(sys.executable, "-c", code, start_new_session=True).stdout == "1 True\n200\n"
+
+
+def test_the_manuals_samples_run_on_the_clusters(dask_client, ray_executor):
+    import ray
+
+    addresses = {
+        "DASK_SCHEDULER_ADDRESS": dask_client.scheduler.address,
+        "RAY_ADDRESS": ray.get_runtime_context().gcs_address,
+    }
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/machines.md").read_text(), re.DOTALL)
+    samples = [block for block in blocks if re.search("import ray|from dask", block)]
+    assert len(samples) == 2
+    for sample in samples:
+        run(sys.executable, "-c", sample, env=addresses)
+
+
+def test_mistakes_are_refused():
+    for options, words in [
+        ({"executor": 4}, "must be a concurrent.futures.Executor"),
+        ({"executor": ThreadPoolExecutor}, "must be a concurrent.futures.Executor"),
+        ({"timeout": 0}, "timeout = 0"),
+        ({"executor": ThreadPoolExecutor(), "batch": True}, "set batch to a number"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            saltus.minimize(spared, [1], **options)
+    with pytest.raises(ValueError, match="built-in task"):
+        saltus.train(Path("cartpole"), executor=ThreadPoolExecutor())
+    with pytest.raises(ValueError, match="is for a function or a command"):
+        saltus.train("asynchronous: true", "CartPole-v1")
+    assert (
+        "call ray.init()"
+        in run(sys.executable, "-c", "import saltus; saltus.ray.Executor()", status=1).stderr
+    )
+
+
+def test_an_executor_that_can_run_nothing_is_an_error():
+    class Hollow(ThreadPoolExecutor):
+        def submit(self, *_):
+            return super().submit(__import__, "no_saltus_here")
+
+    with Hollow(1) as pool, pytest.raises(RuntimeError, match=r"run no task.*no_saltus_here"):
+        saltus.minimize(spared, [1], executor=pool)
+
+
+def test_importing_saltus_imports_no_optional_library():
+    code = "import sys, saltus; print({'dask', 'loky', 'optuna', 'ray', 'scipy'} & {*sys.modules})"
+    assert run(sys.executable, "-c", code).stdout == "set()\n"
