@@ -62,7 +62,7 @@ class Borrowed:
 
     def count_workers(self) -> int | None:
         if self.client is not None:
-            return sum(self.client.nthreads().values())
+            return int(sum(self.client.nthreads().values()))
         count = getattr(self.executor, "_max_workers", None)
         return count if isinstance(count, int) else None
 

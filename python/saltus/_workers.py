@@ -1,4 +1,4 @@
-"""Where the evaluations of a run in Python are made: here, in its own processes, or in an executor."""
+"""Where a run in Python makes its evaluations: here, in its own processes, or in an executor."""
 
 import math
 import os

@@ -20,8 +20,8 @@ def evaluate(function: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str
 class Executor(concurrent.futures.Executor):
     """Runs each call as a task on the Ray cluster that this process has joined.
 
-    `options` are those of `ray.remote`, such as `num_cpus=4` or `num_gpus=1` for each call. Ray does
-    not repeat a task whose worker dies, because Saltus does so itself and counts the tries.
+    `options` are those of `ray.remote`, such as `num_cpus=4` or `num_gpus=1` for each call. Ray
+    does not repeat a task whose worker dies, because Saltus does so itself and counts the tries.
     """
 
     def __init__(self, **options: Any) -> None:
