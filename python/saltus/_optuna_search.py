@@ -1,6 +1,6 @@
 """Chooses where a study's next trial searches, and how widely. It keeps no state.
 
-Except in `propose` and `candidates`, a table has one objective and is sorted from its best trial.
+`candidates` sorts a table from its best trial. The functions above it rely on that order.
 """
 
 import math
@@ -27,7 +27,7 @@ ATTEMPTS = 8
 
 
 def ranked(table: Table) -> Table:
-    """Feasible trials come first. Of equal trials the newest leads, so that a plateau is crossed."""
+    """Feasible trials come first. Of equal trials the newest leads, to cross a plateau."""
     sizes = np.abs(table.excesses).mean(axis=0) + 1e-300
     violations = (np.maximum(table.excesses, 0) / sizes).sum(axis=1)
     return table.rows(np.lexsort((-np.arange(len(violations)), table.costs[:, 0], violations)))
@@ -131,15 +131,23 @@ def is_worth_trying(table: Table, places: Array, spread: Array) -> bool:
     return bool(scored > 1e-6 and running > 0.1 and lost >= scored)
 
 
+def all_candidates(table: Table, chance: Generator) -> Iterator[tuple[Array, Array]]:
+    for attempt in range(ATTEMPTS):
+        yield from candidates(table, 1.5**attempt, chance)
+    # A small space may have little left.
+    ends = [axis.choices or 1 for axis in table.axes]
+    for places in chance.random((100, len(ends))) * ends:
+        yield places, np.full(len(ends), WIDEST)
+
+
 def propose(table: Table, chance: Generator) -> Array | None:
     """The next trial's places. None if the results so far give no lead."""
     outputs = np.c_[table.costs, table.excesses]
     if (outputs == outputs[:1]).all():
         return None
-    for attempt in range(ATTEMPTS):
-        for found, spread in candidates(table, 1.5**attempt, chance):
-            pairs = zip(table.axes, found, strict=True)
-            places = np.array([axis.place(axis.value(one)) for axis, one in pairs])
-            if is_worth_trying(table, places, spread):
-                return places
+    for found, spread in all_candidates(table, chance):
+        pairs = zip(table.axes, found, strict=True)
+        places = np.array([axis.place(axis.value(one)) for axis, one in pairs])
+        if is_worth_trying(table, places, spread):
+            return places
     return None

@@ -63,6 +63,13 @@ def tamed(columns: Array) -> Array:
     return columns
 
 
+def penalty_in(costs: Array) -> float:
+    """The cost that stands for a failure: infinity, or a worst one that dwarfs all others."""
+    values = np.unique(costs[np.isfinite(costs)]) / 2
+    dwarfs = len(values) > 3 and (values[-1] - values[-2]) / 1000 > values[-2] - values[0]
+    return 2 * float(values[-1]) if dwarfs else math.inf
+
+
 def estimates(trials: Sequence[FrozenTrial], sign: float) -> dict[int, float]:
     """The costs that pruned trials were heading for, by their numbers.
 
@@ -107,7 +114,7 @@ def table_of(
     excesses = excesses.reshape(len(finished), len(names))
     # Optuna counts a missing constraint as met. A pruned trial may just not have come to it.
     unjudged = np.isnan(excesses).any(axis=1) & [one.number in guessed for one in finished]
-    scored = (costs < math.inf).all(axis=1) & ~unjudged
+    scored = (costs < [penalty_in(column) for column in costs.T]).all(axis=1) & ~unjudged
     places = places_of(axes, [trial.params for trial in finished])
     inside, busy = ~np.isinf(places).any(axis=1), places_of(axes, running)
     rows = inside & scored

@@ -15,6 +15,11 @@ def has(config: Config, field: str) -> bool:
     return re.search(rf"\b{field}\b", str(config)) is not None
 
 
+def count_in(config: Config, field: str) -> int | None:
+    found = re.search(rf"^ *{field}: (\d+)", str(config), re.MULTILINE)
+    return int(found[1]) if found else None
+
+
 @dataclass(frozen=True)
 class Settings:
     config: Config
@@ -22,19 +27,20 @@ class Settings:
     xtol: float | None
     catol: float | None
 
-    def of_attempt(self, problem: Problem, slack: Array, attempt: int, maxfev: float) -> Config:
+    def of_attempt(
+        self, problem: Problem, slack: Array, attempt: int, near: bool, maxfev: float
+    ) -> Config:
         limits = [
             {"name": f"c{k}", "lower": lower, "upper": upper, "tolerance": slack[k]}
             for k, (lower, upper) in enumerate(zip(problem.lowest, problem.highest, strict=True))
         ]
         config = Config(f"{self.config}\n{Config({'goal': 'MINIMIZE', 'constraint': limits})}")
-        seed = re.search(r"^seed: (\d+)", str(config), re.MULTILINE)
-        config.set("seed", ((int(seed[1]) if seed else 0) + (attempt << 32)) % 2**64)
+        config.set("seed", ((count_in(self.config, "seed") or 0) + (attempt << 32)) % 2**64)
         if not has(config, "generations"):
             config.set("stop.generations", 10**15)
+        size = int((problem.lower < problem.upper).sum())
         if not fields_of(config) & STRATEGIES:
             # The model's time grows quickly with the variables, so a large one must be needed.
-            size = int((problem.lower < problem.upper).sum())
             modelled = size <= 12 or (size <= 64 and maxfev <= 300 * size)
             config.set("cma_es", {"surrogate": {}} if modelled else {})
         if "cma_es" in fields_of(config):
@@ -43,8 +49,9 @@ class Settings:
                     config.set(f"cma_es.{field}", value)
             if not has(config, "relative"):
                 config.set("cma_es.relative", False)
-            if attempt > 0 and not has(config, "sigma"):
-                config.set("cma_es.sigma", 0.03)
+            # With more variables, the engine's own default is smaller.
+            if not has(config, "sigma") and (near or size <= 1000):
+                config.set("cma_es.sigma", 0.03 if near else 0.3)
         return config
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from saltus._arrays import Array, numbers
 
-MOST_CONSTRAINTS = 1000
+# What a config takes.
+MOST_CONSTRAINTS, LARGEST = 1000, 1e300
 
 
 def ends_of(lower: Any, upper: Any, size: int, what: str) -> tuple[Array, Array]:
@@ -115,6 +116,7 @@ class Problem:
         lowest = np.concatenate([[], *(one.lower for one in self._constraints)])
         highest = np.concatenate([[], *(one.upper for one in self._constraints)])
         kept = np.concatenate([[], *(one.kept for one in self._constraints)])
+        lowest[lowest < -LARGEST], highest[highest > LARGEST] = -np.inf, np.inf
         self._limited = np.isfinite(lowest) | np.isfinite(highest)
         self.lowest, self.highest = lowest[self._limited], highest[self._limited]
         self.kept = kept[self._limited].astype(bool)
@@ -135,7 +137,7 @@ class Problem:
     def constraints(self, x: Array) -> Array:
         values: Array = np.concatenate([[], *(one(x) for one in self._constraints)])[self._limited]
         # An infinity on the allowed side is no failure.
-        return values.clip(-1e300, 1e300)
+        return values.clip(-LARGEST, LARGEST)
 
     def excesses(self, values: Array) -> Array:
         """How far each of the constraints' values is outside its limits."""

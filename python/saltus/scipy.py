@@ -13,7 +13,7 @@ from typing import Any
 
 from saltus._arrays import is_real
 from saltus._config import ConfigLike
-from saltus._scipy_config import Settings, config_of
+from saltus._scipy_config import Settings, config_of, count_in
 from saltus._scipy_problem import Problem
 from saltus._scipy_record import Ended, Record, Status
 from saltus._scipy_search import search
@@ -139,7 +139,7 @@ def method(
     size = len(problem.start)
     record = Record(
         problem,
-        5000 * size + 100 * size**2 if maxfev is None else maxfev,
+        maxfev or count_in(settings.config, "evaluations") or 5000 * size + 100 * size**2,
         math.inf if maxiter is None else maxiter,
         partial(observe, None if callback is None else caller_of(callback), verbose > 1),
     )
