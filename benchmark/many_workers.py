@@ -122,13 +122,12 @@ def executors(_rounds: int) -> None:
         return x @ x
 
     for name in names:
-        with place(name, 4) as where:
-            saltus.minimize(slow, [1, 2], "population: 8 stop { generations: 3 }", **where)
-            config = "open_es {} population: 32 stop { generations: 10 } asynchronous: "
+        with place(name, 2) as where:
+            saltus.minimize(slow, [1, 2], "open_es {} population: 8 stop { generations: 3 }", **where)
+            config = "open_es {} population: 16 stop { generations: 8 } asynchronous: "
             busy = [
                 saltus.minimize(slow, [1, 2], config + on, **where).busy for on in ("false", "true")
             ]
-        with place(name, 2) as where:
             marks: list[tuple[float, int]] = []
             options = where | {
                 "callback": lambda now, to=marks: to.append((now.seconds, written_bytes()))

@@ -2,12 +2,15 @@
 
 import logging
 import os
+import secrets
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-RAY_QUIET = {
+RAY_SETTINGS = {
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(),  # Or Ray keeps one in its home, which is temporary.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Keeps every address on the loopback interface.
 }
@@ -38,7 +41,7 @@ def ray(workers):
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
         # Without this file in its home, Ray asks the clouds' metadata servers where it runs.
         Path(folder, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-        os.environ.update(RAY_QUIET)
+        os.environ.update(RAY_SETTINGS)
         import ray
 
         import saltus.ray

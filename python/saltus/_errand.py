@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -78,7 +79,8 @@ class Spread:
 
     def __init__(self, errand: Errand, workers: Workers) -> None:
         self.errand, self.workers = errand, workers
-        self.cut = 0.0  # Where the next new share begins, before rounding.
+        self.planned = 0  # Items.
+        self.fresh: deque[Share] = deque()
         self.again: deque[Share] = deque()
         self.running: dict[Future[Reply], Share] = {}
         self.ended: SimpleQueue[tuple[Future[Reply], float]] = SimpleQueue()
@@ -115,7 +117,7 @@ class Spread:
 
     def fill(self) -> bool:
         """Gives every free worker a share. Returns whether there is any to wait for."""
-        room = self.workers.in_flight()
+        room = self.workers.with_spares() if self.errand.precious else self.workers.in_flight()
         if self.workers.borrowed is None and not self.errand.precious:
             room *= 2  # Its own processes can start on the next chunk while this one is taken.
         while len(self.running) < room and (share := self.next_share()) is not None:
@@ -127,10 +129,10 @@ class Spread:
     def next_share(self) -> Share | None:
         if self.again and self.again[0].bounced:
             return self.again.popleft()
-        if self.error[1] is None and round(self.cut) < self.errand.items:
-            first = round(self.cut)
-            self.cut = min(max(self.cut + self.next_size(), first + 1), self.errand.items)
-            return Share(first, round(self.cut) - first)
+        if self.error[1] is None and (self.fresh or self.planned < self.errand.items):
+            if not self.fresh:
+                self.plan_round()
+            return self.fresh.popleft()
         self.again = deque(share for share in self.again if share.first < self.error[0])
         if not self.again:
             return None
@@ -139,13 +141,18 @@ class Spread:
             return None
         return self.again.popleft()
 
-    def next_size(self) -> float:
-        """Large enough to be worth sending, and such that each worker gets equally many."""
-        if self.errand.rigid or self.errand.items == 1:
-            return self.errand.size
-        each = self.errand.items / self.workers.at_work()
-        rounds = max(each // self.workers.pace.worthwhile_items(), 1)
-        return each / max(rounds, math.ceil(each / self.errand.size))
+    def plan_round(self) -> None:
+        """A share for each worker, large enough to be worth sending. Later rounds are no larger."""
+        first, left = self.planned, self.errand.items - self.planned
+        shares, size = 1, self.errand.size
+        if not self.errand.rigid:
+            shares = min(self.workers.at_work(), left)
+            rounds = max(left / shares // self.workers.pace.worthwhile_items(), 1)
+            size = min(math.ceil(left / shares / rounds), size)
+        total = min(shares * size, left)
+        cuts = [first + total * index // shares for index in range(shares + 1)]
+        self.fresh.extend(Share(begin, end - begin) for begin, end in pairwise(cuts))
+        self.planned += total
 
     def send(self, share: Share) -> None:
         limit = self.workers.timeout
@@ -155,7 +162,7 @@ class Spread:
         future, share.via = self.workers.submit(chunk, self.errand.parcels, limit, share.missing)
         share.sent, share.bounced = time.perf_counter(), False
         if limit is not None and share.via is not None:
-            turns = math.ceil(self.workers.in_flight() / self.workers.at_work())
+            turns = math.ceil(self.workers.with_spares() / self.workers.at_work())
             share.due = share.sent + (turns * limit + SILENCE_SECONDS) * 2**share.silences
         else:
             share.due = math.inf

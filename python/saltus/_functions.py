@@ -85,7 +85,7 @@ def optimize(
             bounds,
             score.whole,
             score.each,
-            pool.in_flight,
+            pool.with_spares,
             best,
             mean,
         )

@@ -52,6 +52,7 @@ class Pace:
         self.journeys: deque[float] = deque([0.0], maxlen=15)
         self.items, self.worked, self.available = 0, 0.0, 0.0
         self.last: float | None = None
+        self.far = False  # Whether the journey of a single item is a notable part of its time.
 
     def add(self, items: int, seconds: float, round_trip: float, workers: int) -> None:
         with self.lock:
@@ -62,6 +63,8 @@ class Pace:
                 each if fresh else self.item_seconds + (each - self.item_seconds) / 4
             )
             self.journeys.append(round_trip - seconds)
+            if len(self.journeys) == self.journeys.maxlen:
+                self.far = self.far or min(self.journeys) > self.item_seconds / 50
             self.available += workers * (seconds if self.last is None else now - self.last)
             self.items, self.worked, self.last = self.items + items, self.worked + seconds, now
 
@@ -144,6 +147,11 @@ class Workers:
         if self.workers is not None:
             return self.workers
         return min(max(os.cpu_count() or 1 if real is None else real, 1), MOST_IN_FLIGHT)
+
+    def with_spares(self) -> int:
+        """Where evaluations travel alone and that takes long, each worker has one more waiting."""
+        chosen = self.workers is not None or self.borrowed is None or self.borrowed.in_this_process
+        return self.in_flight() * (1 if chosen or not self.pace.far else 2)
 
     def at_work(self) -> int:
         """Those of them that need not wait for a worker."""
