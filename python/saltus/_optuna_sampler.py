@@ -60,7 +60,8 @@ class Sampler(BaseSampler):  # type: ignore[misc, unused-ignore]
         return {name: one for name, one in vars(self).items() if name not in ("_plans", "_lock")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        for name, value in state.items():
+            setattr(self, name, value)
         self._forget_plans()
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, Any]:

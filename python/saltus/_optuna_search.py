@@ -66,7 +66,8 @@ def is_settled(table: Table) -> bool:
 def other_valley(table: Table, chance: Generator) -> Table:
     """The surroundings of a good trial that is far from every better one."""
     places = table.places[:300]
-    apart = [table.distances(places[:i], places[i], 1).min() for i in range(1, len(places))]
+    gaps = [table.distances(places[:i], places[i], 1).min() for i in range(1, len(places))]
+    apart = np.array(gaps)
     appeal = apart * chance.uniform(0.3, 1, len(apart)) * np.linspace(1.2, 0.2, len(apart))
     for i in 1 + np.argsort(-appeal)[:3]:
         away = table.distances(table.places[i:], places[i], 1)
@@ -94,7 +95,7 @@ def candidates(table: Table, widening: float, chance: Generator) -> Iterator[tup
     several = table.costs.shape[1] > 1
     table = ranked(aimed(table, chance) if several else table)
     if not table.numeric.all() and chance.random() < OTHER_CATEGORY:
-        centre, j = centre_of(table), chance.choice(np.flatnonzero(~table.numeric))
+        centre, j = centre_of(table), int(chance.choice(np.flatnonzero(~table.numeric)))
         centre[j] = (centre[j] + chance.integers(1, table.axes[j].choices)) % table.axes[j].choices
         rows = np.flatnonzero(table.places[:, j] == centre[j])
         # Either the other parameters stay, or the search goes on among that category's trials.
@@ -112,7 +113,7 @@ def candidates(table: Table, widening: float, chance: Generator) -> Iterator[tup
     cells = np.array([axis.cell(one) for axis, one in zip(table.axes, centre, strict=True)])
     spread = np.maximum(widening * spread, 0.3 * cells).clip(NARROWEST, WIDEST)
     if kind > 1 - ONE_AT_RANDOM:
-        j = chance.integers(len(centre))
+        j = int(chance.integers(len(centre)))
         centre[j] = chance.random() * (table.axes[j].choices or 1)
         yield centre, spread
         return

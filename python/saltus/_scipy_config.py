@@ -49,9 +49,9 @@ class Settings:
                     config.set(f"cma_es.{field}", value)
             if not has(config, "relative"):
                 config.set("cma_es.relative", False)
-            # With more variables, the engine's own default is smaller.
+            # The default, 0.3, gets a notice about a start near 0. With many variables it is less.
             if not has(config, "sigma") and (near or size <= 1000):
-                config.set("cma_es.sigma", 0.03 if near else 0.3)
+                config.set("cma_es.sigma", 0.03 if near else 0.29)
         return config
 
 
