@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from saltus._executors import Borrowed, tries_behind
+from saltus._executors import Borrowed, succeeded, tries_behind
 from saltus._lanes import CannotStart, WorkerDied
 from saltus._notices import notice
 from saltus._remote import Done, Missing, Parcel, Raised, Reply
@@ -20,7 +20,8 @@ from saltus._workers import Workers
 TRIES = 5
 LOOK_SECONDS = 0.1
 GRACE_SECONDS = 1.0  # For results that are on their way when a run ends early.
-SILENCE_SECONDS = 2.0  # Beyond the timeout, before a worker that says nothing counts as lost.
+SILENCE_SECONDS = 2.0  # Beyond the timeout, before a worker that says nothing is suspected.
+MOST_PROBES = 20
 
 
 class Halted(Exception):
@@ -42,6 +43,10 @@ class Errand:
     """Chunks have exactly that size, and are never split."""
     precious: bool = False
     """Each result is worth waiting a moment for when the run ends early."""
+    calls: int = 1
+    """Of the user's function for one item, each of which has the whole timeout."""
+    in_turn: bool = False
+    """It has only one worker, because other errands are under way beside it."""
     parcels: Sequence[Parcel] = ()
     halted: Callable[[], bool] = lambda: False
 
@@ -56,16 +61,18 @@ class Errand:
             self.done(first, count, result, time.perf_counter() - start)
 
 
-@dataclass
+@dataclass(eq=False)
 class Share:
     first: int
     count: int
     losses: int = 0
-    silences: int = 0
     missing: frozenset[str] = frozenset()  # The parcels that its next task is to carry.
     bounced: bool = False  # It came back for those, and goes out again first.
     sent: float = 0
+    limit: float | None = None
     due: float = math.inf
+    probes: list[Future[None]] = field(default_factory=list)
+    overtaken: bool = False
     via: Borrowed | None = None
 
     @property
@@ -103,6 +110,8 @@ class Spread:
             raise self.error[1]
 
     def wind_up(self) -> None:
+        for share in (*self.running.values(), *self.again, *self.fresh):
+            self.workers.gate.leave(share)
         for future in [future for future in self.running if future.cancel()]:
             del self.running[future]
         deadline = time.monotonic() + GRACE_SECONDS * self.errand.precious
@@ -118,28 +127,29 @@ class Spread:
     def fill(self) -> bool:
         """Gives every free worker a share. Returns whether there is any to wait for."""
         room = self.workers.with_spares() if self.errand.precious else self.workers.in_flight()
-        if self.workers.borrowed is None and not self.errand.precious:
+        if self.errand.in_turn:
+            room = 1
+        elif self.workers.borrowed is None and not self.errand.precious:
             room *= 2  # Its own processes can start on the next chunk while this one is taken.
         while len(self.running) < room and (share := self.next_share()) is not None:
             self.send(share)
         if self.error[1] is None:
-            return bool(self.running)
+            return bool(self.running or self.again or self.fresh)
         return any(one.first < self.error[0] for one in (*self.running.values(), *self.again))
 
     def next_share(self) -> Share | None:
-        if self.again and self.again[0].bounced:
-            return self.again.popleft()
-        if self.error[1] is None and (self.fresh or self.planned < self.errand.items):
-            if not self.fresh:
-                self.plan_round()
-            return self.fresh.popleft()
-        self.again = deque(share for share in self.again if share.first < self.error[0])
-        if not self.again:
+        if self.error[1] is not None:
+            self.again = deque(share for share in self.again if share.first < self.error[0])
+        elif not self.fresh and self.planned < self.errand.items:
+            self.plan_round()
+        urgent = self.error[1] is not None or (self.again and self.again[0].bounced)
+        queue = self.again if urgent or not self.fresh else self.fresh
+        if not queue:
             return None
-        together = (self.again[0], *self.running.values())
-        if self.running and any(one.on_trial and one.via is not None for one in together):
+        # One of its own processes never takes another's evaluation down with it.
+        if self.workers.lanes is None and not self.workers.gate.enter(queue[0], queue[0].on_trial):
             return None
-        return self.again.popleft()
+        return queue.popleft()
 
     def plan_round(self) -> None:
         """A share for each worker, large enough to be worth sending. Later rounds are no larger."""
@@ -155,18 +165,22 @@ class Spread:
         self.planned += total
 
     def send(self, share: Share) -> None:
-        limit = self.workers.timeout
+        limit = self.workers.timeout and self.workers.timeout * self.errand.calls
         if limit is not None and share.count > 1 and not self.errand.rigid:
             limit += 2 * share.count * min(self.workers.pace.item_seconds, limit)
-        chunk = self.errand.make(share.first, share.count)
-        future, share.via = self.workers.submit(chunk, self.errand.parcels, limit, share.missing)
-        share.sent, share.bounced = time.perf_counter(), False
-        if limit is not None and share.via is not None:
-            turns = math.ceil(self.workers.with_spares() / self.workers.at_work())
-            share.due = share.sent + (turns * limit + SILENCE_SECONDS) * 2**share.silences
-        else:
-            share.due = math.inf
+        try:
+            chunk = self.errand.make(share.first, share.count)
+            future, share.via = self.workers.submit(
+                chunk, self.errand.parcels, limit, share.missing
+            )
+        except BaseException:
+            self.workers.gate.leave(share)
+            raise
         self.running[future] = share
+        share.sent, share.bounced, share.limit = time.perf_counter(), False, limit
+        share.probes, share.overtaken = [], False
+        watched = share.via is not None and not share.via.in_this_process
+        share.due = share.sent + limit + SILENCE_SECONDS if limit and watched else math.inf
         future.add_done_callback(lambda same: self.ended.put((same, time.perf_counter())))
 
     def take(self, future: "Future[Reply]", when: float) -> None:
@@ -181,7 +195,7 @@ class Spread:
         else:
             self.workers.answered = True
             self.hear(share, future.result(), when)
-        del self.running[future]
+        self.workers.gate.leave(self.running.pop(future))
 
     def hear(self, share: Share, reply: Reply, when: float) -> None:
         if isinstance(reply, Done):
@@ -206,16 +220,24 @@ class Spread:
                 continue
             if share.via.broken():
                 self.lose(share, "its worker was lost")
-            elif now < share.due:
-                continue
+            elif self.is_silent(share, share.via, now):
+                self.workers.abandon(share.via, future)
+                self.lose(share, self.overdue())
             else:
-                # While the task stays on that worker, a scheduler sends the next one elsewhere.
-                share.via.abandoned.append(future)
-                share.silences += 1
-                # It is not to blame if there may have been no worker at all.
-                started = future.running() or (self.workers.pace.last or 0) > share.sent
-                self.lose(share, self.overdue(), tries=int(started))
-            del self.running[future]
+                continue
+            self.workers.gate.leave(self.running.pop(future))
+
+    @staticmethod
+    def is_silent(share: Share, via: Borrowed, now: float) -> bool:
+        """A task may only be waiting its turn. Once a later one has ended, it must have begun."""
+        if share.overtaken:
+            return now > share.due
+        if any(map(succeeded, share.probes)):
+            share.overtaken, share.due = True, now + (share.limit or 0) + LOOK_SECONDS
+        elif now > share.due and len(share.probes) < MOST_PROBES:
+            share.probes += via.probe()
+            share.due = now + SILENCE_SECONDS * 1.5 ** len(share.probes)
+        return False
 
     def lose(
         self, share: Share, cause: str, tries: int = 1, error: BaseException | None = None
@@ -224,7 +246,7 @@ class Spread:
         if share.count > 1 and not self.errand.rigid:
             self.again.extend(Share(share.first + i, 1) for i in range(share.count))
             return
-        if not share.on_trial or tries == 0:
+        if not share.on_trial:
             share.losses = min(share.losses + tries, TRIES - 1)
             self.again.append(share)
             return

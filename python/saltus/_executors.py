@@ -26,6 +26,10 @@ def tries_behind(error: BaseException) -> int:
     return getattr(error, "allowed_failures", 0) + 1
 
 
+def succeeded(future: "Future[Any]") -> bool:
+    return future.done() and not future.cancelled() and future.exception() is None
+
+
 class Borrowed:
     """Sends tasks to the executor, and leaves it running."""
 
@@ -46,19 +50,23 @@ class Borrowed:
         self.in_this_process = isinstance(executor, ThreadPoolExecutor)
         self.counted, self.count = -RECOUNT_SECONDS, self.count_workers()
         self.staffed = time.monotonic()  # When it last had a worker.
-        self.greetings: list[Future[None]] = []
+        self.probes: list[Future[None]] = []
         self.abandoned: list[Future[Any]] = []
 
     def greet(self) -> None:
         """A pool that forks must do so before the run's folder is locked, or it keeps the lock."""
+        for _ in range(0 if self.in_this_process else self.count or 1):
+            self.probe()
+
+    def probe(self) -> "list[Future[None]]":
+        """A task that takes no time, unless the executor is broken."""
         with suppress(BrokenExecutor):
-            for _ in range(0 if self.in_this_process else self.count or 1):
-                self.greetings.append(self.executor.submit(shield, Process.this(), **self.options))
+            self.probes.append(self.executor.submit(shield, Process.this(), **self.options))
+            return self.probes[-1:]
+        return []
 
     def has_answered(self) -> bool:
-        return any(
-            one.done() and not one.cancelled() and one.exception() is None for one in self.greetings
-        )
+        return any(map(succeeded, self.probes))
 
     def count_workers(self) -> int | None:
         if self.client is not None:
@@ -103,5 +111,5 @@ class Borrowed:
         return self.executor.submit(perform, Task(chunk, parcels, carried, limit), **self.options)
 
     def close(self) -> None:
-        for future in (*self.greetings, *self.abandoned):
+        for future in (*self.probes, *self.abandoned):
             future.cancel()

@@ -118,7 +118,7 @@ def minimize(
             depends only on its arguments, unless the config is `asynchronous`.
         executor: Any `concurrent.futures.Executor`, or a Dask client, in which `f` is to run.
             `workers` is then by default as many as the executor has.
-        timeout: The seconds that a worker may take over one point with its repeats, or one batch.
+        timeout: The seconds that a worker may take over one call of `f`.
             After a timeout or the loss of a worker the point runs again, and fails at the fifth.
         out: A folder for the config, metrics, checkpoints and weights.
         resume: Goes on with the run in `out`, or starts it. What `config` leaves out is then as

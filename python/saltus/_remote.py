@@ -1,6 +1,5 @@
 """What a worker does with a task, and what it keeps between tasks."""
 
-import atexit
 import copyreg
 import ctypes
 import os
@@ -58,7 +57,11 @@ class Copies:
 
 
 def copies_from(pickled: bytes) -> Copies:
-    return Copies(pickle.loads(pickled))
+    from multiprocessing.util import Finalize
+
+    copies = Copies(pickle.loads(pickled))
+    Finalize(None, shelf.keep_only, (0,), exitpriority=0)  # Unlike atexit, also after a fork.
+    return copies
 
 
 class Label(NamedTuple):
@@ -176,7 +179,6 @@ class Shelf:
 
 shelf = Shelf()
 os.register_at_fork(after_in_child=shelf.forget)
-atexit.register(shelf.keep_only, 0)
 
 
 def rebuilt(kind: type[Exception], args: tuple[Any, ...], fields: dict[str, Any]) -> Exception:

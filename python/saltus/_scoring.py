@@ -166,6 +166,7 @@ class Scorer:
             lambda count, cause: [cause] * count * generation.repeats,
             size,
             rigid=objective.batch,
+            calls=generation.repeats,
             parcels=parcels,
             halted=generation.halted,
         ).run(self.pool)
@@ -209,6 +210,7 @@ class Scorer:
             or (1 if generation.journaled or self.pool.here else chunk_limit(self.form.nbytes)),
             rigid=self.objective.batch,
             precious=generation.journaled,
+            in_turn=generation.asynchronous and generation.number >= 0,
             parcels=parcels,
             halted=generation.halted,
         ).run(self.pool)

@@ -2,11 +2,13 @@
 
 import math
 import os
+import pickle
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
 from itertools import count
 from numbers import Real
 from statistics import median
@@ -17,7 +19,7 @@ import numpy as np
 from saltus import _core
 from saltus._executors import Borrowed
 from saltus._generators import generator_in
-from saltus._lanes import Lanes
+from saltus._lanes import Lanes, Recipe
 from saltus._notices import notice
 from saltus._remote import Copies, Label, Parcel, Reply, Work, copies_from, shelf
 
@@ -32,15 +34,50 @@ def chunk_limit(item_bytes: int) -> int:
     return max(CHUNK_BYTES // max(item_bytes, 1), 4)
 
 
-def pickled(work: Work) -> bytes:
+def pickled(work: Work, recipe: Recipe | None = None) -> bytes:
     import cloudpickle
 
+    # A function that goes by value takes its globals along, and misses those of an initializer.
+    if recipe is not None and getattr(recipe.initializer, "__module__", None) == "__main__":
+        with suppress(Exception):
+            if recipe.context.get_start_method() != "loky":
+                return pickle.dumps(work)
+        notice(
+            "the function is copied to the workers with this process's globals, and so does not "
+            "see those that the pool's initializer sets; define the function with a plain `def` at "
+            "the top level, or move both into a module"
+        )
     try:
         return bytes(cloudpickle.dumps(work))
     except Exception as error:
         raise ValueError(
-            f"with workers, the function and all it refers to must be picklable: {error}"
+            "with workers, an executor or a timeout, the function runs in another process, so it "
+            f"and all it refers to must be picklable: {error}"
         ) from error
+
+
+class Gate:
+    """Lets tasks into an executor side by side, except for those that must run alone."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.inside: set[object] = set()
+        self.lone: list[object] = []  # The first is inside, or is the next to be.
+
+    def enter(self, task: object, alone: bool) -> bool:
+        with self.lock:
+            if alone and task not in self.lone:
+                self.lone.append(task)
+            if self.lone and (self.inside or self.lone[0] is not task):
+                return False
+            self.inside.add(task)
+            return True
+
+    def leave(self, task: object) -> None:
+        with self.lock:
+            self.inside.discard(task)
+            if task in self.lone:
+                self.lone.remove(task)
 
 
 class Pace:
@@ -98,13 +135,15 @@ class Workers:
         self.pace, self.answered, self.has_lost = Pace(), False, False
         self.borrowed = None if executor is None else Borrowed(executor)
         self.lanes: Lanes | None = None
+        self.gate = Gate()
         self.name, self.versions, self.lock = os.urandom(12).hex(), count(1), threading.Lock()
         self.parcel = Parcel(Label(f"{self.name}/work", 0, copies_from), lambda: pickled(work))
         self.outline: Parcel | None = None
         if self.here:
             return
-        if self.borrowed is None or self.borrowed.recipe() is not None:
-            self.parcel.content = pickled(work)  # So that a failure comes before the run begins.
+        recipe = self.borrowed and self.borrowed.recipe()
+        if self.borrowed is None or recipe is not None:
+            self.parcel.content = pickled(work, recipe)  # Any failure comes before the run begins.
         if self.borrowed is None:
             self.lanes = Lanes(self.workers or 1, self.parcel)
 
@@ -179,23 +218,29 @@ class Workers:
             try:
                 return self.borrowed.submit(chunk, parcels, limit, missing), self.borrowed
             except BrokenExecutor as error:
-                self.replace(self.borrowed, error)
+                if not self.replace(self.borrowed, "died, which breaks such a pool for good"):
+                    raise RuntimeError(
+                        f"the executor is broken ({error}); with `out`, resume the run on another"
+                    ) from error
         assert self.lanes is not None
         return self.lanes.submit(chunk, parcels, limit), None
 
-    def replace(self, broken: Borrowed, error: BrokenExecutor) -> None:
-        if (recipe := broken.recipe()) is None:
-            raise RuntimeError(
-                f"the executor is broken ({error}); with `out`, resume the run on another"
-            ) from error
+    def abandon(self, via: Borrowed, future: "Future[Reply]") -> None:
+        """While the task stays on its worker, a scheduler sends the next one elsewhere."""
+        via.abandoned.append(future)
+        self.replace(via, "hangs, and only the pool's owner may kill it")
+
+    def replace(self, pool: Borrowed, fate: str) -> bool:
+        if (recipe := pool.recipe()) is None:
+            return False
         with self.lock:
-            if self.lanes is not None:
-                return
-            self.lanes = Lanes(self.at_work(), self.parcel, recipe)
-        notice(
-            "a worker of the process pool died, which breaks such a pool for good; the run goes on "
-            f"in {self.lanes.count} processes of its own, made as the pool's were"
-        )
+            if self.lanes is None:
+                self.lanes = Lanes(self.at_work(), self.parcel, recipe)
+                notice(
+                    f"a worker of the process pool {fate}; the run goes on in {self.lanes.count} "
+                    "processes of its own, made as the pool's were"
+                )
+        return True
 
     def mention_loss(self, cause: str) -> None:
         if not self.has_lost:

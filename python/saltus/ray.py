@@ -66,7 +66,7 @@ class Executor(concurrent.futures.Executor):
             self._unfinished.discard(future)
             if future.cancelled():
                 future.set_running_or_notify_cancel()
-                ray.cancel(reference)
+                ray.cancel(reference, force=True)
 
         self._unfinished.add(future)
         future.add_done_callback(forget)

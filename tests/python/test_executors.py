@@ -374,6 +374,101 @@ def test_the_manuals_samples_run_on_the_clusters(dask_client, ray_executor):
         run(sys.executable, "-c", sample, env=addresses)
 
 
+def test_a_function_of_the_main_program_sees_what_a_pools_initializer_sets():
+    Path("main.py").write_text("""
+import concurrent.futures, multiprocessing, saltus
+SHIFT = 0
+def start():
+    global SHIFT
+    SHIFT = 3
+def f(x): return (x[0] - SHIFT) ** 2
+if __name__ == "__main__":
+    with concurrent.futures.ProcessPoolExecutor(2, initializer=start) as pool:
+        print(saltus.minimize(f, [1], executor=pool).best.round(3))
+        saltus.minimize(lambda x: f(x), [1], "stop { generations: 1 }", executor=pool)""")
+    done = run(sys.executable, "main.py")
+    assert done.stdout == "[3.]\n" and done.stderr.count("initializer sets") == 1
+
+
+@only("processes")
+def test_a_worker_that_freezes_is_left_behind_but_a_busy_pool_is_waited_for(
+    place, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("saltus._errand.SILENCE_SECONDS", 0.1)
+    config = "open_es {} population: 4 stop { generations: 2 }"
+    expected = saltus.minimize(spared, [3.0, 2.0], config).mean.tolist()
+
+    def f(x):
+        with open(tmp_path / "calls", "a") as file:
+            file.write("x")
+        if (tmp_path / "freeze").exists() and first_time(tmp_path / "frozen"):
+            (tmp_path / "frozen").write_text(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGSTOP)
+        return spared(x)
+
+    saltus.minimize(spared, [3.0, 2.0], config, **place)
+    for _ in range(2):
+        place["executor"].submit(time.sleep, 3)
+    assert saltus.minimize(f, [3.0, 2.0], config, timeout=1, **place).mean.tolist() == expected
+    assert Path("calls").stat().st_size == 8
+    Path("freeze").touch()
+    try:
+        assert saltus.minimize(f, [3.0, 2.0], config, timeout=1, **place).mean.tolist() == expected
+    finally:
+        os.kill(int(Path("frozen").read_text()), signal.SIGCONT)
+
+
+class Crowded(Executor):
+    """A task that gives 666 loses every task that is under way, as a worker with threads would."""
+
+    def __init__(self, threads):
+        self.threads, self.crashes, self._max_workers = threads, 0, 4
+
+    def submit(self, fn, *args):
+        def run():
+            crashes, reply = self.crashes, fn(*args)
+            self.crashes += getattr(reply, "result", None) == [666]
+            if self.crashes != crashes:
+                raise ConnectionError
+            return reply
+
+        return self.threads.submit(run)
+
+
+@pytest.mark.parametrize("mode", ["journal", "asynchronous"])
+def test_a_deadly_point_takes_no_neighbour_with_it(mode):
+    config = "open_es {} population: 8 stop { generations: 2 }"
+    poison = third_candidate(config)
+
+    def f(x):
+        time.sleep(0.02)
+        return 666.0 if x[0] == poison else spared(x)
+
+    with ThreadPoolExecutor(4) as threads:
+        options = {"executor": Crowded(threads), "out": "run"}
+        assert saltus.minimize(f, [3.0, 2.0], f"{config} {mode}: true", **options).failures == 1
+
+
+def test_an_asynchronous_run_keeps_its_best_after_an_exception_and_to_its_workers():
+    values = iter([*range(10), -100, 5])
+    with pytest.raises(StopIteration):
+        saltus.minimize(lambda x: next(values), [1], SHORT + "asynchronous: true", out="run")
+    assert "-100" in Path("run/saltus-result.json").read_text()
+    assert saltus.minimize(spared, [1], SHORT + "asynchronous: true history: false").history is None
+
+    seats = threading.Semaphore(2)
+
+    def f(x):
+        assert seats.acquire(blocking=False)
+        time.sleep(0.002)
+        seats.release()
+        return spared(x)
+
+    with ThreadPoolExecutor(16) as pool:
+        config = SHORT + "asynchronous: true repeats: 3"
+        assert saltus.minimize(f, [1], config, executor=pool, workers=2, out="r").failures == 0
+
+
 def test_mistakes_are_refused():
     for options, words in [
         ({"executor": 4}, "must be a concurrent.futures.Executor"),

@@ -97,11 +97,24 @@ RunSummary Run::ToEnd() {
 void Run::Finish(const std::atomic<bool>& interrupt) {
   if (asynchronous_) {
     asynchronous_->Finish(interrupt);
-    const Flight& flight = asynchronous_->flight();
-    for (const Flier& flier : flight.landed())
-      KeepUnfinishedBest(flight.CandidatesOf(flier), flier.outcome, Team::Alone());
+    KeepBestLanded();
   }
   worked_ = std::chrono::steady_clock::now() - working_since_;
+}
+
+bool Run::StepAsynchronously(const std::atomic<bool>& interrupt) {
+  try {
+    return asynchronous_->Step(interrupt);
+  } catch (...) {
+    KeepBestLanded();
+    throw;
+  }
+}
+
+void Run::KeepBestLanded() {
+  const Flight& flight = asynchronous_->flight();
+  for (const Flier& flier : flight.landed())
+    KeepUnfinishedBest(flight.CandidatesOf(flier), flier.outcome, Team::Alone());
 }
 
 // The evaluations that ended after the last update were made too.
@@ -236,7 +249,11 @@ void Run::Advise(const std::string& advice) const {
 }
 
 void Run::MakeRecords() {
-  if (launch_.team.leads() && History::IsKept(launch_.config(), problem_.facts().layout))
+  // Without a folder there is no journal, whatever the config says.
+  const bool declined = launch_.config().has_history() && !launch_.config().history() &&
+                        launch_.options.folder.empty();
+  if (launch_.team.leads() && !declined &&
+      History::IsKept(launch_.config(), problem_.facts().layout))
     history_ = std::make_unique<History>(launch_, search_.space());
   if (!launch_.config().journal()) return;
   if (launch_.team.Any(launch_.team.leads() && !launch_.options.folder.empty())) {
@@ -357,7 +374,7 @@ bool Run::Step(const std::atomic<bool>& interrupt) {
     opening_.reset();
     if (report().stop_reason != StopReason::kNone) return true;
   }
-  if (asynchronous_) return asynchronous_->Step(interrupt);
+  if (asynchronous_) return StepAsynchronously(interrupt);
   if (!Score(search_.candidates(), interrupt)) return false;
   Update();
   if (!advice_if_slow_.empty()) MentionSlowness();

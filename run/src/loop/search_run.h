@@ -53,6 +53,8 @@ class Run final : private Stepper {
   void MakeRecords();
   void AddCollection(RunSummary& summary);
   void Write(const std::filesystem::path& folder);
+  bool StepAsynchronously(const std::atomic<bool>& interrupt);
+  void KeepBestLanded();
   void AddUnlearned(RunSummary& summary) const;
   double Busy() const;
   void MentionRetries() const;
