@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(saltus VERSION 0.1.0 DESCRIPTION "An evolution-strategies engine" LANGUAGES NONE)
+project(saltus VERSION 0.2.0 DESCRIPTION "An evolution-strategies engine" LANGUAGES NONE)
 
 option(SALTUS_BUILD_PROGRAM "Build the saltus program" ${PROJECT_IS_TOP_LEVEL})
 option(SALTUS_BUILD_PYTHON "Build the Python package; Python_EXECUTABLE must have nanobind" OFF)

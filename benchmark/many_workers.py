@@ -123,7 +123,9 @@ def executors(_rounds: int) -> None:
 
     for name in names:
         with place(name, 2) as where:
-            saltus.minimize(slow, [1, 2], "open_es {} population: 8 stop { generations: 3 }", **where)
+            saltus.minimize(
+                slow, [1, 2], "open_es {} population: 8 stop { generations: 3 }", **where
+            )
             config = "open_es {} population: 16 stop { generations: 8 } asynchronous: "
             busy = [
                 saltus.minimize(slow, [1, 2], config + on, **where).busy for on in ("false", "true")

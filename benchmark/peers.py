@@ -64,6 +64,32 @@ def evosax_pendulum(width: int = 32) -> Timed:
     return step, POPULATION * problem.episode_length
 
 
+def evosax_recurrent() -> Timed:
+    """evosax has no recurrent policy, so the rollout is a scan over gymnax's pendulum."""
+    import flax.linen as nn
+    import gymnax
+    import jax
+    import jax.numpy as jnp
+
+    env, settings = gymnax.make("Pendulum-v1")
+    front = nn.Sequential([nn.Dense(32), nn.tanh, nn.Dense(32), nn.tanh])
+    cell, head, key, zeros = nn.GRUCell(32), nn.Dense(1), jax.random.key(0), jnp.zeros(32)
+    solution = front.init(key, jnp.zeros(3)), cell.init(key, zeros, zeros), head.init(key, zeros)
+
+    def cost(key: Any, weights: Any) -> Any:
+        def advance(carry: Any, _step: None) -> tuple[Any, Any]:
+            seen, state, memory = carry
+            memory, out = cell.apply(weights[1], memory, front.apply(weights[0], seen))
+            seen, state, reward, *_ = env.step_env(
+                key, state, 2 * head.apply(weights[2], out), settings
+            )
+            return (seen, state, memory), reward
+
+        return -jax.lax.scan(advance, (*env.reset(key, settings), zeros), length=200)[1].sum()
+
+    return evosax_generation(solution, jax.vmap(cost, (None, 0))), POPULATION * 200
+
+
 def evotorch_wide() -> Timed:
     import torch
 
@@ -139,6 +165,7 @@ PEERS: dict[str, Callable[[], Timed]] = {
     "evosax_wide": evosax_wide,
     "evotorch_wide": evotorch_wide,
     "evosax_pendulum": evosax_pendulum,
+    "evosax_recurrent": evosax_recurrent,
     "evosax_large": lambda: evosax_pendulum(256),
 }
 

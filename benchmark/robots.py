@@ -1,7 +1,8 @@
 """The shipped control and robot configs over several seeds, and training against bare physics."""
 
+import json
 import os
-import statistics
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -40,17 +41,45 @@ def bare(folder: str) -> Measurement:
     return measure.kernel("BareRobot")
 
 
-def learn(name: str, _rounds: int) -> None:
-    header(f"`{name}`, seed", "Test return", "Training steps", "Seconds")
-    scores = []
-    for seed in range(1, 6):
-        result = measure.train(CONFIGS / f"{name}.txtpb", f"seed={seed}")[0]
-        scores.append(result["test_fitness"])
-        row(seed, f"{scores[-1]:,.1f}", f"{result['steps']:,}", f"{result['seconds']:.1f}")
-    row("Median", f"{statistics.median(scores):,.1f}", "", "")
+GYMNASIUM_IDS = {
+    "swimmer": "Swimmer-v4",
+    "hopper": "Hopper-v4",
+    "half_cheetah": "HalfCheetah-v4",
+    "walker2d": "Walker2d-v5",
+    "ant": "Ant-v5",
+    "humanoid": "Humanoid-v5",
+}
+FIRST_FRESH_SEED = 101  # Lower ones have been used to tune the configs.
+
+
+def replayed(run: Path, name: str, episodes: int = 20) -> float:
+    """The mean return of a run's best tested policy in Gymnasium itself."""
+    import gymnasium
+
+    policy = measure.package().load_policy(run / "best.safetensors")
+    env, total = gymnasium.make(GYMNASIUM_IDS[name]), 0.0
+    for seed in range(episodes):
+        observation, ended = env.reset(seed=seed)[0], False
+        while not ended:
+            observation, reward, terminated, truncated, _ = env.step(policy(observation))
+            total, ended = total + reward, terminated or truncated
+    return total / episodes
+
+
+def learn(name: str, rounds: int) -> None:
+    """Each round is a seed."""
+    header(f"`{name}`, seed", "Test return", "In Gymnasium", "Training steps", "Seconds")
+    for seed in range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + rounds):
+        with tempfile.TemporaryDirectory() as folder:
+            run, options = Path(folder, "run"), measure.set_options(f"seed={seed}")
+            command = ["train", f"{CONFIGS / name}.txtpb", "--out", str(run), "--json", *options]
+            result = json.loads(measure.run(measure.built("bin/saltus"), *command)[0])
+            real = f"{replayed(run, name):,.1f}" if name in GYMNASIUM_IDS else ""
+        figures = f"{result['steps']:,}", f"{result['seconds']:.1f}"
+        row(seed, f"{result['test_fitness']:,.1f}", real, *figures)
 
 
 LEARNERS: dict[str, Callable[[int], None]] = {
     name: partial(learn, name)
-    for name in ("acrobot", "mountain_car", "pendulum_large", "swimmer", "hopper", "half_cheetah")
+    for name in ("acrobot", "mountain_car", "pendulum_large", "cartpole_positions", *GYMNASIUM_IDS)
 }

@@ -26,9 +26,11 @@ from noise import noise
 from paths import paths
 from ranks import slowed_ranks
 from robots import LEARNERS
+from studies import studies
 from table import table
 from tuning import choices, prior
 from turns import alternate, header, rate, ratio, row
+from vectors import vector
 from workloads import NAMES, workloads
 
 
@@ -88,7 +90,9 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         biobj,
         pareto,
         archive,
+        studies,
         uneven,
+        vector,
         executors,
         factors,
         language,

@@ -45,6 +45,11 @@ def all_workloads(
         ours, products = partial(measure.saltus, name, "steps"), width * (width + 4)
         most = limit("MultiplyAdds", products)
         yield Workload(name, "steps", ours, peer("evosax", name), "multiply-adds", most)
+    ours, most = (
+        partial(measure.saltus, "recurrent", "steps"),
+        limit("MultiplyAdds", 32 * (36 + 192)),
+    )
+    yield Workload("recurrent", "steps", ours, peer("evosax", "recurrent"), "multiply-adds", most)
     for size in (10, 100, 1000):
         rivals = {"pagmo 2.18": partial(cma_es.pagmo, size)} | peer("cma", str(size))
         # Two triangular products, in doubles, which take twice as long.
@@ -82,4 +87,4 @@ def workloads(rounds: int, only: list[str]) -> None:
                 first = ["", "", ""]
 
 
-NAMES = ("wide", "pendulum", "large", "cma", "adam", "robot", "ranks")
+NAMES = ("wide", "pendulum", "large", "recurrent", "cma", "adam", "robot", "ranks")

@@ -25,7 +25,7 @@ if(installed_version LESS 300 AND DEFINED mujoco_${CMAKE_SYSTEM_PROCESSOR})
   endif()
 endif()
 
-set(models half_cheetah.xml hopper.xml swimmer.xml)
+set(models ant.xml half_cheetah.xml hopper.xml humanoid.xml swimmer.xml walker2d_v5.xml)
 list(TRANSFORM models PREPEND gymnasium/envs/mujoco/assets/)
 saltus_fetch_wheel(gymnasium gymnasium==1.3.0
   6b8c159a8540dcbcb221722d7efda24d78ebbcbc3bd2ea1c2611aa2a34471fc2 ${models})

@@ -81,7 +81,8 @@ if(TARGET saltus_python)
   add_executable(robot_probe)
   set(robot ${PROJECT_SOURCE_DIR}/tasks/src/mujoco)
   saltus_add_sources(robot_probe robot ${CMAKE_CURRENT_SOURCE_DIR}/probes/robot.cc ${robot}/robot.cc
-    ${robot}/checksums.cc ${robot}/gauges.cc ${robot}/library.cc ${robot}/../shipped.cc)
+    ${robot}/checksums.cc ${robot}/gauges.cc ${robot}/library.cc ${robot}/sensors.cc
+    ${robot}/../shipped.cc)
   target_compile_options(robot_probe PRIVATE -O0)
   # Not as system headers, among which those of a conda environment would come first.
   target_include_directories(robot_probe BEFORE PRIVATE ${packages}/mujoco/include)
@@ -93,6 +94,7 @@ if(TARGET saltus_python)
   target_link_libraries(engine_probe PRIVATE saltus::saltus)
   saltus_add_pytest(package/test_pairings.py plain native)
   saltus_add_pytest(cli/test_hosts.py slow)
+  saltus_add_pytest(python/test_video.py slow)
   saltus_add_pytest(python/test_executors.py slow)
   foreach(name IN ITEMS other_build pinned releases structure)
     saltus_add_pytest(package/test_${name}.py plain)
@@ -103,8 +105,8 @@ if(TARGET saltus_python)
     saltus_add_pytest(python/test_${name}.py plain)
   endforeach()
   foreach(name IN ITEMS actions archives choices constraints engine_parity export fronts
-      hard_problems own_strategy many_variables noisy optuna prior processes scipy surrogate train
-      workers)
+      hard_problems own_strategy many_variables noisy optuna prior processes scipy spaces surrogate
+      train workers)
     saltus_add_pytest(python/test_${name}.py plain native)
   endforeach()
 endif()

@@ -27,6 +27,7 @@ VARIANTS, MODES = (
 )
 NETWORK_STRATEGIES = [*(f"{name} {{}}" for name in STRATEGY_NAMES), *VARIANTS]
 STRATEGIES = [*NETWORK_STRATEGIES, *MODES]
+os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")  # For Gymnasium's pictures.
 MPI_VERSION = subprocess.getoutput("mpirun --version")
 MPICH = "HYDRA" in MPI_VERSION
 # Ranks on this machine only.

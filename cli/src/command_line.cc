@@ -1,12 +1,17 @@
 #include "cli/src/command_line.h"
 
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <new>
 #include <stdexcept>
 
+#include "base/src/errors.h"
+#include "base/src/system.h"
 #include "cli/src/commands.h"
 #include "cli/src/exit_status.h"
 #include "cli/src/report/page.h"
@@ -41,7 +46,30 @@ void AddMemberOptions(CLI::App& command, RunArguments& arguments) {
       ->excludes(weights);
 }
 
-int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi) {
+// This process becomes the Python package's program, with the same arguments.
+[[noreturn]] void HandToPython(std::vector<std::string> words) {
+  constexpr const char* kProgram = R"(import importlib.util, sys
+sys.path[0] = sys.argv.pop(1)  # Not the current folder, but the package of a build, if it has one.
+if not all(map(importlib.util.find_spec, ("saltus", "gymnasium"))):
+    print(f"saltus: this run needs the Python packages saltus and gymnasium, which {sys.executable}",
+          "lacks; install them, or set SALTUS_PYTHON to a Python that has them", file=sys.stderr)
+    sys.exit(2)
+importlib.import_module("saltus.__main__").main())";
+  const char* const chosen = std::getenv("SALTUS_PYTHON");
+  const std::string python = chosen != nullptr ? chosen : "python3";
+  words.insert(words.begin(), {python, "-c", kProgram,
+                               (OwnBinary().parent_path().parent_path() / "python").string()});
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  execvp(argv[0], argv.data());
+  Refuse(
+      "this run needs Python, but {} cannot be started; set SALTUS_PYTHON to one that has saltus "
+      "and gymnasium",
+      Quoted(python));
+}
+
+int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi,
+                const OpenGymnasium& open_gymnasium) {
   CLI::App app("Saltus trains agents and optimizes functions by evolution strategies.", "saltus");
   app.set_version_flag(
       "--version", [&] { return VersionText(start_mpi != nullptr); },
@@ -91,7 +119,7 @@ int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi) {
 
   ExportArguments exported;
   CLI::App& export_command =
-      *app.add_subcommand("export", "Write a run's policy as ONNX or as a C header");
+      *app.add_subcommand("export", "Write a run's policy or table model as ONNX or as a C header");
   AddMemberOptions(export_command, exported.run);
   export_command.add_option("--format", exported.format)
       ->required()
@@ -118,7 +146,11 @@ int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi) {
     return app.exit(error) == 0 ? EXIT_SUCCESS : kBadInput;
   }
   if (train_command.parsed()) return TrainCommand(train, start_mpi);
-  if (eval_command.parsed()) return EvalCommand(eval);
+  try {
+    if (eval_command.parsed()) return EvalCommand(eval, open_gymnasium);
+  } catch (const NeedsPython&) {
+    HandToPython(arguments);
+  }
   if (predict_command.parsed()) {
     PredictCommand(predict);
   } else if (report_command.parsed()) {
@@ -138,8 +170,9 @@ int ParseAndRun(const std::vector<std::string>& arguments, StartMpi start_mpi) {
 
 }  // namespace
 
-int RunCommandLine(const std::vector<std::string>& arguments, StartMpi start_mpi) {
-  return ExitStatus([&] { return ParseAndRun(arguments, start_mpi); });
+int RunCommandLine(const std::vector<std::string>& arguments, StartMpi start_mpi,
+                   const OpenGymnasium& open_gymnasium) {
+  return ExitStatus([&] { return ParseAndRun(arguments, start_mpi, open_gymnasium); });
 }
 
 }  // namespace saltus::internal

@@ -13,6 +13,7 @@
 #include "cli/src/outputs_text.h"
 #include "cli/src/signals.h"
 #include "core/src/noise/stream.h"
+#include "federation/src/federated_run.h"
 #include "proto/src/complete.h"
 #include "proto/src/evokit.h"
 #include "proto/src/paths.h"
@@ -21,13 +22,12 @@
 #include "run/src/folder/run_folder.h"
 #include "run/src/history/members_files.h"
 #include "run/src/loop/json_values.h"
+#include "tasks/src/control/environment_task.h"
 #include "tasks/src/shipped.h"
 #include "tasks/src/table/predict.h"
 #include "tasks/src/task.h"
 
 namespace saltus::internal {
-
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -42,7 +42,8 @@ Settings LoadRunSettings(const fs::path& folder) {
         folder.string(), (folder / kBestFile).string());
   }
   if (task.has_module()) RefuseRunOfModule(folder);
-  if (task.has_control() && !task.control().has_environment()) {
+  if (task.has_control() && !task.control().has_environment() &&
+      task.control().gymnasium().empty()) {
     Refuse(
         "{0} was trained on a program's own environment, which only that program can play; in "
         "Python, saltus.train(None, env, out={1}, resume=True) repeats its final test, and "
@@ -53,7 +54,14 @@ Settings LoadRunSettings(const fs::path& folder) {
   return Complete(std::move(settings), Use::kTask);
 }
 
-std::unique_ptr<Task> MakeTaskOfRun(const Settings& settings, const fs::path& folder) {
+namespace {
+
+std::unique_ptr<Task> MakeTaskOfRun(const Settings& settings, const fs::path& folder,
+                                    const OpenGymnasium& open) {
+  if (const std::string& id = settings.message.task().control().gymnasium(); !id.empty()) {
+    if (!open) throw NeedsPython();
+    return std::make_unique<EnvironmentTask<EnvironmentFactory>>(settings.message, open(settings));
+  }
   try {
     return MakeTask(settings);
   } catch (const std::invalid_argument& error) {
@@ -62,6 +70,8 @@ std::unique_ptr<Task> MakeTaskOfRun(const Settings& settings, const fs::path& fo
            (folder / kConfigFile).string());
   }
 }
+
+}  // namespace
 
 WeightsSource WeightsOf(const RunArguments& run) {
   if (run.member)
@@ -73,8 +83,6 @@ WeightsSource WeightsOf(const RunArguments& run) {
            path.string());
   return {path};
 }
-
-}  // namespace
 
 Config LoadConfigOf(const ConfigArguments& arguments) {
   Config config = LoadConfig(FindConfig(arguments.path));
@@ -88,14 +96,15 @@ Config LoadConfigOf(const ConfigArguments& arguments) {
   return config;
 }
 
-int EvalCommand(const EvalArguments& arguments) {
+int EvalCommand(const EvalArguments& arguments, const OpenGymnasium& open) {
   const Settings settings = LoadRunSettings(arguments.run.folder);
-  const std::unique_ptr<Task> task = MakeTaskOfRun(settings, arguments.run.folder);
+  const std::unique_ptr<Task> task = MakeTaskOfRun(settings, arguments.run.folder, open);
   TaskTest options{{.episodes = task->usual_episodes(),
                     .seed = settings.message.seed(),
                     .threads = static_cast<int>(settings.message.threads()),
                     .max_steps = settings.message.task().control().max_steps()}};
   options.notices = Say;
+  if (!settings.message.task().control().gymnasium().empty()) options.threads = 1;
   if (settings.message.task().has_command()) options.interrupt = &CatchStopSignals();
   if (arguments.seed) options.seed = ParseInteger<std::uint64_t>("--seed", *arguments.seed, 0);
   if (arguments.episodes)
@@ -139,14 +148,13 @@ void PredictCommand(const PredictArguments& arguments) {
 
 void ExportCommand(const ExportArguments& arguments) {
   const bool is_file = fs::is_regular_file(arguments.run.folder) && !arguments.run.member;
-  const Policy policy =
-      PolicyState::Load(is_file ? WeightsSource{arguments.run.folder} : WeightsOf(arguments.run));
   const bool onnx = arguments.format == "onnx";
   RequireReplaceable(arguments.out, onnx ? ".onnx" : ".h");
-  const PolicyState& state = PolicyState::Of(policy);
-  if (!state.spaces.empty())
-    Say("the export is the flat network alone; your code must apply " + state.spaces);
-  const std::string bytes = onnx ? ExportOnnx(state) : ExportC(state, arguments.name);
+  const Exported model =
+      Exported::Load(is_file ? WeightsSource{arguments.run.folder} : WeightsOf(arguments.run), Say);
+  if (!is_file && fs::exists(fs::path(arguments.run.folder) / kClientsFile))
+    Say("the export has the global weights, without any client's private tensors");
+  const std::string bytes = onnx ? ExportOnnx(model) : ExportC(model, arguments.name);
   WriteAtomically(arguments.out, [&](File& file) { file.Write(bytes); });
 }
 

@@ -1,11 +1,14 @@
 #ifndef SALTUS_CLI_SRC_COMMANDS_H_
 #define SALTUS_CLI_SRC_COMMANDS_H_
 
+#include <exception>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/src/command_line.h"
+#include "core/src/weights/safetensors.h"
 #include "proto/src/settings.h"
 
 // The program's commands. Bad input throws std::invalid_argument.
@@ -52,12 +55,19 @@ struct ExportArguments {
   std::string name = "saltus_policy";
 };
 
+// From a command that only the program of the Python package can carry out.
+struct NeedsPython : std::exception {};
+
+// These two refuse a folder that has no task to play or to predict with, or no such weights.
+Settings LoadRunSettings(const std::filesystem::path& folder);
+WeightsSource WeightsOf(const RunArguments& run);
+
 // The config in the file, with the assignments made.
 Config LoadConfigOf(const ConfigArguments& arguments);
 
 // These two return the exit status: 1 if the run ended as failed or diverged, or 128 plus a signal.
 int TrainCommand(const TrainArguments& arguments, StartMpi start_mpi);
-int EvalCommand(const EvalArguments& arguments);
+int EvalCommand(const EvalArguments& arguments, const OpenGymnasium& open);
 void PredictCommand(const PredictArguments& arguments);
 void ExportCommand(const ExportArguments& arguments);
 void CheckCommand(const ConfigArguments& arguments);

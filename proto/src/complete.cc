@@ -99,11 +99,16 @@ void FitTaskToUse(Settings& settings, Use use) {
 void CompleteTask(pb::Config& config) {
   const auto complete = [](pb::NetworkConfig& network, bool normalize) {
     if (!network.has_normalize()) network.set_normalize(normalize);
+    for (pb::ConvolutionConfig& layer : *network.mutable_convolution()) FillDeclaredDefaults(layer);
   };
   if (config.task().has_control())
     complete(*config.mutable_task()->mutable_control()->mutable_network(), false);
-  if (config.task().has_mujoco())
-    complete(*config.mutable_task()->mutable_mujoco()->mutable_network(), false);
+  if (config.task().has_mujoco()) {
+    pb::MujocoConfig& robot = *config.mutable_task()->mutable_mujoco();
+    complete(*robot.mutable_network(), false);
+    for (pb::RewardConfig& term : *robot.mutable_reward()) FillDeclaredDefaults(term);
+    for (pb::StartConfig& range : *robot.mutable_start()) FillDeclaredDefaults(range);
+  }
   if ((config.task().has_command() || config.asynchronous()) && !config.has_journal())
     config.set_journal(true);
   CompleteVariables(config);

@@ -74,6 +74,10 @@ void ValidateTask(const Settings& settings) {
     settings.Reject("retries", std::to_string(config.retries()),
                     "is for a function or a command; a network's failed candidate ranks last");
   }
+  const pb::NetworkConfig& of_table = config.task().dataset().network();
+  settings.RejectIf(of_table.has_recurrent() || !of_table.convolution().empty(),
+                    "task.dataset.network",
+                    "takes only hidden layers, because a row is no image and has no past");
   if (JudgedOnTests(config) && config.journal())
     settings.Reject("journal", "true",
                     "is for a function or a command; lower checkpoint.every_seconds instead");

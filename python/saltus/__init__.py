@@ -14,6 +14,8 @@ from saltus._functions import maximize, minimize
 from saltus._history import Evaluations, load_history, load_members
 from saltus._optimizer import Optimizer
 from saltus._policy import Policy, load_policy
+from saltus._predict import predict
+from saltus._recording import record
 from saltus._results import Report, Result, TrainResult
 from saltus._runs import report
 from saltus._strategy import StrategyStep, register_strategy
@@ -38,6 +40,8 @@ __all__ = [
     "load_policy",
     "maximize",
     "minimize",
+    "predict",
+    "record",
     "register_strategy",
     "report",
     "train",

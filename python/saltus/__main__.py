@@ -5,12 +5,20 @@ import signal
 import sys
 
 from saltus import _core
+from saltus._games import Game, factory_of
+
+
+def open_game(config: _core.Config) -> Game:
+    """For `saltus eval` on a run that was trained on a Gymnasium id."""
+    return Game(config, factory_of(config.gymnasium())())
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    sys.exit(_core.run_command_line([os.fsencode(argument) for argument in sys.argv[1:]]))
+    sys.exit(
+        _core.run_command_line([os.fsencode(argument) for argument in sys.argv[1:]], open_game)
+    )
 
 
 if __name__ == "__main__":

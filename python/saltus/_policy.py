@@ -30,7 +30,7 @@ class Policy:
         return self._spaces.action(outputs, self._core.discrete)
 
     def reset(self) -> None:
-        """Call it at the start of each episode."""
+        """Call it at the start of each episode. A recurrent network then forgets the last one."""
         self._core.reset()
 
     def weights(self) -> dict[str, Array]:

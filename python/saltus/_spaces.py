@@ -1,6 +1,7 @@
 """Between Gymnasium's spaces and a network's flat inputs and outputs."""
 
 import json
+import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from saltus import _core
 from saltus._arrays import Array, numbers, rounded_inward
+from saltus._composite import Tree, actions_of, leaves, tree_of, width_of, write_inputs
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,9 @@ class Spaces:
     action_start: int = 0
     action_shape: list[int] | None = None
     action_dtype: str = "float32"
+    # In place of those, for an image or for any space but a Box or a Discrete.
+    observation_tree: Tree | None = None
+    action_tree: Tree | None = None
 
     def text(self) -> str:
         changed = {k: v for k, v in asdict(self).items() if v != getattr(Spaces, k)}
@@ -31,6 +36,10 @@ class Spaces:
             raise ValueError(f"the policy's spaces are damaged: {error}") from None
 
     def inputs(self, observation: Any, size: int) -> Array:
+        if self.observation_tree is not None:
+            inputs = np.empty((1, size), np.float32)
+            write_inputs(self.observation_tree, observation, inputs)
+            return inputs
         values = numbers(observation, "an observation")
         if self.one_hot_start is None:
             return np.ascontiguousarray(values, np.float32)
@@ -42,6 +51,8 @@ class Spaces:
         return hot
 
     def action(self, outputs: list[float] | Array, discrete: bool) -> Any:
+        if self.action_tree is not None:
+            return actions_of(self.action_tree, np.array([outputs]), single=True)
         if discrete:
             return int(outputs[0]) + self.action_start
         whole = not self.action_dtype.startswith("float")
@@ -54,29 +65,76 @@ def bound(values: Array, inward: float) -> list[float]:
     return [float(x) for x in rounded_inward(values.reshape(-1), np.float32, inward)]
 
 
-def describe(env: Any) -> tuple[_core.Spec, int, Spaces]:
-    """An environment's spec, the size of its flat observation, and its spaces."""
+def image_in(leaf: Tree, space: Any, first: int, scales_bytes: bool) -> "_core.Image | None":
+    """Of three dimensions, the channels are the first if that is shorter than the last."""
+    shape = leaf["shape"]
+    if "choices" in leaf or len(shape) not in (2, 3):
+        return None
+    last = len(shape) == 3 and shape[2] <= shape[0]
+    channels, height, width = (shape[2], *shape[:2]) if last else (1, *shape)[-3:]
+    as_bytes = leaf["dtype"] == "uint8" and (space.low == 0).all() and (space.high == 255).all()
+    return channels, height, width, last, bool(as_bytes and scales_bytes), first
+
+
+def images_in(tree: Tree, space: Any, config: _core.Config) -> "list[_core.Image]":
+    """Those that make a difference to the network."""
+    images, first = [], 0
+    for leaf, own in leaves(tree, space):
+        if (image := image_in(leaf, own, first, not config.is_first_revision())) is not None:
+            images.append((image, len(leaf["shape"])))
+        first += width_of(leaf)
+    # Beside a picture, a matrix of other numbers is no image.
+    likely = [image for image, rank in images if image[4] or (config.convolves() and rank == 3)]
+    return likely or [image for image, _ in images if config.convolves()]
+
+
+def action_ranges(tree: Tree, space: Any) -> tuple[list[float], list[float], list[int]]:
+    lows, highs, choices = [], [], []
+    for leaf, own in leaves(tree, space):
+        count = math.prod(leaf["shape"])
+        if "choices" in leaf or "binary" in leaf:
+            counts = leaf.get("choices", [2] * count)
+            low, high = [0.0] * count, [float(one - 1) for one in counts]
+        else:
+            counts, low = [0] * count, bound(own.low, np.inf)
+            # Equal bounds may have no float32 between them.
+            high = [max(pair) for pair in zip(low, bound(own.high, -np.inf), strict=True)]
+        lows += low
+        highs += high
+        choices += counts
+    return lows, highs, choices if any(choices) else []
+
+
+@dataclass(frozen=True)
+class Description:
+    spec: _core.Spec
+    size: int
+    """Of the flat observation."""
+    spaces: Spaces
+    observations: Tree
+    actions: Tree
+
+
+def describe(seen: Any, acted: Any, config: _core.Config) -> Description:
+    """For the observation space and the action space of a single environment."""
     from gymnasium.spaces import Box, Discrete
 
-    for role in ("observation_space", "action_space"):
-        space = getattr(env, role, None)
-        if space is None:
-            raise ValueError(f"the factory must return a Gymnasium environment, not {env!r}")
-        if not isinstance(space, Box | Discrete):
-            advice = "; gymnasium.wrappers.FlattenObservation may help" if role[0] == "o" else ""
-            raise ValueError(
-                f"the {role} is a {type(space).__name__}, and must be a Box or a Discrete{advice}"
-            )
-    if hasattr(env, "num_envs"):
-        raise ValueError("the factory must return one environment, not a vector of them")
-    seen, acted = env.observation_space, env.action_space
-    start = int(seen.start) if isinstance(seen, Discrete) else None
-    size = int(seen.n if isinstance(seen, Discrete) else np.prod(seen.shape))
+    observations, actions = tree_of(seen, "observation_space"), tree_of(acted, "action_space")
+    size = sum(width_of(leaf) for leaf, _ in leaves(observations, seen))
+    images = images_in(observations, seen, config)
+    notes: dict[str, Any] = {}
+    if isinstance(seen, Discrete):
+        notes["one_hot_start"] = int(seen.start)
+    elif images or not isinstance(seen, Box):
+        notes["observation_tree"] = observations
     if isinstance(acted, Discrete):
-        return _core.Spec(size, int(acted.n), [], []), size, Spaces(start, int(acted.start))
-    shape = None if len(acted.shape) == 1 else list(acted.shape)
-    low = bound(acted.low, np.inf)
-    # Equal bounds may have no float32 between them.
-    high = [max(pair) for pair in zip(low, bound(acted.high, -np.inf), strict=True)]
-    spec = _core.Spec(size, 0, low, high)
-    return spec, size, Spaces(start, 0, shape, acted.dtype.name)
+        spec = _core.Spec(size, images, int(acted.n), [], [], [])
+        notes["action_start"] = int(acted.start)
+    else:
+        spec = _core.Spec(size, images, 0, *action_ranges(actions, acted))
+        if isinstance(acted, Box):
+            notes["action_shape"] = None if len(acted.shape) == 1 else list(acted.shape)
+            notes["action_dtype"] = acted.dtype.name
+        else:
+            notes["action_tree"] = actions
+    return Description(spec, size, Spaces(**notes), observations, actions)

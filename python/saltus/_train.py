@@ -1,7 +1,7 @@
 """Training a policy for a Gymnasium environment, or a config's own task."""
 
-import sys
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import closing
 from functools import partial
@@ -10,56 +10,16 @@ from typing import Any
 import numpy as np
 
 from saltus import _core
-from saltus._arrays import Array, number
 from saltus._config import Config, ConfigLike
 from saltus._errand import Errand
+from saltus._games import Game, VectorGame, factory_of, game_of, player_of, versioned
 from saltus._history import Prior, stored_form, tables_of, take_prior
 from saltus._notices import notice
-from saltus._outputs import Outputs
 from saltus._policy import Policy
 from saltus._results import TrainResult, figures_of
 from saltus._runs import Callback, Folder, config_of_run, hooks
-from saltus._spaces import describe
 from saltus._variables import variables_of
 from saltus._workers import Workers, chunk_limit
-
-
-def checked(result: Any, call: str, size: int) -> tuple[Any, ...]:
-    if not isinstance(result, tuple) or len(result) != size:
-        raise ValueError(f"`{call}` must give a tuple of {size}, as in Gymnasium, not the old Gym")
-    return result
-
-
-class Game:
-    """One instance of an environment, and the library's player on it."""
-
-    def __init__(self, config: Config, env: Any) -> None:
-        self.spec, size, spaces = describe(env)
-        self.env, self.spaces = env, spaces
-        self.info: Any = {}  # Of the last step.
-        declared = Outputs(*config._core.outputs())
-        discrete = hasattr(env.action_space, "n")
-
-        def reset(seed: int) -> Array:
-            # Some environments take only 31 bits.
-            return spaces.inputs(checked(env.reset(seed=seed >> 33), "reset", 2)[0], size)
-
-        def step(outputs: list[float]) -> tuple[Array, float, bool]:
-            result = env.step(spaces.action(outputs, discrete))
-            observation, reward, terminated, truncated, self.info = checked(result, "step", 5)
-            return (
-                spaces.inputs(observation, size),
-                number(reward, "a reward"),
-                bool(terminated or truncated),
-            )
-
-        def outputs() -> dict[str, float]:
-            return declared.named(self.info) if isinstance(self.info, Mapping) else {}
-
-        time_limit = getattr(getattr(env, "spec", None), "max_episode_steps", None) or sys.maxsize
-        self.player = _core.Player(
-            config._core, self.spec, int(time_limit), reset, step, outputs, notice
-        )
 
 
 class Play:
@@ -67,11 +27,16 @@ class Play:
 
     def __init__(self, config: Config, factory: Callable[[], Any]) -> None:
         self.config, self.factory = config, factory
-        self.game: Game | None = None
+        self.opened: tuple[Game | VectorGame, _core.Player] | None = None
+
+    def open(self) -> tuple[Game | VectorGame, _core.Player]:
+        if self.opened is None:
+            game = game_of(self.config._core, self.factory())
+            self.opened = game, player_of(self.config._core, game)
+        return self.opened
 
     def __call__(self, jobs: bytes, shared: bytes = b"", sampler: Any = None, /, *_: Any) -> bytes:
-        self.game = self.game or Game(self.config, self.factory())
-        return self.game.player.play(jobs, shared, sampler)
+        return self.open()[1].play(jobs, shared, sampler)
 
     def twin(self) -> "Play":
         return Play(self.config, self.factory)
@@ -80,40 +45,11 @@ class Play:
         return Play, (self.config, self.factory)
 
     def close(self) -> None:
-        if self.game is not None:
-            self.game.env.close()
+        if self.opened is not None:
+            self.opened[0].env.close()
 
 
-def versioned(env: str) -> str:
-    """An id without a version means the latest, as in `gymnasium.make`."""
-    from gymnasium.envs.registration import find_highest_version, get_env_id, parse_env_id
-
-    namespace, name, version = parse_env_id(env)
-    if version is not None or (latest := find_highest_version(namespace, name)) is None:
-        return env
-    whole: str = get_env_id(namespace, name, latest)
-    notice(f"{env} has no version, so this run uses the latest, {whole}")
-    return whole
-
-
-def factory_of(env: Any) -> Callable[[], Any]:
-    if isinstance(env, str):
-        import gymnasium
-
-        try:
-            # A worker does not know what this process has registered.
-            return partial(gymnasium.make, env if ":" in env else gymnasium.spec(versioned(env)))
-        except gymnasium.error.Error as error:
-            raise ValueError(str(error)) from error
-    if not callable(env):
-        raise ValueError(
-            "pass an id or a function that makes the environment, "
-            f"as in `lambda: gymnasium.make(...)`, not {env!r}"
-        )
-    return env  # type: ignore[no-any-return]
-
-
-def play_all(pool: Workers, jobs: _core.Jobs) -> bytes:
+def play_all(pool: Workers, slots: int | None, jobs: _core.Jobs) -> bytes:
     results: dict[int, tuple[int, bytes]] = {}
 
     def keep(first: int, count: int, result: bytes, _: float) -> None:
@@ -124,7 +60,9 @@ def play_all(pool: Workers, jobs: _core.Jobs) -> bytes:
     parcels = [pool.shared(jobs.shared())] if jobs.has_shared else []
     parcels += [pool.sampler(jobs.outline)] if jobs.has_outline else []
     size = 1 if pool.here and jobs.wants_progress else chunk_limit(jobs.bytes_each)
-    Errand(jobs.count, jobs.pack, keep, jobs.fail, size, parcels=parcels).run(pool)
+    # Episodes in one vector may share a seed, so the workers must not decide which those are.
+    rigid = slots is not None
+    Errand(jobs.count, jobs.pack, keep, jobs.fail, slots or size, rigid, parcels=parcels).run(pool)
     return b"".join(results[first][1] for first in sorted(results))
 
 
@@ -134,10 +72,27 @@ def train_on(play: Play, pool: Workers, run: _core.Hooks) -> _core.Summary:
         "the environment's factory",
         "draw only from the seed that `reset` gets, as an objective does with seeded=True",
     )
-    game = play.game = Game(play.config, play.factory())
+    game, _ = play.open()
+    if isinstance(game, VectorGame) and game.pooled:
+        notice(
+            "EnvPool takes no seed for an episode, so every test plays other episodes, and a "
+            "resume or another number of workers changes the result"
+        )
     return _core.train(
-        play.config._core, run, game.spec, game.spaces.text(), partial(play_all, pool)
+        play.config._core, run, game.spec, game.spaces.text(), partial(play_all, pool, game.slots)
     )
+
+
+def noted(env: Any, settings: Config) -> Any:
+    """The environment, or else the config's. The config then holds its id, if it has one."""
+    stored = settings._core.gymnasium()
+    if env is None:
+        return stored or None
+    if isinstance(env, str):
+        env = versioned(env)
+    if stored or isinstance(env, str):
+        settings.set("task.control.gymnasium", json.dumps(env if isinstance(env, str) else ""))
+    return env
 
 
 def train(
@@ -155,7 +110,7 @@ def train(
 ) -> TrainResult:
     """Trains the network in the config's `task.control` to maximise an environment's return.
 
-    `env` makes a Gymnasium environment with box or discrete spaces, or is the id of one. Its
+    `env` makes a Gymnasium environment or a vector environment, or is the id of one. Its
     episodes may depend only on their seed and actions. If they may never end, set
     `task.control.max_steps`. An `objective`, a `constraint` or a `descriptor` names a key of each
     episode's last `info`, or `return`.
@@ -163,12 +118,13 @@ def train(
     Without `env`, this runs the config's `task` on the config's threads, as the program does. The
     other arguments are those of `minimize`.
     """
+    settings = config_of_run(config, out, resume)
+    env = noted(env, settings)
     if env is None and (workers not in (None, 1) or executor is not None or timeout is not None):
         raise ValueError(
             "workers are for an environment in Python, and so are an executor and a timeout; "
             "a built-in task uses `threads`, or MPI"
         )
-    settings = config_of_run(config, out, resume)
     histories = take_prior(prior, settings._core)
     with hooks(out, resume, callback, progress, histories) as run:
         if env is None:

@@ -17,6 +17,7 @@
 
 #include "base/src/values.h"
 #include "saltus/config.h"
+#include "saltus/environment.h"
 #include "saltus/layout.h"
 
 // saltus._core, the private half of the Python package. python/saltus/_core.pyi describes it. The
@@ -38,6 +39,9 @@ auto SpanOf(const AnyArray& array) {
   return std::span(array.data(), array.size());
 }
 
+inline nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+inline std::string_view ViewOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
 // `count` values from `first` of an array of float32 or float64.
 Values Part(const Array<>& array, std::size_t first, std::size_t count);
 inline Values Whole(const Array<>& array) { return Part(array, 0, array.size()); }
@@ -49,10 +53,15 @@ Shapes ShapesOf(const Layout& layout);
 // Names that are not UTF-8 are mended.
 nb::dict NamedNumbers(const std::vector<std::pair<std::string, double>>& numbers);
 
+// For a saltus._games.Game. Whoever uses it holds the GIL.
+EnvironmentFactory FactoryOfGame(const nb::object& game);
+
 void BindCustomStrategies(nb::module_& module);
 void BindEngine(nb::module_& module);
+void BindEnvironments(nb::module_& module);
 void BindHistory(nb::module_& module);
 void BindRuns(nb::module_& module);
+void BindTables(nb::module_& module);
 void BindWeightless(nb::module_& module);
 
 }  // namespace saltus::internal

@@ -83,6 +83,14 @@ void BindConfig(nb::module_& module) {
       .def("copy", [](const Config& config) { return config; })
       .def("text", &Config::ToText)
       .def("resuming", &Resuming)
+      .def("gymnasium",
+           [](const Config& config) {
+             return Settings::Of(config).message.task().control().gymnasium();
+           })
+      .def("convolves",
+           [](const Config& config) {
+             return !Settings::Of(config).message.task().control().network().convolution().empty();
+           })
       .def("is_first_revision",
            [](const Config& self) { return Settings::Of(self).message.revision() == 1; })
       .def("add_prior", &AddPrior)
@@ -215,8 +223,10 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   internal::BindPolicy(module);
   internal::BindCustomStrategies(module);
   internal::BindEngine(module);
+  internal::BindEnvironments(module);
   internal::BindHistory(module);
   internal::BindRuns(module);
+  internal::BindTables(module);
   internal::BindWeightless(module);
   module.def(
       "write_report",
@@ -224,13 +234,16 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
         internal::WriteReport(folders, out);
       },
       internal::WithoutGil());
-  module.def("run_command_line", [](const std::vector<nb::bytes>& arguments) {
-    std::vector<std::string> words;
-    words.reserve(arguments.size());
-    for (const nb::bytes& argument : arguments)
-      words.emplace_back(argument.c_str(), argument.size());
-    return internal::RunCommandLine(words, nullptr);
-  });
+  module.def(
+      "run_command_line", [](const std::vector<nb::bytes>& arguments, const nb::object& open_game) {
+        std::vector<std::string> words;
+        words.reserve(arguments.size());
+        for (const nb::bytes& argument : arguments)
+          words.emplace_back(argument.c_str(), argument.size());
+        return internal::RunCommandLine(words, nullptr, [&](const internal::Settings& settings) {
+          return internal::FactoryOfGame(open_game(settings.ToConfig()));
+        });
+      });
   // Python itself can do this only on the main thread.
   module.def("ignore_ctrl_c", [] { static_cast<void>(std::signal(SIGINT, SIG_IGN)); });
   module.def("die_with_parent", &internal::DieWithParent);

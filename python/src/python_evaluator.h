@@ -72,7 +72,7 @@ struct Generation {
   Outcomes& outcomes;
   int threads;
   std::span<const std::string> names;  // Of the outputs.
-  bool journaled;
+  const pb::Config& config;
   const std::atomic<bool>& halted;
 };
 
@@ -84,7 +84,7 @@ class PythonEvaluator final : public Evaluator {
                   const nb::object& capacity)
       : threads_(config.asynchronous() ? 1 : ThreadBudget(config.threads())),
         names_(OutputNames(config)),
-        journaled_(config.journal()),
+        config_(config),
         score_(score),
         score_each_(score_each),
         capacity_(capacity) {}
@@ -99,7 +99,7 @@ class PythonEvaluator final : public Evaluator {
 
   void Score(const Candidates& candidates, const Block& /*block*/, Outcomes& outcomes) override {
     const nb::gil_scoped_acquire gil;
-    score_(Generation{candidates, outcomes, threads_, names_, journaled_, halted_});
+    score_(Generation{candidates, outcomes, threads_, names_, config_, halted_});
   }
 
   void ScoreEach(const Candidates& candidates, int /*worker*/,
@@ -111,14 +111,14 @@ class PythonEvaluator final : public Evaluator {
       done(evaluations[index], seconds);
     };
     const nb::gil_scoped_acquire gil;
-    score_each_(Generation{candidates, outcomes, threads_, names_, journaled_, halted_}, places,
+    score_each_(Generation{candidates, outcomes, threads_, names_, config_, halted_}, places,
                 nb::cpp_function(record, WithoutGil()));
   }
 
  private:
   int threads_;
   std::vector<std::string> names_;
-  bool journaled_;
+  const pb::Config& config_;
   const nb::object& score_;
   const nb::object& score_each_;
   const nb::object& capacity_;

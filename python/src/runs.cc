@@ -1,7 +1,6 @@
 // Whole runs. Python is called with the GIL taken again.
 
 #include "base/src/errors.h"
-#include "policies/src/networks/spaces.h"
 #include "policies/src/training/job_evaluator.h"
 #include "policies/src/training/policy_problem.h"
 #include "proto/src/complete.h"
@@ -55,48 +54,6 @@ PythonSummary OptimizeInPython(const Config& config, const Hooks& hooks, bool ma
   return Launched(config, use, layout.size(), hooks, bounds, search);
 }
 
-// Lives only while the GIL is held.
-class PythonEnvironment final : public Environment {
- public:
-  PythonEnvironment(EnvironmentSpec spec, nb::object reset, nb::object step, nb::object outputs)
-      : spec_(std::move(spec)),
-        reset_(std::move(reset)),
-        step_(std::move(step)),
-        outputs_(std::move(outputs)) {
-    spec_.slow = true;
-  }
-
-  EnvironmentSpec Spec() const override { return spec_; }
-
-  void Reset(std::uint64_t seed, Mode /*mode*/, std::span<float> observation) override {
-    Observe(reset_(seed), observation);
-  }
-
-  StepResult Step(std::span<const float> action, std::span<float> observation) override {
-    nb::list values;
-    for (const float value : action) values.append(value);
-    const nb::object result = step_(values);
-    Observe(result[0], observation);
-    return {.reward = nb::cast<double>(result[1]), .terminated = nb::cast<bool>(result[2])};
-  }
-
-  Outputs EpisodeOutputs() const override { return nb::cast<Outputs>(outputs_()); }
-
- private:
-  static void Observe(nb::handle given, std::span<float> observation) {
-    const auto values = nb::cast<Array<const float>>(given);
-    if (values.size() != observation.size())
-      Refuse("the environment gave an observation of size {}, but its space has size {}",
-             values.size(), observation.size());
-    std::copy_n(values.data(), values.size(), observation.begin());
-  }
-
-  EnvironmentSpec spec_;
-  nb::object reset_;
-  nb::object step_;
-  nb::object outputs_;
-};
-
 PythonSummary TrainByJobs(const Config& config, const Hooks& hooks, const EnvironmentSpec& spec,
                           const std::string& spaces, const nb::object& play) {
   const auto play_all = [&](const Jobs& jobs) {
@@ -109,10 +66,6 @@ PythonSummary TrainByJobs(const Config& config, const Hooks& hooks, const Enviro
     return ResultOf(PolicyProblem(launch, std::move(evaluator), {}, spaces).Train());
   });
 }
-
-nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
-
-std::string_view ViewOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 void SampleRemotely(const RemoteSampler& sampler, const nb::bytes& packed, std::int64_t generation,
                     const std::vector<std::int64_t>& members, const Array<>& rows) {
@@ -141,7 +94,9 @@ void BindGenerations(nb::module_& module) {
       .def_prop_ro("packs", [](const Generation& self) { return self.candidates.packs(); })
       .def("outline", [](const Generation& self) { return Bytes(self.candidates.Outline()); })
       .def("pack", [](const Generation& self) { return Bytes(self.candidates.Pack()); })
-      .def_ro("journaled", &Generation::journaled)
+      .def_prop_ro("journaled", [](const Generation& self) { return self.config.journal(); })
+      .def_prop_ro("asynchronous",
+                   [](const Generation& self) { return self.config.asynchronous(); })
       .def("halted", [](const Generation& self) { return self.halted.load(); })
       .def("keep_rows", &Generation::KeepRows)
       .def("keep", &Generation::Keep)
@@ -149,15 +104,7 @@ void BindGenerations(nb::module_& module) {
       .def("sample", &Generation::Sample, nb::arg(), nb::arg().noconvert(), WithoutGil());
 }
 
-void BindRollouts(nb::module_& module) {
-  nb::class_<EnvironmentSpec>(module, "Spec")
-      .def("__init__", [](EnvironmentSpec* self, std::int64_t observations, std::int64_t choices,
-                          std::vector<float> low, std::vector<float> high) {
-        // Gymnasium ends its episodes itself.
-        EnvironmentSpec spec{observations, {choices, std::move(low), std::move(high)}, INT64_MAX};
-        RequireValid(spec);
-        new (self) EnvironmentSpec(std::move(spec));
-      });
+void BindJobs(nb::module_& module) {
   nb::class_<Jobs>(module, "Jobs")
       .def_ro("count", &Jobs::count)
       .def_ro("bytes_each", &Jobs::bytes_each)
@@ -172,23 +119,6 @@ void BindRollouts(nb::module_& module) {
       .def("pack", [](const Jobs& jobs, std::size_t first, std::size_t count) {
         return Bytes(jobs.pack(first, count));
       });
-  nb::class_<JobPlayer>(module, "Player")
-      .def("__init__",
-           [](JobPlayer* self, const Config& config, const EnvironmentSpec& spec,
-              std::int64_t usual_steps, const nb::object& reset, const nb::object& step,
-              const nb::object& outputs, const nb::object& notify) {
-             new (self) JobPlayer(
-                 Complete(Settings::Of(config), Use::kTrain).message,
-                 [=] { return std::make_unique<PythonEnvironment>(spec, reset, step, outputs); },
-                 usual_steps, [=](const std::string& message) { notify(message); });
-           })
-      .def(
-          "play",
-          [](JobPlayer& player, const nb::bytes& jobs, const nb::bytes& shared,
-             const RemoteSampler* sampler) {
-            return Bytes(player.Play(ViewOf(jobs), sampler, ViewOf(shared)));
-          },
-          nb::arg(), nb::arg(), nb::arg().none());
   module.def("train", &TrainByJobs);
 }
 
@@ -239,7 +169,7 @@ void BindRuns(nb::module_& module) {
                     [](const Launch& launch) { return MakeTask(launch.settings)->Train(launch); });
   });
   BindGenerations(module);
-  BindRollouts(module);
+  BindJobs(module);
 }
 
 }  // namespace saltus::internal

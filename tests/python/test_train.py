@@ -128,8 +128,8 @@ BOX = spaces.Box(0, 1, (1,))
 @pytest.mark.parametrize(
     ("env", "message"),
     [
-        (toy(spaces.Dict(a=BOX), BOX), "observation_space is a Dict"),
-        (toy(BOX, spaces.MultiDiscrete([2, 2])), "action_space is a MultiDiscrete"),
+        (toy(spaces.Sequence(BOX), BOX), "observation_space is a Sequence"),
+        (toy(BOX, spaces.OneOf([BOX, BOX])), "action_space is a OneOf"),
         (toy(BOX, BOX, lambda action: None), "a reward must be one number"),
         (toy(BOX, BOX)(), "a function that makes the environment"),
         (lambda: None, "must return a Gymnasium environment"),

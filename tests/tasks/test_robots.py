@@ -17,6 +17,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*out of date")
 SLIDER = """<mujoco><option timestep="{timestep}" gravity="0 0 0"/><worldbody><body>
     <joint name="x" type="slide" axis="1 0 0" stiffness="{stiffness}"/><geom size="0.1" mass="1"/>
     </body></worldbody><actuator><motor joint="x" {limits}/></actuator></mujoco>"""
+SENSED = SLIDER.replace(
+    "</mujoco>",
+    '<sensor><jointpos name="x" joint="x"/><jointvel name="v" joint="x"/></sensor></mujoco>',
+)
 LIMITS = 'ctrllimited="true" ctrlrange="-1 1"'
 
 
@@ -32,12 +36,19 @@ def slider(*changes, timestep=0.01, stiffness=0, limits=LIMITS, model=SLIDER, st
 
 @pytest.mark.parametrize(
     ("name", "real"),
-    [("swimmer", "Swimmer-v4"), ("hopper", "Hopper-v4"), ("half_cheetah", "HalfCheetah-v4")],
+    [
+        ("swimmer", "Swimmer-v4"),
+        ("hopper", "Hopper-v4"),
+        ("half_cheetah", "HalfCheetah-v4"),
+        ("walker2d", "Walker2d-v5"),
+        ("ant", "Ant-v5"),
+        ("humanoid", "Humanoid-v5"),
+    ],
 )
 def test_a_robot_steps_and_starts_as_gymnasiums_does(name, real):
     env = gymnasium.make(real)
     robot, generator = env.unwrapped, np.random.default_rng(1)
-    inputs, expected, ended = [], [], True
+    inputs, expected, ended, limit = [], [], True, env.action_space.high[0]
     for step in range(400):
         if ended:
             env.reset(seed=step)
@@ -45,7 +56,7 @@ def test_a_robot_steps_and_starts_as_gymnasiums_does(name, real):
         position, velocity = robot.data.qpos.copy(), robot.data.qvel * (4 if step % 50 == 9 else 1)
         mujoco.mj_resetData(robot.model, robot.data)
         robot.set_state(position, velocity)
-        action = generator.uniform(-1, 1, robot.model.nu).astype(np.float32)
+        action = generator.uniform(-limit, limit, robot.model.nu).astype(np.float32)
         observation, reward, ended, _, _ = env.step(action)
         inputs.append(" ".join(map(str, [*position, *velocity, *action.tolist()])))
         expected.append([*observation, reward, ended])
@@ -53,7 +64,8 @@ def test_a_robot_steps_and_starts_as_gymnasiums_does(name, real):
     done = run(BUILD / "bin/robot_probe", CONFIGS / f"{name}.txtpb", input="\n".join(inputs))
     spec, *lines = done.stdout.splitlines()
     *spec, checksum = spec.split()
-    assert spec == [mujoco.__version__, str(env.spec.max_episode_steps), "-1", "1"]
+    assert spec[:2] == [mujoco.__version__, str(env.spec.max_episode_steps)]
+    assert np.float32(spec[2:]).tolist() == [-limit, limit]
     # The program is on another version of MuJoCo, and its checkpoints must outlast that.
     train(
         name,
@@ -62,16 +74,20 @@ def test_a_robot_steps_and_starts_as_gymnasiums_does(name, real):
         "task.mujoco.max_steps_in_training=1",
         "task.mujoco.max_steps=1",
     )
-    space = " ".join(["0", *["-1"] * robot.model.nu, *["1"] * robot.model.nu, ""])
+    space = " ".join(["0", *[f"-{limit:g}"] * robot.model.nu, *[f"{limit:g}"] * robot.model.nu, ""])
     stamp = zlib.crc32(space.encode(), int(checksum)).to_bytes(4, "little")
     assert stamp in Path("run/generation-000000000.ckpt").read_bytes()
     steps, starts = np.hsplit(np.loadtxt(lines), [len(expected[0])])
     np.testing.assert_allclose(steps, expected, rtol=1e-6, atol=1e-6)
-    assert steps[:, -1].any() == (name == "hopper")
+    assert (
+        steps[:, -1].any()
+        == any(row[-1] for row in expected)
+        == (name not in ("swimmer", "half_cheetah"))
+    )
 
     real_starts = np.array([env.reset(seed=seed)[0] for seed in range(400)])
-    np.testing.assert_allclose(starts.std(0), real_starts.std(0), rtol=0.2)
-    assert (abs(starts.mean(0) - real_starts.mean(0)) < 0.3 * real_starts.std(0)).all()
+    np.testing.assert_allclose(starts.std(0), real_starts.std(0), rtol=0.2, atol=1e-6)
+    assert (abs(starts.mean(0) - real_starts.mean(0)) < 0.3 * real_starts.std(0) + 1e-5).all()
 
 
 def test_threads_and_a_resume_change_nothing_and_the_bonus_is_paid_only_in_tests():
@@ -138,6 +154,31 @@ def test_a_run_of_mujoco_2_goes_on_with_one_notice_that_the_physics_has_changed(
     assert "physics" not in saltus(*resume, *sets("stop.generations=8")).stderr
 
 
+def test_a_reward_and_an_end_come_from_sensors():
+    # It gets no force, and glides from 1 at a speed of 2. After step k it is at 1 + 0.1 k.
+    terms = [
+        "start=[{positions: 0 lower: 1 upper: 1}, {velocities: 0 lower: 2 upper: 2}]",
+        "reward=[{sensor: 'x' target: 3 weight: -1}, {sensor: 'v' measure: SUM weight: 0.5},"
+        " {sensor: 'x' target_sensor: 'v' measure: SQUARED_DISTANCE weight: 10}]",
+        "healthy={sensor: 'x' upper: 1.35}",
+        *(
+            "forward_reward=0",
+            "control_cost=0",
+            "survival_bonus=100",
+            "survival_bonus_at_fall=false",
+        ),
+    ]
+    done = slider(*terms, model=SENSED, limits=LIMITS + ' gear="0"')
+    places = np.array([1.1, 1.2, 1.3, 1.4])
+    expected = np.sum(-(3 - places) + 0.5 * 2 + 10 * (places - 2) ** 2) + 3 * 100
+    assert json.loads(done.stdout)["test_fitness"] == pytest.approx(expected)
+
+
+def test_the_shipped_arm_learns_to_reach():
+    idle = train("reach", "idle", "stop.generations=0", "task.mujoco.network.zero_output=true")
+    assert train("reach", "run")["test_fitness"] > idle["test_fitness"] / 2
+
+
 def test_only_training_episodes_are_cut_shorter():
     result = json.loads(slider("max_steps_in_training=15").stdout)
     assert result["steps"] == 15 * result["evaluations"]
@@ -159,11 +200,20 @@ def test_a_simulation_that_blows_up_fails_and_never_enters_the_normaliser():
         ([], SLIDER.replace('joint="x"', 'joint="y"'), "unknown transmission target 'y'"),
         ([], "<mujoco/>", "needs a joint and an actuator"),
         (["forward_position=1"], SLIDER, "the model has only 1 positions"),
+        (
+            ["reward={sensor: 'tip' weight: 1}"],
+            SENSED,
+            'no sensor "tip"; its named sensors are [x, v]',
+        ),
+        (["reward={sensor: 'x'}"], SENSED, "needs a weight"),
+        (["reward={sensor: 'x' weight: 1 target: [1, 2]}"], SENSED, "2 values for 1"),
+        (["healthy={sensor: 'x' components: 1 lower: 0}"], SENSED, "only 1 values"),
+        (["forward_body=hip"], SLIDER, "no such body"),
         (["unobserved_positions=2"], SLIDER, "the model has only 1 positions"),
         (["healthy={velocities: 3 lower: 0}"], SLIDER, "healthy[0].velocities = 3"),
         (["healthy={positions: 0 lower: 1 upper: 0}"], SLIDER, "the first below the second"),
     ],
-    ids=range(8),
+    ids=range(13),
 )
 def test_a_model_that_cannot_be_used_is_refused(changes, model, message):
     assert message in slider(*changes, model=model, status=2).stderr

@@ -13,11 +13,14 @@
 
 namespace saltus {
 
-// Make one with Discrete or Continuous.
+// Make one with the functions below.
 struct ActionSpace {
   std::int64_t choices = 0;  // 0 if continuous.
   std::vector<float> low{};  // One bound for each value. They may be infinite.
   std::vector<float> high{};
+  // If only some values are indices, or there are several: the choices of each, or 0 where it is
+  // continuous. `choices` is then 0, and an index has its first and last value as its bounds.
+  std::vector<std::int64_t> choices_of{};
 
   bool discrete() const { return choices > 0; }
   // The number of values in an action.
@@ -30,6 +33,25 @@ SALTUS_API ActionSpace Discrete(std::int64_t choices);
 // A network's outputs from -1 to 1 span the bounds, and the action is clipped to them.
 SALTUS_API ActionSpace Continuous(std::int64_t count, float low, float high);
 SALTUS_API ActionSpace Continuous(std::vector<float> low, std::vector<float> high);
+// An index for each of these numbers of choices.
+SALTUS_API ActionSpace MultiDiscrete(const std::vector<std::int64_t>& choices);
+// Values that are each 0 or 1.
+SALTUS_API ActionSpace MultiBinary(std::int64_t count);
+// The values of all the parts, end to end.
+SALTUS_API ActionSpace Joined(const std::vector<ActionSpace>& parts);
+
+// Observations that form an image, row by row. A convolution needs one.
+struct Image {
+  std::int64_t channels = 1;
+  std::int64_t height = 0;
+  std::int64_t width = 0;
+  bool channels_last = false;  // The channels of a pixel are adjacent. Otherwise each is a plane.
+  bool bytes = false;          // Its values run from 0 to 255, and the network divides them by 255.
+  std::int64_t first = 0;      // The index of its first value in the observation.
+
+  std::int64_t size() const { return channels * height * width; }
+  friend bool operator==(const Image&, const Image&) = default;
+};
 
 struct EnvironmentSpec {
   std::int64_t observations = 0;
@@ -38,6 +60,7 @@ struct EnvironmentSpec {
   // For a plain Environment whose step takes several microseconds or more. Each thread then plays
   // one episode at a time on one instance, which evens out the load. It changes no result.
   bool slow = false;
+  std::vector<Image> images{};  // In the order of the observation.
 
   friend bool operator==(const EnvironmentSpec&, const EnvironmentSpec&) = default;
 };

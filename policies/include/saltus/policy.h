@@ -18,7 +18,8 @@ struct PolicyState;
 }  // namespace internal
 
 // A trained network, with its observation normaliser. It gives the very actions that it gave in
-// training. Use a policy from one thread at a time; copies are independent.
+// training. Use a policy from one thread at a time; copies are independent, and each
+// begins with the memory that the original had.
 class SALTUS_API Policy {
  public:
   // From a file that Save or a run wrote, or from a run folder.
@@ -30,8 +31,8 @@ class SALTUS_API Policy {
   Policy& operator=(const Policy& other);
   ~Policy();
 
-  // Call it at the start of each episode. A feed-forward network has nothing to forget.
-  void Reset() {}
+  // Call it at the start of each episode. A recurrent network then forgets the last one.
+  void Reset();
 
   // Refuses a wrong size, and an observation that is not finite.
   void Act(View<const float> observation, View<float> action);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "policies/src/networks/spaces.h"
+
 namespace saltus::internal {
 
 ActionScale ActionScale::Onto(const ActionSpace& actions) {
@@ -10,8 +12,9 @@ ActionScale ActionScale::Onto(const ActionSpace& actions) {
   ActionScale scale;
   bool changes_any = false;
   for (std::size_t i = 0; i < actions.low.size(); ++i) {
-    const double low = actions.low[i];
-    const double high = actions.high[i];
+    const bool index = ChoicesOf(actions, i) > 0;
+    const double low = index ? -1 : actions.low[i];
+    const double high = index ? 1 : actions.high[i];
     const bool has_low = std::abs(low) < kNoBound;
     const bool has_high = std::abs(high) < kNoBound;
     const bool spans = has_low && has_high && low < high;

@@ -41,6 +41,13 @@ Normalizer::Normalizer(const Moments& moments)
   }
 }
 
+Normalizer Normalizer::Exactly(const std::vector<double>& mean, const std::vector<double>& scale) {
+  Normalizer normalizer(1, mean, scale);
+  normalizer.scale_ = scale;
+  for (std::size_t i = 0; i < scale.size(); ++i) normalizer.factor_[i] = Narrowed(1 / scale[i]);
+  return normalizer;
+}
+
 Normalizer Normalizer::Read(SafetensorsReader& file, std::size_t observations) {
   if (!file.entries().contains(kNormalizerMean)) return {};
   const std::int64_t count = file.metadata().contains(kCountKey)

@@ -22,6 +22,8 @@ class Normalizer {
   explicit Normalizer(const Moments& moments);
   Normalizer(std::int64_t count, std::vector<double> mean, std::vector<double> scale);
 
+  // Takes even the tiniest scale at its word.
+  static Normalizer Exactly(const std::vector<double>& mean, const std::vector<double>& scale);
   static Normalizer Read(SafetensorsReader& file, std::size_t observations);
   void Describe(Metadata& metadata, ExactTensors& tensors) const;
   // As the context of a member: the means, and then the deviations, of so many observations.

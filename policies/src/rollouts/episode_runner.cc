@@ -12,13 +12,14 @@
 
 namespace saltus::internal {
 
-EpisodeRunner::EpisodeRunner(const Network& network, EnvironmentSource& source, EpisodeWatch& watch)
+EpisodeRunner::EpisodeRunner(const Network& network, EnvironmentSource& source, EpisodeWatch& watch,
+                             std::size_t most_vectors)
     : network_(network),
       watch_(watch),
       slow_(source.one_at_a_time()),
       simulator_(source.MakeSimulator()),
       lanes_(source.lanes()),
-      capacity_(kMostVectors * lanes_),
+      capacity_(RoundUp(most_vectors * lanes_, kMaxLanes)),
       running_(capacity_),
       done_(capacity_),
       rewards_(capacity_),
@@ -27,19 +28,21 @@ EpisodeRunner::EpisodeRunner(const Network& network, EnvironmentSource& source, 
       observations_(network.observations() * capacity_),
       inputs_(observations_.size()),
       actions_(network.actions().size() * capacity_),
-      scratch_(2 * network.widest_layer() * capacity_),
+      scratch_(network.scratch_size() * capacity_),
+      state_(network.state_size() * capacity_),
       origins_(network.config().normalize() ? observations_.size() : 0),
       sums_(origins_.size()),
       squares_(origins_.size()) {}
 
 double EpisodeRunner::Bytes(const Network& network) {
   const std::size_t rows = (network.config().normalize() ? 7 : 2) * network.observations() +
-                           network.actions().size() + 2 * network.widest_layer();
+                           network.actions().size() + network.scratch_size() + network.state_size();
   return static_cast<double>(rows * kMostVectors * SimdLanes() * sizeof(float));
 }
 
-void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::size_t vectors,
+void EpisodeRunner::Play(Act act, const Normalizer& learned, Mode mode, std::size_t vectors,
                          SeedOf seed) {
+  const Normalizer& normalizer = network_.Effective(learned);
   const std::size_t size = vectors * lanes_;
   stride_ = RoundUp(size, kMaxLanes);
   const Batch batch{
@@ -55,6 +58,7 @@ void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::
   }
   const std::size_t values = network_.observations() * stride_;
   std::fill_n(observations_.begin(), values, 0.0F);
+  std::fill_n(state_.begin(), network_.state_size() * stride_, 0.0F);
 
   const Tally tally{running_.data(), returns_.data(), steps_.data()};
   ForwardPass pass{normalizer.empty() ? observations_.data() : inputs_.data(),
@@ -63,9 +67,10 @@ void EpisodeRunner::Play(Act act, const Normalizer& normalizer, Mode mode, std::
                    vectors,
                    scratch_.data(),
                    lanes_};
+  pass.state = state_.data();
   const EpisodeWatch::Clock::time_point begin = watch_.Begin();
   simulator_->Reset(seeds_, mode, batch);
-  watch_.CheckUnits(observations_.span().first(values));
+  if (normalizer.empty()) watch_.CheckUnits(observations_.span().first(values));
   observing_ = mode == Mode::kTrain && !origins_.empty();
   if (observing_) {
     std::copy_n(observations_.begin(), values, origins_.begin());

@@ -1,8 +1,10 @@
 #ifndef SALTUS_POLICIES_SRC_ROLLOUTS_EPISODE_RUNNER_H_
 #define SALTUS_POLICIES_SRC_ROLLOUTS_EPISODE_RUNNER_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -32,11 +34,17 @@ class EpisodeRunner {
   // The seed of a slot's episode, or nothing if it is not used.
   using SeedOf = FunctionRef<std::optional<std::uint64_t>(std::size_t slot)>;
 
-  EpisodeRunner(const Network& network, EnvironmentSource& source, EpisodeWatch& watch);
+  EpisodeRunner(const Network& network, EnvironmentSource& source, EpisodeWatch& watch,
+                std::size_t most_vectors = kMostVectors);
   static double Bytes(const Network& network);
 
   // Plays an episode in the slots of `vectors` vectors. One that the watch gives up fails.
-  void Play(Act act, const Normalizer& normalizer, Mode mode, std::size_t vectors, SeedOf seed);
+  void Play(Act act, const Normalizer& learned, Mode mode, std::size_t vectors, SeedOf seed);
+
+  // During Play.
+  bool AnyRuns(std::size_t first, std::size_t count) const {
+    return std::ranges::any_of(running_.span().subspan(first, count), std::identity());
+  }
 
   // These three are about one that the last Play played.
   Episode episode(std::size_t slot) const;
@@ -63,6 +71,7 @@ class EpisodeRunner {
   AlignedArray<float> inputs_;
   AlignedArray<float> actions_;
   AlignedArray<float> scratch_;
+  AlignedArray<float> state_;
 
   // Sums are of distances from the episode's first observation, so a constant has exactly no
   // spread.

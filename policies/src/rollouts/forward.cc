@@ -6,8 +6,7 @@
 #define HWY_TARGET_INCLUDE "policies/src/rollouts/forward.cc"
 #include <hwy/foreach_target.h>
 
-#include "core/src/products/activation-inl.h"
-#include "policies/src/rollouts/actions-inl.h"
+#include "policies/src/rollouts/layers-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
@@ -15,8 +14,9 @@ namespace {
 
 constexpr std::size_t kTile = PackedWeights::kTileOutputs;
 
-// One layer's weights, with a value for each lane or one for all, and its inputs and outputs.
-template <bool kShared, Activation kActivation>
+// One layer's weights, with a value for each lane or one for all, and its inputs and outputs. If it
+// slides, as a convolution does, each place of its window counts as further vectors.
+template <bool kShared, Activation kActivation, bool kSlides>
 struct LayerPass {
   static constexpr std::size_t kWeightSize = kShared ? 1 : kLanes;
 
@@ -28,8 +28,13 @@ struct LayerPass {
     return weights + output * (inputs + 1) * kWeightSize;
   }
 
-  HWY_INLINE Floats Input(std::size_t input, std::size_t vector) const {
-    return hn::Load(kFloats, in + input * in_stride + vector * kLanes);
+  HWY_INLINE const float* Column(std::size_t vector) const {
+    if constexpr (!kSlides) return in + vector * kLanes;
+    return in + window->places[vector / real_vectors] * in_stride + vector % real_vectors * kLanes;
+  }
+
+  HWY_INLINE Floats Input(std::size_t input, const float* column) const {
+    return hn::Load(kFloats, column + (kSlides ? window->taps[input] : input) * in_stride);
   }
 
   HWY_INLINE void Emit(Floats sum, std::size_t output, std::size_t vector) const {
@@ -42,6 +47,7 @@ struct LayerPass {
   HWY_INLINE void Block(std::size_t first_output, std::size_t part,
                         std::size_t first_vector) const {
     const float* tile = TileAt(first_output) + part * kWeightSize;
+    const float* const columns[] = {Column(first_vector), Column(first_vector + kVectors - 1)};
     Floats sums[kOutputs * kVectors];
     HWY_UNROLL(8)
     for (std::size_t s = 0; s < kOutputs * kVectors; ++s) sums[s] = Weight(tile, s / kVectors);
@@ -49,8 +55,8 @@ struct LayerPass {
       tile += kTile * kWeightSize;
       HWY_UNROLL(8)
       for (std::size_t s = 0; s < kOutputs * kVectors; ++s) {
-        sums[s] = hn::MulAdd(Weight(tile, s / kVectors), Input(input, first_vector + s % kVectors),
-                             sums[s]);
+        sums[s] =
+            hn::MulAdd(Weight(tile, s / kVectors), Input(input, columns[s % kVectors]), sums[s]);
       }
     }
     HWY_UNROLL(8)
@@ -62,16 +68,17 @@ struct LayerPass {
   // A neuron outside the tiles. Four interleaved sums keep it from waiting on its own result.
   HWY_INLINE void Single(std::size_t output, std::size_t vector) const {
     const float* row = TileAt(output);
+    const float* const column = Column(vector);
     Floats sums[4] = {Weight(row, 0), Splat(0), Splat(0), Splat(0)};
     std::size_t input = 0;
     for (; input + 4 <= inputs; input += 4) {
       HWY_UNROLL(4)
       for (std::size_t s = 0; s < 4; ++s) {
-        sums[s] = hn::MulAdd(Weight(row, 1 + input + s), Input(input + s, vector), sums[s]);
+        sums[s] = hn::MulAdd(Weight(row, 1 + input + s), Input(input + s, column), sums[s]);
       }
     }
     for (; input < inputs; ++input)
-      sums[0] = hn::MulAdd(Weight(row, 1 + input), Input(input, vector), sums[0]);
+      sums[0] = hn::MulAdd(Weight(row, 1 + input), Input(input, column), sums[0]);
     Emit(hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])), output, vector);
   }
 
@@ -98,29 +105,42 @@ struct LayerPass {
   std::size_t in_stride;
   float* out;
   std::size_t out_stride;
+
+  const Window* window;
+  std::size_t real_vectors;
 };
 
 template <bool kShared>
 void RunLayers(const Network& network, const float* weights, const ForwardPass& pass) {
   const std::size_t slots = pass.vectors * kLanes;
-  const float* in = pass.observations;
-  std::size_t in_stride = pass.stride;
-  float* out = pass.scratch;
-  float* spare = pass.scratch + network.widest_layer() * slots;
-  for (const Network::Layer& layer : network.layers()) {
-    const auto run = [&]<Activation kActivation>() HWY_ATTR {
-      using Pass = LayerPass<kShared, kActivation>;
-      Pass{weights + layer.offset * Pass::kWeightSize, layer.inputs, in, in_stride, out, slots}.Run(
-          layer.outputs, pass.vectors, pass.backward);
-    };
-    if (layer.activation == Activation::kTanh) run.template operator()<Activation::kTanh>();
-    if (layer.activation == Activation::kRelu) run.template operator()<Activation::kRelu>();
-    if (layer.activation == Activation::kNone) run.template operator()<Activation::kNone>();
-    in = out;
-    in_stride = slots;
-    std::swap(out, spare);
-  }
-  ChooseActions(network, in, slots, pass);
+  const auto apply = [&](std::size_t index, const float* in, std::size_t in_stride, float* out)
+                         HWY_ATTR {
+                           const Network::Layer& layer = network.layers()[index];
+                           const auto run = [&]<Activation kActivation, bool kSlides>() HWY_ATTR {
+                             using Pass = LayerPass<kShared, kActivation, kSlides>;
+                             const std::size_t places = kSlides ? layer.window.places.size() : 1;
+                             Pass{weights + layer.offset * Pass::kWeightSize,
+                                  layer.inputs,
+                                  in,
+                                  in_stride,
+                                  out,
+                                  places * slots,
+                                  &layer.window,
+                                  pass.vectors}
+                                 .Run(layer.outputs, places * pass.vectors, pass.backward);
+                           };
+                           const bool tanh = layer.activation == Activation::kTanh;
+                           if (layer.kind == Network::Layer::Kind::kConvolution) {
+                             tanh ? run.template operator()<Activation::kTanh, true>()
+                                  : run.template operator()<Activation::kRelu, true>();
+                           } else if (layer.activation == Activation::kNone) {
+                             run.template operator()<Activation::kNone, false>();
+                           } else {
+                             tanh ? run.template operator()<Activation::kTanh, false>()
+                                  : run.template operator()<Activation::kRelu, false>();
+                           }
+                         };
+  WalkLayers(network, pass, slots, apply);
 }
 
 }  // namespace

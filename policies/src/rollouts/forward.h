@@ -16,15 +16,16 @@ struct ForwardPass {
   float* actions;
   std::size_t stride;
   std::size_t vectors;
-  float* scratch;                   // 2 * widest_layer() * stride floats.
+  float* scratch;                   // scratch_size() * stride floats.
   std::size_t lanes = SimdLanes();  // Or NarrowLanes().
   // Visits each layer's tiles from the last. It changes no result, but taking turns keeps most of
   // a network that is somewhat larger than the L1 cache inside it.
   bool backward = false;
+  float* state = nullptr;  // A row for each value of the network's, which the pass moves on.
 };
 
 // Writes scaled and clipped actions, or for a discrete space the first index of the largest output.
-// A slot's bits depend only on its weights and its observation.
+// A slot's bits depend only on its weights, its observation and its state.
 void Forward(const Network& network, const PackedWeights& weights, const ForwardPass& pass);
 
 }  // namespace saltus::internal

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "policies/src/rollouts/low_rank_forward.cc"
 #include <hwy/foreach_target.h>
 
-#include "policies/src/rollouts/actions-inl.h"
+#include "policies/src/rollouts/layers-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
@@ -55,20 +55,32 @@ void StartLayer(const FactoredWeights& weights, std::size_t layer, const float* 
 
 void LowRankForwardKernel(const Network& network, const FactoredWeights& weights,
                           const ForwardPass& pass) {
-  const float* in = pass.observations;
-  float* out = pass.scratch;
-  float* spare = pass.scratch + network.widest_layer() * pass.stride;
-  for (std::size_t index = 0; index < network.layers().size(); ++index) {
-    const Network::Layer& layer = network.layers()[index];
+  const auto multiply = [&](std::size_t index, const float* in, float* out) HWY_ATTR {
     StartLayer(weights, index, in, out, pass);
-    Product product = layer.ProductWith(weights.mean, in, out, pass.stride, pass.vectors * kLanes);
+    Product product = network.layers()[index].ProductWith(weights.mean, in, out, pass.stride,
+                                                          pass.vectors * kLanes);
     product.accumulate = true;
     product.lanes = kLanes;
     Multiply(product);
-    in = out;
-    std::swap(out, spare);
-  }
-  ChooseActions(network, in, pass.stride, pass);
+  };
+  const auto apply = [&](std::size_t index, const float* in, std::size_t stride,
+                         float* out) HWY_ATTR {
+    const Network::Layer& layer = network.layers()[index];
+    if (layer.kind != Network::Layer::Kind::kConvolution) return multiply(index, in, out);
+    const Window& window = layer.window;
+    float* const patch = pass.scratch + 2 * network.widest_layer() * stride;
+    float* const channels = patch + layer.inputs * stride;
+    for (std::size_t place = 0; place < window.places.size(); ++place) {
+      for (std::size_t i = 0; i < layer.inputs; ++i)
+        CopyRow(in + (window.places[place] + window.taps[i]) * stride, patch + i * stride,
+                pass.vectors);
+      multiply(index, patch, channels);
+      for (std::size_t i = 0; i < layer.outputs; ++i)
+        CopyRow(channels + i * stride, out + (i * window.places.size() + place) * stride,
+                pass.vectors);
+    }
+  };
+  WalkLayers(network, pass, pass.stride, apply);
 }
 
 }  // namespace saltus::internal::HWY_NAMESPACE

@@ -1,5 +1,6 @@
 #include "saltus/policy.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -20,7 +21,8 @@ PolicyState::PolicyState(Network shape, std::span<const float> values, Normalize
       normalizer(std::move(own_normalizer)),
       spaces(std::move(own_spaces)),
       packed(network, values),
-      rows((network.observations() + network.actions().size() + 2 * network.widest_layer()) *
+      memory(network.state_size() * kMaxLanes),
+      rows((network.observations() + network.actions().size() + network.scratch_size()) *
            kMaxLanes) {
   ApplySimdCap();
 }
@@ -28,7 +30,9 @@ PolicyState::PolicyState(Network shape, std::span<const float> values, Normalize
 Policy::Policy(std::unique_ptr<PolicyState> state) : state_(std::move(state)) {}
 Policy::Policy(const Policy& other)
     : state_(std::make_unique<PolicyState>(other.state_->network, other.weights(),
-                                           other.state_->normalizer, other.state_->spaces)) {}
+                                           other.state_->normalizer, other.state_->spaces)) {
+  std::ranges::copy(other.state_->memory, state_->memory.begin());
+}
 Policy::~Policy() = default;
 
 Policy& Policy::operator=(const Policy& other) {
@@ -36,13 +40,15 @@ Policy& Policy::operator=(const Policy& other) {
   return *this;
 }
 
+void Policy::Reset() { std::ranges::fill(state_->memory, 0.0F); }
+
 void Policy::Act(View<const float> observation, View<float> action) {
   if (observation.size() != observations() || action.size() != actions().size()) {
     internal::Refuse(
         "the policy takes an observation of size {} and gives an action of size {}, not {} and {}",
         observations(), actions().size(), observation.size(), action.size());
   }
-  const internal::Normalizer& normalizer = state_->normalizer;
+  const internal::Normalizer& normalizer = state_->network.Effective(state_->normalizer);
   // The training kernel, with one lane in use.
   float* const observation_rows = state_->rows.data();
   float* const action_rows = observation_rows + observation.size() * kMaxLanes;
@@ -55,7 +61,7 @@ void Policy::Act(View<const float> observation, View<float> action) {
   }
   Forward(state_->network, state_->packed,
           {observation_rows, action_rows, kMaxLanes, 1, action_rows + action.size() * kMaxLanes,
-           internal::NarrowLanes()});
+           internal::NarrowLanes(), false, state_->memory.data()});
   for (std::size_t i = 0; i < action.size(); ++i) action[i] = action_rows[i * kMaxLanes];
 }
 

@@ -9,7 +9,8 @@ namespace saltus {
 namespace {
 
 constexpr const char* kFormatKey = "saltus_policy";
-constexpr const char* kFormat = "1";
+constexpr const char* kPlainFormat = "1";
+constexpr const char* kFormat = "2";
 constexpr const char* kSpacesKey = "spaces";
 
 }  // namespace
@@ -18,7 +19,7 @@ namespace internal {
 
 Metadata PolicyState::Describe(const Network& network, const std::string& spaces) {
   Metadata metadata = DescribeNetwork(network);
-  metadata.emplace(kFormatKey, kFormat);
+  metadata.emplace(kFormatKey, network.plain() ? kPlainFormat : kFormat);
   if (!spaces.empty()) metadata[kSpacesKey] = spaces;
   return metadata;
 }
@@ -27,7 +28,7 @@ Policy PolicyState::Load(const WeightsSource& source) {
   SafetensorsReader file(source);
   if (!file.metadata().contains(kFormatKey))
     file.Reject("it holds no Saltus policy; for a model of a table, use saltus predict");
-  file.RequireFormat(kFormatKey, kFormat);
+  if (file.Text(kFormatKey) != kPlainFormat) file.RequireFormat(kFormatKey, kFormat);
   const Network network = ReadNetwork(file);
   return MakePolicy(network, ReadFiniteWeights(file, network),
                     Normalizer::Read(file, network.observations()),

@@ -36,7 +36,8 @@ struct PolicyState {
   // Python's notes on its environment's spaces, which are only kept here.
   std::string spaces;
   PackedWeights packed;
-  AlignedArray<float> rows;  // The observation, the action and the scratch of a forward pass.
+  AlignedArray<float> memory;  // The state of a recurrent network, in rows as well.
+  AlignedArray<float> rows;    // The observation, the action and the scratch of a forward pass.
 };
 
 }  // namespace saltus::internal

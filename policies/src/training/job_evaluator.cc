@@ -1,9 +1,6 @@
 #include "policies/src/training/job_evaluator.h"
 
 #include "base/src/bytes.h"
-#include "base/src/errors.h"
-#include "core/src/ranking/statistics.h"
-#include "core/src/weights/stored_moments.h"
 
 namespace saltus::internal {
 namespace {
@@ -29,13 +26,13 @@ std::string StartJobs(const Normalizer& normalizer) {
   return bytes;
 }
 
-OutcomeColumns ColumnsOf(std::span<const std::string> outputs, bool bytes) {
+}  // namespace
+
+OutcomeColumns JobColumns(const Network& network, std::span<const std::string> outputs, Mode mode) {
   return {.constraints = outputs.empty() ? 0 : outputs.size() - 1,
           .trials = !outputs.empty(),
-          .bytes = bytes};
+          .bytes = mode == Mode::kTrain && network.config().normalize()};
 }
-
-}  // namespace
 
 void JobEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
   const bool by_ticket = candidates.packs() && candidates.dimension() >= kLongWeights;
@@ -65,7 +62,7 @@ void JobEvaluator::Score(const Candidates& candidates, const Block& block, Outco
 }
 
 std::string JobEvaluator::Failures(Mode mode, std::size_t count, const std::string& cause) const {
-  Outcomes failed(ColumnsOf(outputs(), mode == Mode::kTrain && network().config().normalize()), 1);
+  Outcomes failed(JobColumns(network(), outputs(), mode), 1);
   failed.Set(0, {kNoValue, cause});
   std::string results;
   for (; count > 0; --count) {
@@ -100,7 +97,7 @@ TestScore JobEvaluator::Test(const PolicyTest& test) {
   const std::string results =
       play_({returns.size(), 0, pack, fail, nullptr, shared, test.progress});
   ByteReader reader(results);
-  Outcomes played(ColumnsOf(outputs(), false), 1);
+  Outcomes played(JobColumns(network(), outputs(), Mode::kTest), 1);
   std::vector<Trial> trials;
   for (double& value : returns) {
     Unpack(reader, 0, played);
@@ -108,60 +105,6 @@ TestScore JobEvaluator::Test(const PolicyTest& test) {
     if (!outputs().empty()) trials.push_back(played.trial(0));
   }
   return ScoreOf(returns, outputs(), trials);
-}
-
-JobPlayer::JobPlayer(const pb::Config& config, EnvironmentFactory factory, std::int64_t usual_steps,
-                     EpisodeWatch::Notify notify)
-    : source_(std::move(factory)),
-      network_(NetworkOf(config, source_.spec())),
-      outputs_(DeclaredOutputs(config)),
-      watch_(config, source_.spec(), usual_steps, nullptr, std::move(notify)),
-      runner_(network_, source_, watch_) {}
-
-std::string JobPlayer::Play(std::string_view jobs, const RemoteSampler* sampler,
-                            std::string_view shared) {
-  const std::unique_ptr<Distribution> distribution =
-      sampler != nullptr ? sampler->Unpack(shared) : nullptr;
-  std::string results;
-  ByteReader reader(jobs);
-  const Normalizer normalizer{reader.Take<std::int64_t>(), reader.TakeArray<std::vector<double>>(),
-                              reader.TakeArray<std::vector<double>>()};
-  while (!reader.empty()) {
-    const auto mode = reader.Take<Mode>();
-    const auto ticket = reader.Take<Ticket>();
-    auto weights = reader.TakeArray<std::vector<float>>();
-    if (distribution) {
-      weights.resize(sampler->dimension());
-      distribution->Sample(ticket, std::array{Values(std::span(weights))});
-    } else if (mode == Mode::kTest) {
-      weights = ByteReader(shared).TakeArray<std::vector<float>>();
-    }
-    if (weights.size() != network_.layout().size())
-      Refuse("the factory made two environments whose spaces differ");
-    const PackedWeights packed(network_, weights);
-    Outcomes outcome(ColumnsOf(outputs_, mode == Mode::kTrain && network_.config().normalize()), 1);
-    std::vector<Trial> trials;
-    std::vector<double> returns;
-    Moments observed;
-    for (const std::uint64_t seed : reader.TakeArray<std::vector<std::uint64_t>>()) {
-      if (watch_.gave_up()) break;
-      runner_.Play(
-          [&](const ForwardPass& pass) { Forward(network_, packed, pass); }, normalizer, mode, 1,
-          [&](std::size_t slot) { return slot == 0 ? std::optional(seed) : std::nullopt; });
-      const Episode episode = runner_.episode(0);
-      runner_.AddObservations(0, observed);
-      if (episode.error) std::rethrow_exception(episode.error);
-      returns.push_back(episode.reward);
-      if (!outputs_.empty()) trials.push_back(runner_.TrialOf(0, outputs_));
-      outcome.steps(0) += static_cast<double>(episode.steps);
-    }
-    outcome.fitness(0) = Mean(returns);
-    if (!trials.empty()) outcome.Set(0, MeanOf(trials));
-    if (outcome.columns().bytes) AppendMoments(outcome.bytes(0), observed);
-    outcome.Pack(0, results);
-    Append(results, watch_.overrun());
-  }
-  return results;
 }
 
 }  // namespace saltus::internal

@@ -4,10 +4,12 @@
 #include <functional>
 #include <string>
 
-#include "policies/src/rollouts/episode_runner.h"
 #include "policies/src/training/policy_evaluator.h"
 
 namespace saltus::internal {
+
+// Of the row that a player packs for each job.
+OutcomeColumns JobColumns(const Network& network, std::span<const std::string> outputs, Mode mode);
 
 // Episodes to play, as bytes that another process can be sent.
 struct Jobs {
@@ -50,24 +52,6 @@ class JobEvaluator final : public PolicyEvaluator {
   StopReason overrun_ = StopReason::kNone;
   std::size_t population_;
   Play play_;
-};
-
-// Plays jobs one episode at a time, so that one instance of the environment is enough.
-class JobPlayer {
- public:
-  // The config is complete. The last two are as in EpisodeWatch.
-  JobPlayer(const pb::Config& config, EnvironmentFactory factory, std::int64_t usual_steps,
-            EpisodeWatch::Notify notify);
-
-  // The sampler is of the jobs' outline, or null.
-  std::string Play(std::string_view jobs, const RemoteSampler* sampler, std::string_view shared);
-
- private:
-  EnvironmentSource source_;
-  Network network_;
-  std::vector<std::string> outputs_;
-  EpisodeWatch watch_;
-  EpisodeRunner runner_;
 };
 
 }  // namespace saltus::internal

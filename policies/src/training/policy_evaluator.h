@@ -14,7 +14,8 @@
 namespace saltus::internal {
 
 inline Network NetworkOf(const pb::Config& config, const EnvironmentSpec& spec) {
-  return {spec.observations, RolloutValues(config).network(), spec.actions, config.revision() >= 2};
+  return {spec.observations, RolloutValues(config).network(), spec.actions, config.revision() >= 2,
+          spec.images};
 }
 
 // None, if only the return counts.

@@ -37,10 +37,14 @@ Moments ObservedBefore(const Settings& settings, const Network& network, Safeten
 }
 
 // The shapes alone do not tell one space of actions from another.
-std::uint32_t WithSpaces(std::uint32_t checksum, const ActionSpace& actions,
+std::uint32_t WithSpaces(std::uint32_t checksum, const Network& network,
                          const std::string& spaces) {
-  const std::string text = fmt::format("{} {} {} {}", actions.choices, fmt::join(actions.low, " "),
-                                       fmt::join(actions.high, " "), spaces);
+  const ActionSpace& actions = network.actions();
+  std::string text = fmt::format("{} {} {} {}", actions.choices, fmt::join(actions.low, " "),
+                                 fmt::join(actions.high, " "), spaces);
+  if (!network.plain()) {
+    for (const auto& [key, value] : DescribeNetwork(network)) text += key + value;
+  }
   return Crc32(checksum, std::as_bytes(std::span(text)));
 }
 
@@ -50,7 +54,7 @@ PolicyProblem::PolicyProblem(const Launch& launch, std::unique_ptr<PolicyEvaluat
                              ModelChecksums model, std::string spaces)
     : Problem({.layout = evaluator->network().layout(),
                .start = [this] { return Start(); },
-               .checksum = WithSpaces(model.outline, evaluator->network().actions(), spaces),
+               .checksum = WithSpaces(model.outline, evaluator->network(), spaces),
                .test_every = evaluator->control().test_every(),
                .start_is_final = true,
                .passes_bytes = evaluator->network().config().normalize()}),
@@ -129,6 +133,9 @@ Point PolicyProblem::Start() {
   observed_ = ObservedBefore(launch_.settings, network, file);
   std::vector<float> weights = file.Read(network.layout());
   if (!network.actions().discrete()) network.AdoptWeights(ReadActionScale(file), weights);
+  const bool saw_raw_bytes =
+      file.metadata().contains("actions") && !file.metadata().contains("images");
+  if (saw_raw_bytes && !network.config().normalize()) network.AdoptRawBytes(weights);
   return Point(weights);
 }
 

@@ -1,5 +1,7 @@
 #include "saltus/train.h"
 
+#include <algorithm>
+
 #include "base/src/errors.h"
 #include "base/src/threads.h"
 #include "policies/src/rollouts/policy_state.h"
@@ -45,6 +47,9 @@ TestScore PlayPolicy(const Policy& policy, EnvironmentSource& source, const Test
   }
   if (spec.actions != policy.actions())
     Refuse("the policy's actions are not those of the environment");
+  if (const auto& images = PolicyState::Of(policy).network.images();
+      !images.empty() && std::ranges::count(spec.images, images.front()) == 0)
+    Refuse("the policy's image is not that of the environment");
   if (options.max_steps < 0) Refuse("max_steps = {}: must be at least 0", options.max_steps);
   EpisodeWatch watch(options.max_steps > 0 ? std::min(options.max_steps, spec.max_steps)
                                            : spec.max_steps);

@@ -83,5 +83,32 @@ void CartPole::Reset(std::span<const std::uint64_t> seeds, Mode /*mode*/, const 
 
 void CartPole::Step(const Batch& batch) { HWY_DYNAMIC_DISPATCH(CartPoleKernel)(batch); }
 
+EnvironmentSpec CartPolePositions::Spec() const {
+  EnvironmentSpec spec = cart_.Spec();
+  spec.observations = 2;
+  return spec;
+}
+
+Batch CartPolePositions::Whole(Batch batch) {
+  if (states_.size() < 4 * batch.stride) states_ = AlignedArray<float>(4 * batch.stride);
+  batch.observations = states_.data();
+  return batch;
+}
+
+void CartPolePositions::Show(const Batch& batch) const {
+  for (const std::size_t i : {0, 1})
+    std::copy_n(&states_[2 * i * batch.stride], batch.size, batch.observation(i));
+}
+
+void CartPolePositions::Reset(std::span<const std::uint64_t> seeds, Mode mode, const Batch& batch) {
+  cart_.Reset(seeds, mode, Whole(batch));
+  Show(batch);
+}
+
+void CartPolePositions::Step(const Batch& batch) {
+  cart_.Step(Whole(batch));
+  Show(batch);
+}
+
 }  // namespace saltus::internal
 #endif

@@ -7,6 +7,8 @@ namespace {
 
 BatchEnvironmentFactory FactoryOf(const Settings& settings) {
   const pb::ControlConfig& control = settings.message.task().control();
+  settings.RejectIf(!control.gymnasium().empty(), "task.control.gymnasium",
+                    "is trained from Python; pass this config to saltus.train");
   if (!control.has_environment()) {
     settings.Reject("task.control", "",
                     "names no environment; set task.control.environment, or for an environment of "
@@ -17,6 +19,7 @@ BatchEnvironmentFactory FactoryOf(const Settings& settings) {
       {{"acrobot", [] { return std::make_unique<Acrobot>(); }},
        {"mountain_car", [] { return std::make_unique<MountainCar>(); }},
        {"cartpole", [] { return std::make_unique<CartPole>(); }},
+       {"cartpole_positions", [] { return std::make_unique<CartPolePositions>(); }},
        {"pendulum", [] { return std::make_unique<Pendulum>(); }}});
 }
 

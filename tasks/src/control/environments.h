@@ -5,9 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "base/src/memory.h"
 #include "saltus/environment.h"
 
-// Gymnasium's classic control tasks, in float. They reach the engine only through its public API.
+// Gymnasium's classic control tasks, in float. They implement only the public interface.
 namespace saltus::internal {
 
 // CartPole-v1. Its observation is its whole state: position, speed, angle and angular speed.
@@ -16,6 +17,21 @@ class CartPole final : public BatchEnvironment {
   EnvironmentSpec Spec() const override;
   void Reset(std::span<const std::uint64_t> seeds, Mode mode, const Batch& batch) override;
   void Step(const Batch& batch) override;
+};
+
+// The same with its speeds hidden: it observes only the position and the angle.
+class CartPolePositions final : public BatchEnvironment {
+ public:
+  EnvironmentSpec Spec() const override;
+  void Reset(std::span<const std::uint64_t> seeds, Mode mode, const Batch& batch) override;
+  void Step(const Batch& batch) override;
+
+ private:
+  Batch Whole(Batch batch);
+  void Show(const Batch& batch) const;
+
+  CartPole cart_;
+  AlignedArray<float> states_;
 };
 
 // Pendulum-v1. It observes the cosine and sine of its angle, and its angular speed.

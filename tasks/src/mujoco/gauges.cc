@@ -13,6 +13,7 @@ double Gauge::Read(const mjData& data, double speed, double effort) const {
   if (kind == Kind::kSpeed) return speed;
   if (kind == Kind::kEffort) return effort;
   if (kind == Kind::kPosition) return data.qpos[index];
+  if (kind == Kind::kSensor) return data.sensordata[index];
   const auto touches = [&](const mjContact& contact) {
     return contact.exclude == 0 && (contact.geom1 == index || contact.geom2 == index);
   };
@@ -28,6 +29,14 @@ std::vector<Gauge> GaugesFor(const Settings& settings, const mjModel& physics) {
   }
   for (int i = 0; i < physics.nq; ++i)
     known.push_back({fmt::format("position.{}", i), Gauge::Kind::kPosition, i});
+  for (int i = 0; i < physics.nsensor; ++i) {
+    const char* name = Mujoco().id_to_name(&physics, mjOBJ_SENSOR, i);
+    for (int part = 0; name != nullptr && part < physics.sensor_dim[i]; ++part) {
+      known.push_back({physics.sensor_dim[i] == 1 ? fmt::format("sensor.{}", name)
+                                                  : fmt::format("sensor.{}.{}", name, part),
+                       Gauge::Kind::kSensor, physics.sensor_adr[i] + part});
+    }
+  }
 
   std::vector<Gauge> gauges;
   for (const std::string& name : OutputNames(settings.message)) {
@@ -36,9 +45,10 @@ std::vector<Gauge> GaugesFor(const Settings& settings, const mjModel& physics) {
     if (found == known.end()) {
       settings.Reject(
           "task.mujoco", "",
-          fmt::format("gives no output {}; a robot has return, steps, speed, effort, position.0 to "
-                      "position.{}, and contact.GEOM for the geoms {}",
-                      Quoted(name), physics.nq - 1, fmt::join(geoms, ", ")));
+          fmt::format(
+              "gives no output {}; a robot has return, steps, speed, effort, position.0 to "
+              "position.{}, sensor.NAME or sensor.NAME.N, and contact.GEOM for the geoms {}",
+              Quoted(name), physics.nq - 1, fmt::join(geoms, ", ")));
     }
     gauges.push_back(*found);
   }

@@ -14,14 +14,14 @@ namespace saltus::internal {
 
 // A figure of each step of a robot. Its mean over an episode is an output.
 struct Gauge {
-  enum class Kind : std::uint8_t { kSpeed, kEffort, kContact, kPosition };
+  enum class Kind : std::uint8_t { kSpeed, kEffort, kContact, kPosition, kSensor };
 
   // `speed` and `effort` are those of the reward.
   double Read(const mjData_& data, double speed, double effort) const;
 
   std::string name;
   Kind kind;
-  int index = 0;  // Of a geom, or in qpos.
+  int index = 0;  // Of a geom, or in qpos or sensordata.
 };
 
 inline constexpr std::string_view kStepsOutput = "steps";

@@ -47,10 +47,17 @@ MujocoLibrary LoadMujoco() {
            mjVERSION_HEADER, version);
   }
   InstallHooks(handle);
-  return {SALTUS_MUJOCO_SYMBOL(mj_versionString), SALTUS_MUJOCO_SYMBOL(mj_loadXML),
-          SALTUS_MUJOCO_SYMBOL(mj_deleteModel),   SALTUS_MUJOCO_SYMBOL(mj_makeData),
-          SALTUS_MUJOCO_SYMBOL(mj_deleteData),    SALTUS_MUJOCO_SYMBOL(mj_resetData),
-          SALTUS_MUJOCO_SYMBOL(mj_step),          SALTUS_MUJOCO_SYMBOL(mj_id2name)};
+  return {SALTUS_MUJOCO_SYMBOL(mj_versionString),
+          SALTUS_MUJOCO_SYMBOL(mj_loadXML),
+          SALTUS_MUJOCO_SYMBOL(mj_deleteModel),
+          SALTUS_MUJOCO_SYMBOL(mj_makeData),
+          SALTUS_MUJOCO_SYMBOL(mj_deleteData),
+          SALTUS_MUJOCO_SYMBOL(mj_resetData),
+          SALTUS_MUJOCO_SYMBOL(mj_step),
+          SALTUS_MUJOCO_SYMBOL(mj_id2name),
+          SALTUS_MUJOCO_SYMBOL(mj_name2id),
+          SALTUS_MUJOCO_SYMBOL(mj_forward),
+          SALTUS_MUJOCO_SYMBOL(mj_rnePostConstraint)};
 }
 
 #undef SALTUS_MUJOCO_SYMBOL

@@ -24,6 +24,9 @@ struct MujocoLibrary {
   decltype(&mj_resetData) reset_data;
   decltype(&mj_step) step;
   decltype(&mj_id2name) id_to_name;
+  decltype(&mj_name2id) name_to_id;
+  decltype(&mj_forward) forward;
+  decltype(&mj_rnePostConstraint) rne_post_constraint;
 };
 
 // Throws std::invalid_argument if it cannot be loaded.

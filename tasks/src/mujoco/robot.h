@@ -4,9 +4,11 @@
 #include <memory>
 #include <vector>
 
+#include "base/src/function_ref.h"
 #include "proto/src/settings.h"
 #include "saltus/environment.h"
 #include "tasks/src/mujoco/gauges.h"
+#include "tasks/src/mujoco/sensors.h"
 
 namespace saltus::internal {
 
@@ -19,14 +21,30 @@ class RobotModel {
   const mjModel_& physics() const { return *physics_; }
   const pb::MujocoConfig& terms() const { return terms_; }
   const std::vector<Gauge>& gauges() const { return gauges_; }
+  const std::vector<RewardTerm>& rewards() const { return rewards_; }
+  // For each `healthy` range.
+  const std::vector<SensorValues>& healthy_sensors() const { return healthy_sensors_; }
+  // -1 if there is none.
+  int forward_body() const { return forward_body_; }
+  // What a step must compute, beyond the motion.
+  bool reads_sensors() const { return reads_sensors_; }
+  bool reads_contacts() const { return reads_contacts_; }
 
  private:
+  void CheckRanges(const Settings& settings);
+  void FindReadings(const Settings& settings);
+
   pb::MujocoConfig terms_;
   std::shared_ptr<mjModel_> physics_;
   std::vector<Gauge> gauges_;
+  std::vector<RewardTerm> rewards_;
+  std::vector<SensorValues> healthy_sensors_;
+  int forward_body_ = -1;
+  bool reads_sensors_ = false;
+  bool reads_contacts_ = false;
 };
 
-// It observes its positions and then its velocities, and is rewarded for moving forward.
+// docs/robots.md defines what it observes, and what it is rewarded for.
 class Robot final : public Environment {
  public:
   explicit Robot(std::shared_ptr<const RobotModel> model);
@@ -44,7 +62,12 @@ class Robot final : public Environment {
  private:
   bool BlewUp() const;
   bool Healthy() const;
+  std::span<const double> Reading(int observed) const;
   void Observe(std::span<float> observation) const;
+  double Progress() const;  // Along the way forward.
+  double ContactCost() const;
+  // Calls MuJoCo, and notes an error.
+  void Simulate(FunctionRef<void()> calls);
 
   std::shared_ptr<const RobotModel> model_;
   const mjModel_& physics_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/src/cells.h"
 #include "base/src/errors.h"
@@ -39,24 +40,32 @@ Indices MatchClients(const TrainedModel& trained, const Table& table,
   return places;
 }
 
-std::string Describe(const TableModel& model, const float* outputs, std::size_t stride,
-                     bool probabilities) {
+std::string Describe(const TableModel& model, std::span<const double> values, bool probabilities) {
   if (model.classes.empty()) {
-    const double value = model.target_mean + model.target_scale * outputs[0];
     // Enough digits for the float's own, however far the mean is from zero.
     const double extra = std::log10(std::abs(model.target_mean) / model.target_scale + 1);
-    return fmt::format("{:.{}g}", value, 8 + static_cast<int>(std::fmin(extra, 9)));
+    return fmt::format("{:.{}g}", values[0], 8 + static_cast<int>(std::fmin(extra, 9)));
   }
-  std::vector<double> chances(model.classes.size());
-  for (std::size_t i = 0; i < chances.size(); ++i) chances[i] = outputs[i * stride];
-  const auto best = std::max_element(chances.begin(), chances.end());
-  std::string line = InertCell(model.classes[best - chances.begin()]);
+  std::string line = InertCell(model.classes[static_cast<std::size_t>(values[0])]);
   if (!probabilities) return line;
+  for (const double chance : values.subspan(1)) line += fmt::format(",{:.7g}", chance);
+  return line;
+}
+
+void Interpret(const TableModel& model, const float* outputs, std::size_t stride,
+               std::span<double> values) {
+  if (model.classes.empty()) {
+    values[0] = model.target_mean + model.target_scale * outputs[0];
+    return;
+  }
+  const std::span<double> chances = values.subspan(1);
+  for (std::size_t i = 0; i < chances.size(); ++i) chances[i] = outputs[i * stride];
+  const auto best = std::ranges::max_element(chances);
+  values[0] = static_cast<double>(best - chances.begin());
   const double largest = *best;
   double sum = 0;
   for (double& chance : chances) sum += chance = std::exp(chance - largest);
-  for (const double chance : chances) line += fmt::format(",{:.7g}", chance / sum);
-  return line;
+  for (double& chance : chances) chance /= sum;
 }
 
 // The features of the table to predict, with the model's categories.
@@ -83,28 +92,26 @@ Table ReadFeatures(const Settings& settings, const PredictRequest& request,
 
 }  // namespace
 
-void Predict(const Settings& settings, const PredictRequest& request, std::FILE* out) {
-  const TrainedModel trained(settings, request.weights);
+void PredictRows(const Settings& settings, const TrainedModel& trained,
+                 const PredictRequest& request, FunctionRef<void(std::span<const double>)> take) {
   const TableModel& model = trained.model();
-  const pb::DatasetConfig& config = settings.message.task().dataset();
   if (request.probabilities && model.classes.empty())
     Refuse("--probabilities: the model predicts a number, not a class");
   const Table table = ReadFeatures(settings, request, trained);
   for (const std::string& notice : table.notices) request.notices(notice);
   const Indices places = MatchClients(trained, table, request);
 
-  const std::string& target = config.target().empty() ? model.target : config.target();
-  std::string header = InertCell(target);
-  for (std::size_t i = 0; request.probabilities && i < model.classes.size(); ++i)
-    header.append(",").append(InertCell(fmt::format("p({})", model.classes[i])));
-  fmt::print(out, "{}\n", header);
-
+  const std::size_t width = 1 + model.classes.size();
   constexpr std::size_t kRowsAtOnce = 4096;
-  Scorer scorer(model, config.metric());
+  Scorer scorer(model, settings.message.task().dataset().metric());
   for (std::size_t first = 0; first < table.size; first += kRowsAtOnce) {
-    std::vector<std::string> lines(std::min(kRowsAtOnce, table.size - first));
+    const std::size_t count = std::min(kRowsAtOnce, table.size - first);
+    std::vector<double> values(count * width);
+    const auto of_row = [&](std::size_t row) {
+      return std::span(values).subspan((row - first) * width, width);
+    };
     std::map<std::size_t, Indices> by_client;
-    for (std::size_t row = first; row < first + lines.size(); ++row)
+    for (std::size_t row = first; row < first + count; ++row)
       by_client[places.empty() ? trained.clients() : places[table.clients.of_row(row)]].push_back(
           row);
     for (const auto& [client, indices] : by_client) {
@@ -113,14 +120,29 @@ void Predict(const Settings& settings, const PredictRequest& request, std::FILE*
       for (std::size_t index = 0; index < rows.blocks(); ++index) {
         const Rows::Block block = rows.block(index);
         const float* const outputs = scorer.Forward(weights, block);
-        for (std::size_t i = 0; i < block.size; ++i) {
-          lines[indices[index * Rows::kBlockRows + i] - first] =
-              Describe(model, outputs + i, block.stride, request.probabilities);
-        }
+        for (std::size_t i = 0; i < block.size; ++i)
+          Interpret(model, outputs + i, block.stride,
+                    of_row(indices[index * Rows::kBlockRows + i]));
       }
     }
-    fmt::print(out, "{}\n", fmt::join(lines, "\n"));
+    for (std::size_t row = first; row < first + count; ++row) take(of_row(row));
   }
+}
+
+void Predict(const Settings& settings, const PredictRequest& request, std::FILE* out) {
+  const TrainedModel trained(settings, request.weights);
+  const TableModel& model = trained.model();
+  const pb::DatasetConfig& config = settings.message.task().dataset();
+  // The header waits, so that a refused table prints nothing.
+  std::string header = InertCell(config.target().empty() ? model.target : config.target());
+  for (std::size_t i = 0; request.probabilities && i < model.classes.size(); ++i)
+    header.append(",").append(InertCell(fmt::format("p({})", model.classes[i])));
+  header += '\n';
+  PredictRows(settings, trained, request, [&](std::span<const double> values) {
+    fmt::print(out, "{}{}\n", std::exchange(header, ""),
+               Describe(model, values, request.probabilities));
+  });
+  fmt::print(out, "{}", header);
 }
 
 }  // namespace saltus::internal

@@ -8,6 +8,7 @@
 
 #include "proto/src/settings.h"
 #include "run/src/csv/numbers.h"
+#include "tasks/src/table/trained_model.h"
 
 namespace saltus::internal {
 
@@ -18,6 +19,11 @@ struct PredictRequest {
   DecimalMark mark = DecimalMark::kOpen;  // If open, the run's.
   std::function<void(const std::string&)> notices;
 };
+
+// Gives `take` each of the table's rows in turn: the number, or else the index of the class and
+// then the probability of each class.
+void PredictRows(const Settings& settings, const TrainedModel& trained,
+                 const PredictRequest& request, FunctionRef<void(std::span<const double>)> take);
 
 // Writes a header and a prediction for each of the table's rows, as CSV. `settings` are the run's.
 void Predict(const Settings& settings, const PredictRequest& request, std::FILE* out);
