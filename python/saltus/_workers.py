@@ -141,7 +141,7 @@ class Workers:
         self.outline: Parcel | None = None
         if self.here:
             return
-        recipe = self.borrowed and self.borrowed.recipe()
+        recipe = None if self.borrowed is None else self.borrowed.recipe()
         if self.borrowed is None or recipe is not None:
             self.parcel.content = pickled(work, recipe)  # Any failure comes before the run begins.
         if self.borrowed is None:

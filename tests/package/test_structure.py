@@ -94,8 +94,11 @@ def test_only_the_tables_and_a_strategys_own_files_ask_which_strategy_it_is():
             asks = rf"\b(has_|mutable_|clear_)?{name}\(|\bk?{camel}(Config)?\b(?!::({shaping}))"
             assert not re.search(asks, code(path)), f"{path} asks for {name}"
             assert f'"{name}"' not in SOURCES[path], f"{path} names {name}"
+    callers = ("_scipy_config", "_optuna_model")  # They write a config, as a user would.
     for path in (ROOT / "python/saltus").rglob("*.py"):
-        assert not re.search(rf"[\"']({'|'.join(ALL_NAMES)})\b", path.read_text()), path
+        assert path.stem in callers or not re.search(
+            rf"[\"']({'|'.join(ALL_NAMES)})\b", path.read_text()
+        ), path
 
 
 def test_core_knows_nothing_of_networks_run_folders_or_federation():

@@ -165,5 +165,6 @@ def test_a_tables_model_predicts_alike_in_python_the_program_and_its_exports(met
     np.testing.assert_allclose(session.run(None, {"features": inputs})[0].ravel(), printed, 1e-5)
     inputs.tofile("inputs")
     found = compiled("""float row[M_FEATURES], y;
-        while (fread(row, sizeof row, 1, stdin) == 1) { m_predict(row, &y); printf("%.9g ", y); }""")
+        while (fread(row, sizeof row, 1, stdin) == 1) {
+          m_predict(row, &y); printf("%.9g ", y); }""")
     np.testing.assert_allclose(found, printed, 1e-5)

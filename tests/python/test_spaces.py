@@ -68,6 +68,7 @@ def test_a_space_is_observed_as_gymnasium_flattens_it_and_acted_in(space):
         np.testing.assert_allclose(policy(seen), expected, atol=1e-5)
 
     config = "open_es { sigma: 0.2 } optimizer { learning_rate: 0.05 } stop { generations: 50 }"
+    config += "task { control { network { zero_output: true } } }"
     goal = spaces.flatten(space, space.sample())
 
     def nearness(_, action):
@@ -150,7 +151,8 @@ def test_a_numpy_vector_learns_and_repeats_on_any_workers():
     def make():
         return gymnasium.make_vec("CartPole-v1", 32, "vector_entry_point")
 
-    config = "open_es { sigma: 0.3 } optimizer { learning_rate: 0.1 } stop { generations: 15 }"
+    config = """open_es { sigma: 0.3 } optimizer { learning_rate: 0.1 } stop { generations: 25 }
+        task { control { network { normalize: true zero_output: true } } }"""
     here, there = (
         saltus.train(config, make, out="here"),
         saltus.train(config, make, out="there", workers=2),
