@@ -78,6 +78,12 @@ void ValidateTask(const Settings& settings) {
   settings.RejectIf(of_table.has_recurrent() || !of_table.convolution().empty(),
                     "task.dataset.network",
                     "takes only hidden layers, because a row is no image and has no past");
+  settings.RejectIf(of_table.has_min_std(), "task.dataset.network.min_std", "is only for a policy");
+  for (const auto& [task, network] : {std::pair("control", &config.task().control().network()),
+                                      {"mujoco", &config.task().mujoco().network()}}) {
+    settings.RejectIf(network->has_min_std() && !network->normalize(),
+                      fmt::format("task.{}.network.min_std", task), "needs normalize: true");
+  }
   if (JudgedOnTests(config) && config.journal())
     settings.Reject("journal", "true",
                     "is for a function or a command; lower checkpoint.every_seconds instead");

@@ -194,3 +194,16 @@ def test_a_gif_shows_every_step_of_the_episode():
         saltus.record(policy, "CartPole-v1", "pole.avi")
     assert Path("pole.gif").read_bytes() == before
     assert sorted(path.name for path in Path().iterdir()) == ["pole.gif", "run"]
+
+
+def test_min_std_is_the_least_that_an_input_is_divided_by():
+    def stored(name, floor):
+        seen = spaces.Box(np.float32([0, -30]), np.float32([0.01, 30]))
+        config = SHORT % f"network {{ normalize: true {floor} }}"
+        saltus.train(config, lambda: Toy(seen, BOX), out=name)
+        return load_file(f"{name}/weights.safetensors")["normalizer.std"]
+
+    narrow, wide = stored("free", "")
+    assert narrow < 0.01 and stored("floored", "min_std: 0.5").tolist() == [0.5, wide]
+    with pytest.raises(ValueError, match="needs normalize"):
+        saltus.train(SHORT % "network { min_std: 1 }", lambda: Toy(BOX, BOX))

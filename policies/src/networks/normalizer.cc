@@ -17,6 +17,11 @@ constexpr const char* kConstantsKey = "normalizer_constants";
 // So little spread is rounding, which the network should not be shown as a signal.
 constexpr double kLeastScale = 1e-8;
 
+std::vector<double> AtLeast(std::vector<double> values, double least) {
+  for (double& value : values) value = std::max(value, least);
+  return values;
+}
+
 }  // namespace
 
 ExactTensors NormalizerTensors(const Moments& moments) {
@@ -33,8 +38,8 @@ Normalizer::Normalizer(std::int64_t count, std::vector<double> mean, std::vector
   }
 }
 
-Normalizer::Normalizer(const Moments& moments)
-    : Normalizer(moments.count, moments.mean, moments.Scale()) {
+Normalizer::Normalizer(const Moments& moments, double min_std)
+    : Normalizer(moments.count, moments.mean, AtLeast(moments.Scale(), min_std)) {
   for (std::size_t i = 0; i < shift_.size(); ++i) {
     if (std::sqrt(moments.squares[i] / static_cast<double>(count_)) < kLeastScale)
       constants_.push_back(i);

@@ -19,7 +19,7 @@ class Normalizer {
  public:
   // Leaves observations as they are, as does one made from no samples.
   Normalizer() = default;
-  explicit Normalizer(const Moments& moments);
+  explicit Normalizer(const Moments& moments, double min_std = 0);
   Normalizer(std::int64_t count, std::vector<double> mean, std::vector<double> scale);
 
   // Takes even the tiniest scale at its word.

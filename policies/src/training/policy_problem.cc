@@ -139,10 +139,14 @@ Point PolicyProblem::Start() {
   return Point(weights);
 }
 
+Normalizer PolicyProblem::NormalizerFrom(const Moments& observed) const {
+  return Normalizer(observed, evaluator_->network().config().min_std());
+}
+
 std::vector<double> PolicyProblem::Context() const {
   const Network& network = evaluator_->network();
   if (!network.config().normalize()) return {};
-  return Normalizer(observed_).ToContext(network.observations());
+  return NormalizerFrom(observed_).ToContext(network.observations());
 }
 
 Normalizer PolicyProblem::NormalizerOf(const Member& member) const {
@@ -152,7 +156,7 @@ Normalizer PolicyProblem::NormalizerOf(const Member& member) const {
 }
 
 Normalizer PolicyProblem::NormalizerOfMean() const {
-  return has_members() ? NormalizerOf(collection_->centre()) : Normalizer(observed_);
+  return has_members() ? NormalizerOf(collection_->centre()) : NormalizerFrom(observed_);
 }
 
 void PolicyProblem::DescribeMembers(Metadata& metadata, ExactTensors& exact) const {
@@ -181,7 +185,7 @@ Policy PolicyProblem::BestPolicy(const Standing& standing) const {
   if (standing.best_is_mean()) return LastPolicy(standing);
   return PolicyState::MakePolicy(evaluator_->network(),
                                  std::get<std::span<const float>>(standing.best),
-                                 Normalizer(observed_at_best_), spaces_);
+                                 NormalizerFrom(observed_at_best_), spaces_);
 }
 
 void PolicyProblem::Write(const std::filesystem::path& folder, const Standing& standing) const {
@@ -191,7 +195,7 @@ void PolicyProblem::Write(const std::filesystem::path& folder, const Standing& s
 }
 
 void PolicyProblem::Prepare(std::int64_t /*generation*/) {
-  evaluator_->set_normalizer(Normalizer(observed_));
+  evaluator_->set_normalizer(NormalizerFrom(observed_));
 }
 
 void PolicyProblem::Learn(const Outcomes& outcomes) {

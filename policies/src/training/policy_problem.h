@@ -54,6 +54,7 @@ class PolicyProblem final : public Problem {
   bool has_members() const { return collection_ != nullptr && collection_->size() > 0; }
   // A member keeps the normaliser that it was scored with.
   Normalizer NormalizerOf(const Member& member) const;
+  Normalizer NormalizerFrom(const Moments& observed) const;
   Normalizer NormalizerOfMean() const;
   Policy LastPolicy(const Standing& standing) const;
   Policy BestPolicy(const Standing& standing) const;
