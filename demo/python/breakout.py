@@ -14,15 +14,20 @@ from minatar.gym import BaseEnv
 import saltus
 
 CONFIG = """
-population: 64
+population: 128
 open_es { sigma: 0.1 }
-optimizer { learning_rate: 0.05 adam {} }
-stop { steps: 6e5 }
+optimizer { learning_rate: 0.03 adam {} }
+stop { steps: 1.5e6 }
 task {
   control {
-    episodes: 2
+    episodes: 4
     max_steps: 2500
-    network { convolution { channels: 8 kernel: 3 stride: 1 } activation: RELU }
+    network {
+      convolution { channels: 4 kernel: 3 stride: 1 }
+      activation: RELU
+      normalize: true  # The ball is one pixel, which the bricks would otherwise drown.
+      zero_output: true
+    }
   }
 }
 """

@@ -8,9 +8,15 @@ from saltus import _core
 from saltus._games import Game, factory_of
 
 
-def open_game(config: _core.Config) -> Game:
-    """For `saltus eval` on a run that was trained on a Gymnasium id."""
-    return Game(config, factory_of(config.gymnasium())())
+def open_game(config: _core.Config) -> Game | str:
+    """For `saltus eval` on a run that was trained on a Gymnasium id. A text says why it cannot."""
+    try:
+        return Game(config, factory_of(config.gymnasium())())
+    except (ValueError, ImportError) as error:
+        return (
+            f"cannot make {config.gymnasium()} ({error}); train on an id of your own as "
+            '"module:Name-v0", and put that module on PYTHONPATH'
+        )
 
 
 def main() -> None:

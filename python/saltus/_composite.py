@@ -9,7 +9,8 @@ import numpy as np
 from saltus._arrays import Array, numbers
 
 # It can be stored as JSON. A dict or a tuple has `parts`, and a dict `keys`. An array has a `shape`
-# and a `dtype`, and if its values are indices, their `choices` and their `starts`.
+# and a `dtype`, and if its values are indices, their `choices` and their `starts`. A stack of
+# frames whose channels come last has `to_planes`.
 Tree: TypeAlias = dict[str, Any]
 
 
@@ -69,6 +70,8 @@ def write_inputs(tree: Tree, observations: Any, inputs: Array) -> None:
             1 < len(shape) <= values.ndim and tail != shape
         ):
             raise ValueError(f"an observation has shape {values.shape} where its space has {shape}")
+        if "to_planes" in leaf:
+            values = np.moveaxis(values, -1, -3)
         values, own = values.reshape(rows, -1), inputs[:, at : at + width]
         at += width
         if "choices" not in leaf:

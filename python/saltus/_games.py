@@ -1,7 +1,7 @@
 """Gymnasium's environments, single or in a vector, in the form that the library plays."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -69,10 +69,8 @@ class Game:
     def __init__(self, config: _core.Config, env: Any) -> None:
         described = describe(env.observation_space, env.action_space, config)
         self.spec, self.size, self.spaces = described.spec, described.size, described.spaces
-        self.env, self.discrete = (
-            env,
-            described.actions.get("shape") == [] and "choices" in described.actions,
-        )
+        self.env, self.images = env, described.images
+        self.discrete = described.actions.get("shape") == [] and "choices" in described.actions
         self.declared = Outputs(*config.outputs())
         self.info: Any = {}  # Of the last step.
 
@@ -118,12 +116,14 @@ class VectorGame:
             for role in ("observation_space", "action_space")
         )
         described = describe(seen, acted, config)
-        self.spec, self.spaces = described.spec, described.spaces
+        self.spec, self.spaces, self.images = described.spec, described.spaces, described.images
         self.seen, self.acted = described.observations, described.actions
         # These cases are quick enough for the conversion to matter.
         self.flat = len(self.seen.get("shape", ())) == 1 and "choices" not in self.seen
         self.plain_index = self.acted.get("shape") == [] and self.acted.get("starts") == [0]
-        mode = getattr(env, "metadata", {}).get("autoreset_mode")
+        # Gymnasium shares the metadata among all vectors of one class of environment.
+        mode = getattr(getattr(env, "unwrapped", env), "autoreset_mode", None)
+        mode = mode or getattr(env, "metadata", {}).get("autoreset_mode")
         self.resets_by_hand = getattr(mode, "value", mode) == "Disabled"
         self.takes_each_seed = not self.pooled
         self.declared = Outputs(*config.outputs())
@@ -172,7 +172,8 @@ class VectorGame:
             self.env.reset(options={"reset_mask": done})
 
     def outputs(self, slot: int) -> dict[str, float]:
-        info = info_of(self.last_infos[slot], slot)
+        infos = self.last_infos[slot]
+        info = infos[slot] if isinstance(infos, list) else info_of(infos, slot)
         return self.declared.named(info.get("final_info") or info)
 
 
@@ -183,7 +184,31 @@ def is_envpool(env: Any) -> bool:
 def game_of(config: _core.Config, env: Any) -> Game | VectorGame:
     if any(getattr(env, role, None) is None for role in ("observation_space", "action_space")):
         raise ValueError(f"the factory must return a Gymnasium environment, not {env!r}")
+    if hasattr(env, "env_method"):
+        raise ValueError(
+            "this is a VecEnv of Stable-Baselines3; pass a plain environment, or gymnasium.make_vec"
+        )
     return (VectorGame if is_envpool(env) or hasattr(env, "num_envs") else Game)(config, env)
+
+
+def remarks_on(config: _core.Config, game: Game | VectorGame) -> Iterator[str]:
+    """What its user may not expect."""
+    if isinstance(game, VectorGame) and game.pooled:
+        yield (
+            "EnvPool takes no seed for an episode, so every test plays other episodes, and a "
+            "resume or another number of workers changes the result"
+        )
+    for channels, height, width, *_ in game.images:
+        if config.convolves() and channels > 4 and height != width:
+            yield f"the image is read as {channels} channels of {height} by {width} pixels"
+    env = game.env
+    while env is not None:
+        if (name := type(env).__name__) in ("NormalizeObservation", "NormalizeReward"):
+            yield (
+                f"{name} keeps statistics that neither a checkpoint nor the policy holds; leave it "
+                "out, and set normalize: true in the network"
+            )
+        env = getattr(env, "__dict__", {}).get("env")
 
 
 def player_of(config: _core.Config, game: Game | VectorGame) -> _core.Player:

@@ -24,7 +24,7 @@ def picture_of(env: Any) -> Array:
     if picture.ndim != 3 or picture.shape[2] not in (3, 4):
         raise ValueError('the environment renders no picture; make it with render_mode="rgb_array"')
     if picture.dtype.kind == "f":
-        picture = np.rint(255 * picture.clip(0, 1))
+        picture = np.rint(picture if picture.max() > 2 else 255 * picture).clip(0, 255)
     return picture[:, :, :3].astype(np.uint8)
 
 
@@ -84,6 +84,8 @@ def record(
         raise ValueError(f"a {suffix} file needs the program ffmpeg; install it, or record a .gif")
     if not path.parent.is_dir():
         raise ValueError(f"there is no folder {path.parent}")
+    if not isinstance(policy, Policy | str | os.PathLike):
+        raise ValueError("pass a policy, such as `result.policy`, or a run folder")
     actor = policy if isinstance(policy, Policy) else load_policy(policy)
     rewards: list[float] = []
 

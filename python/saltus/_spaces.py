@@ -65,26 +65,38 @@ def bound(values: Array, inward: float) -> list[float]:
     return [float(x) for x in rounded_inward(values.reshape(-1), np.float32, inward)]
 
 
-def image_in(leaf: Tree, space: Any, first: int, scales_bytes: bool) -> "_core.Image | None":
-    """Of three dimensions, the channels are the first if that is shorter than the last."""
+def channels_are_last(shape: list[int]) -> bool:
+    """Of three dimensions. An image is more often square than not, and its channels are few."""
+    first, middle, last = shape
+    return last <= first if (first == middle) == (middle == last) else first == middle
+
+
+def image_in(leaf: Tree, space: Any, first: int, config: _core.Config) -> "_core.Image | None":
+    """A stack of frames has the channels of them all. The leaf notes if they must be moved."""
     shape = leaf["shape"]
-    if "choices" in leaf or len(shape) not in (2, 3):
+    if "choices" in leaf or len(shape) not in (2, 3, 4):
         return None
-    last = len(shape) == 3 and shape[2] <= shape[0]
-    channels, height, width = (shape[2], *shape[:2]) if last else (1, *shape)[-3:]
+    frames, *frame = [1, 1, *shape][-4:]
+    last = len(shape) > 2 and channels_are_last(frame)
+    channels, height, width = (frame[2], *frame[:2]) if last else frame
+    if last and frames > 1:
+        last = False
+        if channels > 1 and config.convolves():
+            leaf["to_planes"] = True
     as_bytes = leaf["dtype"] == "uint8" and (space.low == 0).all() and (space.high == 255).all()
-    return channels, height, width, last, bool(as_bytes and scales_bytes), first
+    scaled = bool(as_bytes) and not config.is_first_revision()
+    return frames * channels, height, width, last, scaled, first
 
 
 def images_in(tree: Tree, space: Any, config: _core.Config) -> "list[_core.Image]":
     """Those that make a difference to the network."""
     images, first = [], 0
     for leaf, own in leaves(tree, space):
-        if (image := image_in(leaf, own, first, not config.is_first_revision())) is not None:
+        if (image := image_in(leaf, own, first, config)) is not None:
             images.append((image, len(leaf["shape"])))
         first += width_of(leaf)
     # Beside a picture, a matrix of other numbers is no image.
-    likely = [image for image, rank in images if image[4] or (config.convolves() and rank == 3)]
+    likely = [image for image, rank in images if image[4] or (config.convolves() and rank > 2)]
     return likely or [image for image, _ in images if config.convolves()]
 
 
@@ -113,6 +125,7 @@ class Description:
     spaces: Spaces
     observations: Tree
     actions: Tree
+    images: "list[_core.Image]"
 
 
 def describe(seen: Any, acted: Any, config: _core.Config) -> Description:
@@ -137,4 +150,4 @@ def describe(seen: Any, acted: Any, config: _core.Config) -> Description:
             notes["action_dtype"] = acted.dtype.name
         else:
             notes["action_tree"] = actions
-    return Description(spec, size, Spaces(**notes), observations, actions)
+    return Description(spec, size, Spaces(**notes), observations, actions, images)

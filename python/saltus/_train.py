@@ -12,7 +12,7 @@ import numpy as np
 from saltus import _core
 from saltus._config import Config, ConfigLike
 from saltus._errand import Errand
-from saltus._games import Game, VectorGame, factory_of, game_of, player_of, versioned
+from saltus._games import Game, VectorGame, factory_of, game_of, player_of, remarks_on, versioned
 from saltus._history import Prior, stored_form, tables_of, take_prior
 from saltus._notices import notice
 from saltus._policy import Policy
@@ -73,11 +73,8 @@ def train_on(play: Play, pool: Workers, run: _core.Hooks) -> _core.Summary:
         "draw only from the seed that `reset` gets, as an objective does with seeded=True",
     )
     game, _ = play.open()
-    if isinstance(game, VectorGame) and game.pooled:
-        notice(
-            "EnvPool takes no seed for an episode, so every test plays other episodes, and a "
-            "resume or another number of workers changes the result"
-        )
+    for remark in remarks_on(play.config._core, game):
+        notice(remark)
     return _core.train(
         play.config._core, run, game.spec, game.spaces.text(), partial(play_all, pool, game.slots)
     )
@@ -90,6 +87,9 @@ def noted(env: Any, settings: Config) -> Any:
         return stored or None
     if isinstance(env, str):
         env = versioned(env)
+    if stored and stored != env:
+        other = env if isinstance(env, str) else "a function, which `saltus eval` cannot play"
+        notice(f"the run's environment was {stored}, and is now {other}")
     if stored or isinstance(env, str):
         settings.set("task.control.gymnasium", json.dumps(env if isinstance(env, str) else ""))
     return env

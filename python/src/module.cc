@@ -241,7 +241,10 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
         for (const nb::bytes& argument : arguments)
           words.emplace_back(argument.c_str(), argument.size());
         return internal::RunCommandLine(words, nullptr, [&](const internal::Settings& settings) {
-          return internal::FactoryOfGame(open_game(settings.ToConfig()));
+          const nb::object game = open_game(settings.ToConfig());
+          if (nb::isinstance<nb::str>(game))
+            throw std::invalid_argument(nb::cast<std::string>(game));
+          return internal::FactoryOfGame(game);
         });
       });
   // Python itself can do this only on the main thread.

@@ -1,17 +1,25 @@
 // A table's model, for saltus.predict.
 
+#include "base/src/errors.h"
 #include "cli/src/commands.h"
 #include "python/src/binding.h"
+#include "run/src/folder/run_folder.h"
 #include "tasks/src/table/predict.h"
 
 namespace saltus::internal {
 
 namespace {
 
+Settings SettingsOfTable(const std::filesystem::path& folder) {
+  if (!Settings::Of(LoadRunConfig(folder)).message.task().has_dataset())
+    Refuse("{} was not trained on a table; for a policy, use saltus.load_policy", folder.string());
+  return LoadRunSettings(folder);
+}
+
 class TablePredictor {
  public:
   TablePredictor(const std::filesystem::path& folder, const std::string& weights)
-      : settings_(LoadRunSettings(folder)),
+      : settings_(SettingsOfTable(folder)),
         path_(WeightsOf({folder.string(), weights, {}}).path),
         trained_(settings_, path_) {}
 

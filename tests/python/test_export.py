@@ -148,9 +148,13 @@ def test_a_tables_model_predicts_alike_in_python_the_program_and_its_exports(met
 
     printed = pandas.read_csv(io.StringIO(program("predict", "run", "t.csv").stdout))["y"]
     forms = [Path("t.csv"), table, {"kind": kind, "size": size}, table.to_numpy()[:, :2]]
+    forms += [table.to_dict(), table.to_dict("records"), table.iloc[:, ::-1].to_records()]
     for predicted in (saltus.predict("run", form) for form in forms):
         assert predicted.tolist() == pytest.approx(printed.tolist(), rel=1e-7)
     assert len(saltus.predict("run", {"size": [None, 1], "kind": [None, "oak"]})) == 2
+    assert saltus.predict("run", table.iloc[5]).tolist() == pytest.approx([printed[5]], rel=1e-7)
+    with pytest.raises(ValueError, match=r'^the table: row 1, column 1 \("size"\)'):
+        saltus.predict("run", {"size": [1, "big"], "kind": ["oak", "oak"]})
     with pytest.raises(ValueError, match="needs rows of size, kind"):
         saltus.predict("run", [1, 2])
     if metric == "LOG_LOSS":

@@ -207,3 +207,86 @@ def test_min_std_is_the_least_that_an_input_is_divided_by():
     assert narrow < 0.01 and stored("floored", "min_std: 0.5").tolist() == [0.5, wide]
     with pytest.raises(ValueError, match="needs normalize"):
         saltus.train(SHORT % "network { min_std: 1 }", lambda: Toy(BOX, BOX))
+
+
+def test_idle_copies_of_a_vector_get_actions_inside_the_space():
+    def make():
+        return SyncVectorEnv([lambda: Toy(BOX, spaces.Box(2, 3, (1,)))] * 40)
+
+    assert saltus.train(SHORT % "", make).failures == 0  # Toy checks each action.
+
+
+def test_a_vector_keeps_its_mode_when_another_is_made_and_may_list_its_infos():
+    def make():
+        one = SyncVectorEnv([lambda: Toy(BOX, BOX)] * 3, autoreset_mode=AutoresetMode.DISABLED)
+        SyncVectorEnv([lambda: Toy(BOX, BOX)])
+        return gymnasium.wrappers.vector.DictInfoToList(one)
+
+    config = "constraint { name: 'length' upper: 9 }" + SHORT % ""
+    assert saltus.train(config, make).outputs == saltus.train(config, lambda: Toy(BOX, BOX)).outputs
+
+
+class Still(Toy):
+    """Always shows the same picture, for one step."""
+
+    def reset(self, seed=None, options=None):
+        return super().reset(seed=0)
+
+    def step(self, action):
+        return self.seen, float(action[0]), True, False, {"x": action[1]}
+
+
+def still(*shape):
+    return Still(spaces.Box(0, 255, shape, np.uint8), spaces.Box(-np.inf, np.inf, (2,)))
+
+
+def test_bytes_stay_divided_until_the_normaliser_has_seen_them_vary():
+    config = "cma_mae {} descriptor { name: 'x' lower: -1 upper: 1 } stop { generations: 1 }"
+    config += "task { control { network { normalize: true } } }"
+    result = saltus.train(config, lambda: still(3, 3), out="archive")
+    assert result.best_policy(still(3, 3).reset()[0])[0] == result.best_fitness
+    saltus.train(SHORT % "network { normalize: true }", lambda: still(3, 3), out="run")
+    assert (load_file("run/weights.safetensors")["normalizer.std"] == 255).all()
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((4, 4, 12), (2, 0, 1)),
+        ((2, 5, 6, 3), (0, 3, 1, 2)),
+        ((2, 3, 5, 6), (0, 1, 2, 3)),
+        ((2, 5, 6, 1), (0, 3, 1, 2)),
+    ],
+    ids=str,
+)
+def test_boards_and_stacks_of_frames_are_read_as_planes(shape, axes):
+    picture = still(*shape).reset()[0]
+    planes = picture.transpose(axes)
+    planes = planes.reshape(-1, *planes.shape[-2:])
+    config = SHORT % "network { convolution { kernel: 4 stride: 3 } }"
+    policy = saltus.train(config, lambda: still(*shape)).policy
+    weights = policy.weights()
+    sums = np.tensordot(weights["convolutions.0.weight"], planes[:, :4, :4] / 255, 3)
+    values = np.tanh(sums + weights["convolutions.0.bias"])
+    expected = weights["layers.0.weight"] @ values + weights["layers.0.bias"]
+    np.testing.assert_allclose(policy(picture), expected, atol=1e-5)
+
+
+def test_what_changes_a_policy_behind_its_back_gets_a_notice(caplog):
+    config = SHORT % "network { convolution { kernel: 2 } }"
+    saltus.train(config, lambda: still(4, 4, 3), out="old")
+    saltus.train(config + "start_weights: 'old'", lambda: still(4, 4, 3))
+    assert "start_weights" not in caplog.text
+    saltus.train(config + "start_weights: 'old'", lambda: still(3, 4, 4))
+    assert "trained with images" in caplog.text
+    saltus.train(SHORT % "", lambda: gymnasium.wrappers.NormalizeObservation(Toy(BOX, BOX)))
+    assert "NormalizeObservation keeps" in caplog.text
+    saltus.train(SHORT % "", "CartPole-v1", out="run")
+    saltus.train(None, lambda: gymnasium.make("CartPole-v1"), out="run", resume=True)
+    assert "was CartPole-v1, and is now a function" in caplog.text
+
+
+def test_eval_names_an_id_that_only_the_training_script_knew():
+    gymnasium.register("Private-v0", lambda: Toy(BOX, BOX))
+    saltus.train(SHORT % "", "Private-v0", out="run")
+    assert "module:Name-v0" in run(sys.executable, "-m", "saltus", "eval", "run", status=2).stderr

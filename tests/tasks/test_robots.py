@@ -179,6 +179,22 @@ def test_the_shipped_arm_learns_to_reach():
     assert train("reach", "run")["test_fitness"] > idle["test_fitness"] / 2
 
 
+def test_sensors_work_whatever_the_model_says_and_reading_them_changes_nothing_else():
+    def score(name, *changes):
+        return train("reach", name, "stop.generations=0", *changes)["test_fitness"]
+
+    model = (ROOT / "demo/configs/reach.xml").read_text()
+    Path("off.xml").write_text(
+        model.replace('0 0 0"/>', '0 0 0"><flag sensor="disable"/></option>', 1)
+    )
+    assert score("off", "task.mujoco.model=off.xml") == score("on") < 0
+
+    blind = ["reward=[]", "observe=[BODY_VELOCITIES]", "forward_body=world", "forward_reward=1"]
+    blind = [f"task.mujoco.{change}" for change in blind]
+    inert = "task.mujoco.healthy=[{sensor: 'hand' lower: -100}]"
+    assert score("blind", *blind) == score("inert", *blind, inert)
+
+
 def test_only_training_episodes_are_cut_shorter():
     result = json.loads(slider("max_steps_in_training=15").stdout)
     assert result["steps"] == 15 * result["evaluations"]

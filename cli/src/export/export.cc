@@ -1,5 +1,6 @@
 #include "cli/src/export/export.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/src/errors.h"
@@ -31,9 +32,12 @@ Exported OfTable(SafetensorsReader& file, const Tell& notify) {
   exported.normalizer = Normalizer::Exactly(model.mean, model.scale);
   const std::vector<std::string> inputs = InputsOf(model);
   notify("the features are, in this order, " + JoinNames(inputs));
+  const bool knows_means =
+      !model.fill.empty() || std::ranges::any_of(model.mean, [](double mean) { return mean != 0; });
+  if (!knows_means) notify("the model stores no means, so no feature may be missing");
   constexpr double kFarFromZero = 1e4;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    exported.fill.push_back(Narrowed(model.FillOf(i)));
+    if (knows_means) exported.fill.push_back(Narrowed(model.FillOf(i)));
     if (std::abs(model.mean[i]) <= kFarFromZero * model.scale[i]) continue;
     notify(
         fmt::format("{} varies little beside its size, so the float that the export takes loses "
@@ -54,8 +58,12 @@ Exported Exported::Load(const WeightsSource& source, const Tell& notify) {
   if (SafetensorsReader file(source); TableModel::IsIn(file)) return OfTable(file, notify);
   const Policy policy = PolicyState::Load(source);
   const PolicyState& state = PolicyState::Of(policy);
-  if (!state.spaces.empty())
-    notify("the export is the flat network alone; your code must apply " + state.spaces);
+  if (!state.spaces.empty()) {
+    notify(
+        "the export takes a flat observation, with any bytes undivided and any index one-hot, and "
+        "gives a flat action, whose integers your code must round; the spaces were " +
+        state.spaces);
+  }
   return {state.network, state.weights, state.network.Effective(state.normalizer),
           state.network.action_scale()};
 }

@@ -16,16 +16,13 @@ namespace {
 
 using Layer = Network::Layer;
 
-constexpr double kLargestByte = 255;
-
 std::vector<Image> ImagesThatMatter(const pb::NetworkConfig& config, std::vector<Image> images) {
   if (config.convolution().empty()) {
     std::erase_if(images, [](const Image& image) { return !image.bytes; });
   } else if (images.size() != 1) {
     Refuse(
         "network.convolution: needs an observation with exactly one image, which is an array of "
-        "two "
-        "or three dimensions, but this one has {}{}",
+        "two to four dimensions, but this one has {}{}",
         images.size(), images.empty() ? "" : "; stack them as the channels of one");
   }
   return images;

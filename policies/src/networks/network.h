@@ -76,6 +76,8 @@ class Network {
   std::size_t observations() const { return observations_; }
   // Only those that make a difference to it.
   const std::vector<Image>& images() const { return images_; }
+  // Divides the images of bytes by 255. Empty if there are none.
+  const Normalizer& of_bytes() const { return of_bytes_; }
   // What stands between observations and inputs: the one that was learned, unless that is empty.
   const Normalizer& Effective(const Normalizer& learned) const {
     return learned.empty() ? of_bytes_ : learned;

@@ -17,9 +17,17 @@ constexpr const char* kConstantsKey = "normalizer_constants";
 // So little spread is rounding, which the network should not be shown as a signal.
 constexpr double kLeastScale = 1e-8;
 
-std::vector<double> AtLeast(std::vector<double> values, double least) {
-  for (double& value : values) value = std::max(value, least);
-  return values;
+bool NeverVaried(const Moments& moments, std::size_t i) {
+  return std::sqrt(moments.squares[i] / static_cast<double>(moments.count)) < kLeastScale;
+}
+
+std::vector<double> ScaleOf(const Moments& moments, double min_std, std::span<const double> units) {
+  std::vector<double> scale = moments.Scale();
+  for (std::size_t i = 0; moments.count > 0 && i < scale.size(); ++i) {
+    const double unit = units.empty() ? 1 : units[i];
+    scale[i] = std::max(NeverVaried(moments, i) ? unit : scale[i], min_std * unit);
+  }
+  return scale;
 }
 
 }  // namespace
@@ -38,11 +46,10 @@ Normalizer::Normalizer(std::int64_t count, std::vector<double> mean, std::vector
   }
 }
 
-Normalizer::Normalizer(const Moments& moments, double min_std)
-    : Normalizer(moments.count, moments.mean, AtLeast(moments.Scale(), min_std)) {
+Normalizer::Normalizer(const Moments& moments, double min_std, std::span<const double> units)
+    : Normalizer(moments.count, moments.mean, ScaleOf(moments, min_std, units)) {
   for (std::size_t i = 0; i < shift_.size(); ++i) {
-    if (std::sqrt(moments.squares[i] / static_cast<double>(count_)) < kLeastScale)
-      constants_.push_back(i);
+    if (NeverVaried(moments, i)) constants_.push_back(i);
   }
 }
 
@@ -64,7 +71,8 @@ Normalizer Normalizer::Read(SafetensorsReader& file, std::size_t observations) {
                         file.ReadExact(kNormalizerScale, observations)};
   std::istringstream words(file.metadata().contains(kConstantsKey) ? file.Text(kConstantsKey) : "");
   for (std::size_t i = 0; words >> i;) {
-    if (i < observations && normalizer.scale_[i] == 1) normalizer.constants_.push_back(i);
+    if (i < observations && (normalizer.scale_[i] == 1 || normalizer.scale_[i] == kLargestByte))
+      normalizer.constants_.push_back(i);
   }
   return normalizer;
 }

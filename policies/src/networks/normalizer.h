@@ -9,6 +9,7 @@
 
 namespace saltus::internal {
 
+inline constexpr double kLargestByte = 255;
 inline constexpr const char* kNormalizerMean = "normalizer.mean";
 inline constexpr const char* kNormalizerScale = "normalizer.std";
 // Those two, or none for moments of no samples.
@@ -19,7 +20,10 @@ class Normalizer {
  public:
   // Leaves observations as they are, as does one made from no samples.
   Normalizer() = default;
-  explicit Normalizer(const Moments& moments, double min_std = 0);
+  // The scale of an input that never varied is its unit, and `min_std` is in those units too.
+  // Without `units`, each is 1.
+  explicit Normalizer(const Moments& moments, double min_std = 0,
+                      std::span<const double> units = {});
   Normalizer(std::int64_t count, std::vector<double> mean, std::vector<double> scale);
 
   // Takes even the tiniest scale at its word.
@@ -44,7 +48,7 @@ class Normalizer {
   std::vector<double> mean_;
   std::vector<double> scale_;
   std::vector<std::size_t>
-      constants_;  // The inputs whose scale is 1 only because they never varied.
+      constants_;  // The inputs whose scale is their unit only because they never varied.
   std::vector<float> shift_;
   std::vector<float> factor_;
 };

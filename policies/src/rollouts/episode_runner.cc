@@ -59,6 +59,12 @@ void EpisodeRunner::Play(Act act, const Normalizer& learned, Mode mode, std::siz
   const std::size_t values = network_.observations() * stride_;
   std::fill_n(observations_.begin(), values, 0.0F);
   std::fill_n(state_.begin(), network_.state_size() * stride_, 0.0F);
+  // A vector environment also steps the slots that have no episode.
+  const ActionSpace& space = network_.actions();
+  for (std::size_t i = 0; i < space.size(); ++i) {
+    std::fill_n(&actions_[i * stride_], stride_,
+                space.discrete() ? 0 : std::clamp(0.0F, space.low[i], space.high[i]));
+  }
 
   const Tally tally{running_.data(), returns_.data(), steps_.data()};
   ForwardPass pass{normalizer.empty() ? observations_.data() : inputs_.data(),

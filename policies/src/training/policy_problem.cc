@@ -133,20 +133,37 @@ Point PolicyProblem::Start() {
   observed_ = ObservedBefore(launch_.settings, network, file);
   std::vector<float> weights = file.Read(network.layout());
   if (!network.actions().discrete()) network.AdoptWeights(ReadActionScale(file), weights);
-  const bool saw_raw_bytes =
-      file.metadata().contains("actions") && !file.metadata().contains("images");
-  if (saw_raw_bytes && !network.config().normalize()) network.AdoptRawBytes(weights);
+  if (!file.metadata().contains("actions")) return Point(weights);  // Another tool wrote it.
+  Metadata here = PolicyState::Describe(network, spaces_);
+  Metadata there = file.metadata();
+  if (!there.contains("images") && !network.of_bytes().empty()) {
+    if (!network.config().normalize()) {
+      network.AdoptRawBytes(weights);
+      launch_.Notify(
+          "start_weights saw its image undivided, and this run divides it by 255; the first layer "
+          "was rescaled, so the same numbers still give the same actions");
+    }
+    here.erase("images");
+    there["spaces"] = here["spaces"];
+  }
+  for (const char* key : {"activation", "strides", "images", "spaces"}) {
+    if (here[key] == there[key] || (key == std::string_view("spaces") && spaces_.empty())) continue;
+    launch_.Notify(fmt::format(
+        "start_weights was trained with {} {}, but this run has {}; its actions may differ", key,
+        Quoted(there[key]), Quoted(here[key])));
+  }
   return Point(weights);
 }
 
 Normalizer PolicyProblem::NormalizerFrom(const Moments& observed) const {
-  return Normalizer(observed, evaluator_->network().config().min_std());
+  const Network& network = evaluator_->network();
+  return Normalizer(observed, network.config().min_std(), network.of_bytes().scale());
 }
 
 std::vector<double> PolicyProblem::Context() const {
   const Network& network = evaluator_->network();
   if (!network.config().normalize()) return {};
-  return NormalizerFrom(observed_).ToContext(network.observations());
+  return network.Effective(NormalizerFrom(observed_)).ToContext(network.observations());
 }
 
 Normalizer PolicyProblem::NormalizerOf(const Member& member) const {

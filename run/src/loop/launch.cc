@@ -111,7 +111,8 @@ void Launch::RequireSameProblem(const SavedSearch& saved, const Layout& layout,
 
 void Launch::RefuseOtherData(const std::filesystem::path& checkpoint) {
   Refuse(
-      "{} is from another problem: its table, template, model file or space of actions has "
+      "{} is from another problem: its table, template, observations, model file or space of "
+      "actions has "
       "changed; to go on with it, start a run with start_weights",
       checkpoint.string());
 }

@@ -109,7 +109,8 @@ void RobotModel::FindReadings(const Settings& settings) {
   reads_sensors_ = observes(pb::MujocoConfig::SENSORS) || !rewards_.empty() ||
                    std::ranges::any_of(terms_.healthy(), &pb::HealthyConfig::has_sensor) ||
                    std::ranges::count(gauges_, Gauge::Kind::kSensor, &Gauge::kind) > 0;
-  if (!reads_sensors_) physics_->opt.disableflags |= mjDSBL_SENSOR;
+  physics_->opt.disableflags |= mjDSBL_SENSOR;
+  if (reads_sensors_) physics_->opt.disableflags ^= mjDSBL_SENSOR;
 }
 
 Robot::Robot(std::shared_ptr<const RobotModel> model)
@@ -117,7 +118,8 @@ Robot::Robot(std::shared_ptr<const RobotModel> model)
       physics_(model_->physics()),
       terms_(model_->terms()),
       data_(Mujoco().make_data(&physics_), Mujoco().delete_data) {
-  if (!data_) throw std::bad_alloc();
+  if (model_->reads_sensors()) probe_.reset(Mujoco().make_data(&physics_), Mujoco().delete_data);
+  if (!data_ || (model_->reads_sensors() && !probe_)) throw std::bad_alloc();
 }
 
 EnvironmentSpec Robot::Spec() const {
@@ -172,8 +174,12 @@ void Robot::Place(std::span<const double> state, Mode mode, std::span<float> obs
   Mujoco().reset_data(&physics_, data_.get());
   std::copy_n(state.begin(), physics_.nq, data_->qpos);
   std::copy_n(state.begin() + physics_.nq, physics_.nv, data_->qvel);
-  if (model_->reads_sensors() || model_->forward_body() >= 0 || !terms_.observe().empty())
-    Simulate([&] { Mujoco().forward(&physics_, data_.get()); });
+  if (probe_) Mujoco().reset_data(&physics_, probe_.get());
+  Simulate([&] {
+    if (model_->forward_body() >= 0 || !terms_.observe().empty())
+      Mujoco().forward(&physics_, data_.get());
+    if (probe_) ReadSensors();
+  });
   Observe(observation);
 }
 
@@ -252,6 +258,19 @@ double Robot::ContactCost() const {
   return terms_.has_max_contact_cost() ? std::min(cost, terms_.max_contact_cost()) : cost;
 }
 
+// A step leaves the sensors as they were before it. Bringing them up to date in `data_` would also
+// change the bodies' places and forces, which Gymnasium's tasks read as the step left them.
+void Robot::ReadSensors() {
+  std::copy_n(data_->qpos, physics_.nq, probe_->qpos);
+  std::copy_n(data_->qvel, physics_.nv, probe_->qvel);
+  std::copy_n(data_->qacc_warmstart, physics_.nv, probe_->qacc_warmstart);
+  std::copy_n(data_->act, physics_.na, probe_->act);
+  std::copy_n(data_->ctrl, physics_.nu, probe_->ctrl);
+  probe_->time = data_->time;
+  Mujoco().forward(&physics_, probe_.get());
+  std::copy_n(probe_->sensordata, physics_.nsensordata, data_->sensordata);
+}
+
 void Robot::Simulate(FunctionRef<void()> calls) {
   try {
     calls();
@@ -267,8 +286,7 @@ StepResult Robot::Step(std::span<const float> action, std::span<float> observati
   Simulate([&] {
     for (std::int64_t frame = 0; frame < terms_.frame_skip(); ++frame)
       Mujoco().step(&physics_, data_.get());
-    // A step leaves the sensors as they were before it.
-    if (model_->reads_sensors()) Mujoco().forward(&physics_, data_.get());
+    if (probe_) ReadSensors();
     if (model_->reads_contacts()) Mujoco().rne_post_constraint(&physics_, data_.get());
   });
   if (BlewUp()) return {.failed = true};

@@ -66,6 +66,7 @@ class Robot final : public Environment {
   void Observe(std::span<float> observation) const;
   double Progress() const;  // Along the way forward.
   double ContactCost() const;
+  void ReadSensors();
   // Calls MuJoCo, and notes an error.
   void Simulate(FunctionRef<void()> calls);
 
@@ -73,6 +74,7 @@ class Robot final : public Environment {
   const mjModel_& physics_;
   const pb::MujocoConfig& terms_;
   std::shared_ptr<mjData_> data_;
+  std::shared_ptr<mjData_> probe_;  // Only if sensors are read.
   double bonus_ = 0;
   std::int64_t steps_left_ = 0;
   std::int64_t steps_ = 0;
