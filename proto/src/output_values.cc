@@ -95,6 +95,7 @@ std::string_view FirstOutputField(const pb::Config& config) {
 
 std::vector<double> ObjectiveSigns(const pb::Config& config) {
   std::vector<double> signs;
+  signs.reserve(ObjectiveCount(config));
   for (int i = 0; i < static_cast<int>(ObjectiveCount(config)); ++i)
     signs.push_back(
         (i == 0 ? config.goal() : config.objective(i).goal()) == pb::Config::MINIMIZE ? -1 : 1);

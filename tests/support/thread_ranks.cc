@@ -50,7 +50,7 @@ class ThreadTransport final : public Transport {
   std::optional<Message> TryReceive() override {
     const std::lock_guard lock(job_.mutex);
     if (job_.inboxes[rank_].empty()) return std::nullopt;
-    const Message message = job_.inboxes[rank_].front();
+    Message message = std::move(job_.inboxes[rank_].front());
     job_.inboxes[rank_].pop_front();
     return message;
   }

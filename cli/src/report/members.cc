@@ -8,6 +8,7 @@
 
 #include "cli/src/report/figures.h"
 #include "core/src/collections/cells.h"
+#include "proto/src/output_values.h"
 #include "proto/src/validate.h"
 #include "run/src/history/members_files.h"
 #include "run/src/loop/json_values.h"

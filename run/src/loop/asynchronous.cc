@@ -1,5 +1,7 @@
 #include "run/src/loop/asynchronous.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 

@@ -189,6 +189,7 @@ void Run::WarnIfFruitless(RunSummary& summary) const {
   if (summary.generations == 0 || reason == StopReason::kInterrupted ||
       reason == StopReason::kObserver)
     return;
+  const bool has_one_result = search_.collection() == nullptr;
   if (std::isnan(summary.best_fitness)) {
     summary.explanation.insert(0,
                                "no evaluation gave a valid result, so the result is the start: ");
@@ -199,12 +200,10 @@ void Run::WarnIfFruitless(RunSummary& summary) const {
         fmt::format("no point met every constraint, and at the nearest one {}; {}",
                     fmt::join(DescribeViolations(launch_.config(), summary.outputs), ", and "),
                     summary.explanation);
-  } else if (search_.collection() != nullptr) {
-    return;
-  } else if (search_.best_is_told()) {
+  } else if (has_one_result && search_.best_is_told()) {
     summary.explanation.insert(
         0, "no evaluation was better than the prior's best, so the result is from the prior; ");
-  } else if (search_.start_is_best()) {
+  } else if (has_one_result && search_.start_is_best()) {
     summary.explanation = fmt::format(
         "no candidate was better than the start, so unless that is the optimum, start again with a "
         "smaller {}.sigma; {}",
