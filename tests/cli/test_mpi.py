@@ -75,7 +75,8 @@ def test_one_two_and_three_ranks_give_the_files_of_a_plain_run(config):
         shared = json.loads(on_ranks(count, command(count)).stdout)
         assert outputs(str(count)) == outputs("plain")
         assert Path(f"{count}/config.txtpb").read_text() == Path("plain/config.txtpb").read_text()
-        assert {**shared, "seconds": 0, "folder": ""} == {**plain, "seconds": 0, "folder": ""}
+        incidental = dict.fromkeys(["seconds", "busy", "folder"])
+        assert shared | incidental == plain | incidental
 
 
 @pytest.mark.parametrize(
