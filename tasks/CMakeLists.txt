@@ -1,4 +1,5 @@
-set(robot src/mujoco/checksums.cc src/mujoco/gauges.cc src/mujoco/library.cc src/mujoco/robot.cc)
+set(robot src/mujoco/checksums.cc src/mujoco/gauges.cc src/mujoco/library.cc src/mujoco/robot.cc
+  src/mujoco/sensors.cc)
 saltus_add_part(tasks saltus_federation APART src/mujoco/mujoco_task.cc ${robot})
 target_include_directories(saltus_tasks PUBLIC ../library/include)
 target_link_libraries(saltus_tasks PRIVATE nlohmann_json::nlohmann_json)

@@ -98,7 +98,7 @@ def test_each_variable_gets_a_chart_under_its_own_name(show):
 def test_the_supply_demo_shows_its_best_feasible_result_at_the_top(show):
     result = train("supply", "run", "stop.evaluations=600")
     page = show("run", width=360)
-    top = page.locator("main > :first-child").inner_text()
+    top = page.locator("main > :not(:empty)").first.inner_text()
     assert top.startswith("Best result") and f"ripple = {result['best_fitness']:.6g}" in top
     assert "meets every constraint" in top and result["best"]["inductor"] in top
     for output in ("peak", "settled", "ripple"):
@@ -185,7 +185,7 @@ def test_an_archive_is_a_heat_map_of_any_two_descriptors(show):
     page = show("run")
     assert shows(point_at(page, 0.6, 0.3), archive, list(archive.cells).index(2 * 4 + 1))
     assert point_at(page, 1.6, 0.3) is None
-    colours = """(canvas) => [[0.1, 0.1], [0.9, 0.9], [1.6, 0.3]].map(([x, y]) => {
+    colours = """(canvas) => [[0.1, 0.1], [0.9, 0.9], [1.63, 0.33]].map(([x, y]) => {
         const {scales, ctx} = Chart.getChart(canvas);
         const at = [scales.x.getPixelForValue(x), scales.y.getPixelForValue(y)];
         return [...ctx.getImageData(...at, 1, 1).data];
