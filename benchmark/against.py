@@ -79,11 +79,14 @@ def main() -> None:
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     other = build(arguments.commit)
+    schema = (other.parent / "proto/saltus/config.proto").read_text()
     print(measure.take_two_cores())
     header("Row", "Working tree, a second", arguments.commit, "Ratio", "Peak memory")
     with tempfile.TemporaryDirectory() as folder:
         for title, contestant in rows(folder):
             if not re.search(arguments.pattern, title):
+                continue
+            if title == "`recurrent`" and "RecurrentConfig" not in schema:
                 continue
             ours, theirs = alternate(arguments.rounds, contestant, partial(on, other, contestant))
             memory = f"{peak(ours)} against {peak(theirs)}"
