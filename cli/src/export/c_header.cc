@@ -176,7 +176,7 @@ std::string Body(const Exported& model, const std::string& name) {
                           Literal(actions.high[i]));
     }
     body += fmt::format("  {}[{}] = {};\n", model.output(), i, value);
-    at += std::max<std::size_t>(choices, 1);
+    at += OutputsFor(actions, i);
   }
   return body;
 }

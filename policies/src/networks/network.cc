@@ -174,8 +174,7 @@ void Network::AdoptWeights(const ActionScale& made_for, std::span<float> weights
                                     : std::pair<double, double>(scale.origin[i], scale.factor[i]);
   };
   const Layer& last = layers_.back();
-  for (std::size_t value = 0, i = 0; value < actions_.size();
-       i += std::max<std::size_t>(ChoicesOf(actions_, value++), 1)) {
+  for (std::size_t value = 0, i = 0; value < actions_.size(); i += OutputsFor(actions_, value++)) {
     const auto [old_origin, old_factor] = line(made_for, value);
     const auto [origin, factor] = line(action_scale_, value);
     if (old_origin == origin && old_factor == factor) continue;

@@ -45,8 +45,7 @@ void RequireValid(const ActionSpace& actions) {
 
 std::size_t OutputsFor(const ActionSpace& actions) {
   std::size_t outputs = 0;
-  for (std::size_t i = 0; i < actions.size(); ++i)
-    outputs += std::max<std::size_t>(ChoicesOf(actions, i), 1);
+  for (std::size_t i = 0; i < actions.size(); ++i) outputs += OutputsFor(actions, i);
   return outputs;
 }
 

@@ -1,6 +1,8 @@
 #ifndef SALTUS_POLICIES_SRC_NETWORKS_SPACES_H_
 #define SALTUS_POLICIES_SRC_NETWORKS_SPACES_H_
 
+#include <algorithm>
+
 #include "saltus/environment.h"
 
 namespace saltus::internal {
@@ -17,6 +19,9 @@ inline std::size_t ChoicesOf(const ActionSpace& actions, std::size_t value) {
   return actions.choices_of.empty() ? actions.choices : actions.choices_of[value];
 }
 // A network has an output for each continuous value, and one for each choice of an index.
+inline std::size_t OutputsFor(const ActionSpace& actions, std::size_t value) {
+  return std::max<std::size_t>(ChoicesOf(actions, value), 1);
+}
 std::size_t OutputsFor(const ActionSpace& actions);
 
 }  // namespace saltus::internal

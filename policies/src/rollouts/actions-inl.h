@@ -44,7 +44,7 @@ HWY_INLINE void ChooseActions(const Network& network, const float* outputs, std:
       }
       hn::Store(x, kFloats, action + slot);
     }
-    outputs += std::max<std::size_t>(choices, 1) * stride;
+    outputs += OutputsFor(space, i) * stride;
   }
 }
 

@@ -111,36 +111,33 @@ struct LayerPass {
 };
 
 template <bool kShared>
+HWY_INLINE void RunLayer(const Network::Layer& layer, const float* weights, const float* in,
+                         std::size_t in_stride, float* out, const ForwardPass& pass) {
+  const auto run = [&]<Activation kActivation, bool kSlides>() HWY_ATTR {
+    using Pass = LayerPass<kShared, kActivation, kSlides>;
+    const std::size_t vectors = pass.vectors * (kSlides ? layer.window.places.size() : 1);
+    const float* const own = weights + layer.offset * Pass::kWeightSize;
+    Pass{own, layer.inputs, in, in_stride, out, vectors * kLanes, &layer.window, pass.vectors}.Run(
+        layer.outputs, vectors, pass.backward);
+  };
+  const bool tanh = layer.activation == Activation::kTanh;
+  if (layer.kind == Network::Layer::Kind::kConvolution) {
+    tanh ? run.template operator()<Activation::kTanh, true>()
+         : run.template operator()<Activation::kRelu, true>();
+  } else if (layer.activation == Activation::kNone) {
+    run.template operator()<Activation::kNone, false>();
+  } else {
+    tanh ? run.template operator()<Activation::kTanh, false>()
+         : run.template operator()<Activation::kRelu, false>();
+  }
+}
+
+template <bool kShared>
 void RunLayers(const Network& network, const float* weights, const ForwardPass& pass) {
-  const std::size_t slots = pass.vectors * kLanes;
-  const auto apply = [&](std::size_t index, const float* in, std::size_t in_stride, float* out)
-                         HWY_ATTR {
-                           const Network::Layer& layer = network.layers()[index];
-                           const auto run = [&]<Activation kActivation, bool kSlides>() HWY_ATTR {
-                             using Pass = LayerPass<kShared, kActivation, kSlides>;
-                             const std::size_t places = kSlides ? layer.window.places.size() : 1;
-                             Pass{weights + layer.offset * Pass::kWeightSize,
-                                  layer.inputs,
-                                  in,
-                                  in_stride,
-                                  out,
-                                  places * slots,
-                                  &layer.window,
-                                  pass.vectors}
-                                 .Run(layer.outputs, places * pass.vectors, pass.backward);
-                           };
-                           const bool tanh = layer.activation == Activation::kTanh;
-                           if (layer.kind == Network::Layer::Kind::kConvolution) {
-                             tanh ? run.template operator()<Activation::kTanh, true>()
-                                  : run.template operator()<Activation::kRelu, true>();
-                           } else if (layer.activation == Activation::kNone) {
-                             run.template operator()<Activation::kNone, false>();
-                           } else {
-                             tanh ? run.template operator()<Activation::kTanh, false>()
-                                  : run.template operator()<Activation::kRelu, false>();
-                           }
-                         };
-  WalkLayers(network, pass, slots, apply);
+  WalkLayers(network, pass, pass.vectors * kLanes,
+             [&](std::size_t index, const float* in, std::size_t in_stride, float* out) HWY_ATTR {
+               RunLayer<kShared>(network.layers()[index], weights, in, in_stride, out, pass);
+             });
 }
 
 }  // namespace

@@ -133,9 +133,14 @@ Point PolicyProblem::Start() {
   observed_ = ObservedBefore(launch_.settings, network, file);
   std::vector<float> weights = file.Read(network.layout());
   if (!network.actions().discrete()) network.AdoptWeights(ReadActionScale(file), weights);
-  if (!file.metadata().contains("actions")) return Point(weights);  // Another tool wrote it.
+  // Another tool's file says nothing of its network.
+  if (file.metadata().contains("actions")) Reconcile(file.metadata(), weights);
+  return Point(weights);
+}
+
+void PolicyProblem::Reconcile(Metadata there, std::span<float> weights) const {
+  const Network& network = evaluator_->network();
   Metadata here = PolicyState::Describe(network, spaces_);
-  Metadata there = file.metadata();
   if (!there.contains("images") && !network.of_bytes().empty()) {
     if (!network.config().normalize()) {
       network.AdoptRawBytes(weights);
@@ -152,7 +157,6 @@ Point PolicyProblem::Start() {
         "start_weights was trained with {} {}, but this run has {}; its actions may differ", key,
         Quoted(there[key]), Quoted(here[key])));
   }
-  return Point(weights);
 }
 
 Normalizer PolicyProblem::NormalizerFrom(const Moments& observed) const {

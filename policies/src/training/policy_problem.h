@@ -48,6 +48,9 @@ class PolicyProblem final : public Problem {
 
  private:
   Point Start();
+  // Converts start weights that saw undivided bytes, and mentions what else their file had
+  // otherwise.
+  void Reconcile(Metadata there, std::span<float> weights) const;
   TestScore FinalTest(std::span<const float> mean);
   void KeepFinalTest(TestScore score, RunSummary& summary) const;
   void RequireSameModel(CheckpointReader& checkpoint) const;

@@ -50,8 +50,8 @@ bool Asynchronous::Replay(const Journal::Arrival& arrival, const std::atomic<boo
   } else if (!std::exchange(left_journal_, true)) {
     launch_.Notify(
         fmt::format("the run leaves its journal at arrival {}, because a line is lost, or the "
-                    "config or the prior has "
-                    "changed; it goes on from there, and the history keeps the later evaluations",
+                    "config or the prior has changed; it goes on from there, and the history keeps "
+                    "the later evaluations",
                     arrival.number()));
   }
   arrivals_ = arrival.number() + 1;

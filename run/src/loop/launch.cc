@@ -112,8 +112,7 @@ void Launch::RequireSameProblem(const SavedSearch& saved, const Layout& layout,
 void Launch::RefuseOtherData(const std::filesystem::path& checkpoint) {
   Refuse(
       "{} is from another problem: its table, template, observations, model file or space of "
-      "actions has "
-      "changed; to go on with it, start a run with start_weights",
+      "actions has changed; to go on with it, start a run with start_weights",
       checkpoint.string());
 }
 
