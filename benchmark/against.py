@@ -30,7 +30,7 @@ def git(*arguments: str) -> bytes:
     return done.stdout
 
 
-def build(commit: str) -> Path:
+def build(commit: str, python: str | Path = sys.executable) -> Path:
     """Builds a commit by its own script, and returns the build folder, which is kept."""
     name = git("rev-parse", "--verify", "--short", f"{commit}^{{commit}}").decode().strip()
     source = measure.ROOT / "build-against" / name
@@ -41,7 +41,7 @@ def build(commit: str) -> Path:
             files.extractall(unfinished)
         unfinished.rename(source)
     options = ["-DSALTUS_BUILD_BENCHMARKS=ON", "-DSALTUS_BUILD_PYTHON=ON"]
-    command = [str(source / "scripts/build"), *options, f"-DPython_EXECUTABLE={sys.executable}"]
+    command = [str(source / "scripts/build"), *options, f"-DPython_EXECUTABLE={python}"]
     subprocess.run(command, env=os.environ | {"SALTUS_BUILD_DIR": "build"}, check=True)
     return source / "build"
 

@@ -12,6 +12,7 @@ import measure
 from archives import archive
 from bbob import bbob
 from busy import busy
+from chart import chart
 from cma_es import factors
 from constraints import constraints
 from few_evaluations import few_evaluations, surrogate
@@ -25,7 +26,9 @@ from modules import gpu, language, language_learning, language_longer, module, m
 from noise import noise
 from paths import paths
 from ranks import slowed_ranks
+from release import release, small
 from robots import LEARNERS
+from signs import signs
 from studies import studies
 from table import table
 from tuning import choices, prior
@@ -68,6 +71,9 @@ def learning(_rounds: int) -> None:
 SECTIONS: dict[str, Callable[[int], None]] = {
     section.__name__: section
     for section in (
+        release,
+        small,
+        signs,
         paths,
         busy,
         slowed_ranks,
@@ -101,6 +107,7 @@ SECTIONS: dict[str, Callable[[int], None]] = {
         language_learning,
         language_longer,
         gpu,
+        chart,
     )
 } | LEARNERS
 

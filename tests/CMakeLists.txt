@@ -100,7 +100,7 @@ if(TARGET saltus_python)
     saltus_add_pytest(package/test_${name}.py plain)
   endforeach()
 
-  foreach(name IN ITEMS cma engine episodes flaky frozen functions history outputs resume values
+  foreach(name IN ITEMS cma engine episodes flaky frozen functions history outputs resume signs values
       variables)
     saltus_add_pytest(python/test_${name}.py plain)
   endforeach()

@@ -23,6 +23,8 @@ std::vector<int> AllowedCores();
 // Moves the calling thread to these cores, unless there are none. It is async-signal-safe.
 void UseCores(std::span<const int> cores);
 
+// The size of a core's data cache of level 1 or 2, or 0 if that is unknown.
+std::size_t DataCacheBytes(int level);
 double PhysicalMemoryBytes();
 // The address space that the process has taken.
 double MappedBytes();

@@ -58,7 +58,7 @@ BENCHMARK(LimitOfMultiplyAdds)->Threads(2)->UseRealTime();
 
 void LimitOfNormals(benchmark::State& state) {
   AlignedArray<float> normals(4096);
-  while (state.KeepRunning()) DrawNormals({}, 0, normals.span());
+  while (state.KeepRunning()) DrawNoise({}, 0, normals.span());
   state.SetItemsProcessed(state.iterations() * std::ssize(normals));
 }
 BENCHMARK(LimitOfNormals)->Threads(2)->UseRealTime();

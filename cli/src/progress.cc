@@ -115,7 +115,7 @@ std::vector<std::string> ProgressDisplay::Figures(const Report& report) const {
     figures.push_back(fmt::format("coverage {:.1f}%", 100 * report.coverage));
     figures.push_back(fmt::format("score {:.6g}", report.score));
   } else if (!std::isnan(report.hypervolume)) {
-    figures.push_back(fmt::format("front {}", report.members));
+    figures.push_back(fmt::format("front {}", report.member_count));
     figures.push_back(fmt::format("hypervolume {:.6g}", report.hypervolume));
   } else {
     figures.push_back(tested ? fmt::format("test {:.4g}", last_test_)

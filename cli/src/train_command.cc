@@ -41,8 +41,8 @@ void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::p
                  {"strategy", result.strategy},
                  {"explanation", result.explanation},
                  {"feasible", result.feasible},
+                 {"violated", result.violated},
                  {"outputs", OutputsAsJson(config, result.outputs)}};
-  if (!result.feasible) object["violated"] = result.violated;
   if (RulesOf(config).has_criteria)
     object.update({{"stop_detail", result.stop_detail}, {"restarts", result.restarts}});
   if (SamplingOf(config).noisy) object["standard_error"] = result.standard_error;
@@ -57,7 +57,7 @@ void PrintAsJson(const TaskResult& result, const pb::Config& config, const fs::p
     object["archive"] = {{"size", result.archive->size()},
                          {"coverage", result.coverage},
                          {"score", result.score},
-                         {"worst_fitness", result.reference[0]},
+                         {"worst_fitness", result.worst_fitness},
                          {"out_of_range", result.out_of_range}};
   }
   object["folder"] = folder.string();
@@ -92,7 +92,7 @@ void PrintAsText(const TaskResult& result, const pb::Config& config, const fs::p
     fmt::print(
         "archive       {} members, in archive.csv\ncoverage      {:.1f}%\nscore         {:.6g}, "
         "from {:.6g}\n",
-        result.archive->size(), 100 * result.coverage, result.score, result.reference[0]);
+        result.archive->size(), 100 * result.coverage, result.score, result.worst_fitness);
   }
   fmt::print("run folder    {}\n", folder.string());
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "proto/src/schema.h"
+#include "proto/src/validate.h"
 
 namespace saltus::internal {
 namespace {
@@ -60,10 +61,13 @@ struct Comparison {
 
 void RequireResumable(const pb::Config& saved, const Settings& settings, std::string_view source,
                       bool only_where_both) {
+  const char* const way = saved.task().has_module() ? "saltus.torch.load"
+                          : JudgedOnTests(saved)    ? "start_weights"
+                                                    : "`prior` or start_weights";
   Comparison{settings,
              fmt::format("in {}; it cannot change when a run resumes, but a new run can begin from "
                          "this one with {}",
-                         source, saved.task().has_module() ? "saltus.torch.load" : "start_weights"),
+                         source, way),
              [](const Field& field) { return SpecOf(field).resumable(); }, only_where_both}
       .Compare(saved, settings.message, "");
 }

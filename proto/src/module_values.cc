@@ -66,6 +66,15 @@ std::string DefaultForModule(Settings& settings, const ModuleFacts& facts) {
   pb::Config& config = settings.message;
   settings.RejectIf(config.task().ByteSizeLong() > 0 && !config.task().has_module(), "task",
                     "can hold only `module` here, because your own code scores the members");
+  // These come first, because the general rules would advise what a module cannot use either.
+  settings.RejectIf(DeclaresOutputs(config), FirstOutputField(config),
+                    "is not for a module, whose reward is one number; add a penalty to that");
+  settings.RejectIf(!config.prior().empty(), "prior",
+                    "has no effect on a module; load earlier weights into it before the run");
+  settings.RejectIf(config.has_federation(), "federation",
+                    "is not for a module; several processes can share its population");
+  settings.RejectIf(config.repeats() > 1, "repeats",
+                    "has no effect on a module; return several rewards for each member");
   DefaultTests(settings, facts);
   RequireFactoredStrategy(settings);
   if (config.optimizer().rule_case() == pb::OptimizerConfig::RULE_NOT_SET)
@@ -80,8 +89,6 @@ void RequireFitForModule(const Settings& settings) {
   const pb::Config& config = settings.message;
   settings.RejectIf(!config.variable().empty(), "variable",
                     "is for a function or a command; a module's weights have no bounds");
-  settings.RejectIf(DeclaresOutputs(config), FirstOutputField(config),
-                    "is not for a module, whose reward is one number; add a penalty to that");
   settings.RejectIf(config.has_start_weights(), "start_weights",
                     "has no effect on a module; load the weights into it before the run");
   settings.RejectIf(config.quorum() != 1, "quorum",

@@ -19,6 +19,7 @@ struct Sampling {
   bool mirrored = false;
   pb::ScheduleConfig schedule{};
   std::int64_t low_rank = 0;       // 0 is dense noise.
+  bool signs = false;              // In place of normal numbers.
   std::int64_t max_staleness = 0;  // For how many generations after its own a ticket is accepted.
   bool relative = false;   // Sigma is a share of the start's size, where no range gives it a scale.
   std::int64_t round = 0;  // With a surrogate, the fewest points of a generation. Otherwise 0.

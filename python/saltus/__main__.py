@@ -8,7 +8,7 @@ from saltus import _core
 from saltus._games import Game, factory_of
 
 
-def open_game(config: _core.Config) -> Game | str:
+def _open_game(config: _core.Config) -> Game | str:
     """For `saltus eval` on a run that was trained on a Gymnasium id. A text says why it cannot."""
     try:
         return Game(config, factory_of(config.gymnasium())())
@@ -23,7 +23,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.exit(
-        _core.run_command_line([os.fsencode(argument) for argument in sys.argv[1:]], open_game)
+        _core.run_command_line([os.fsencode(argument) for argument in sys.argv[1:]], _open_game)
     )
 
 

@@ -54,7 +54,7 @@ class Report:
     violation: float
     test_violation: float
     standard_error: float
-    members: int
+    member_count: int
     hypervolume: float
     coverage: float
     score: float
@@ -180,6 +180,7 @@ class Summary:
     score: float
     out_of_range: int
     reference: list[float]
+    worst_fitness: float
     test_fitness: float
     test_std: float
     policy: Policy | None

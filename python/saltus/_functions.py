@@ -12,7 +12,7 @@ from saltus._forms import Bound, Form, Start
 from saltus._history import Prior, tables_of, take_prior
 from saltus._outputs import Outputs
 from saltus._results import Result, figures_of
-from saltus._runs import Callback, Folder, config_of_run, hooks
+from saltus._runs import Callback, Folder, config_of_run, hooks, known
 from saltus._scoring import Catch, Objective, Scorer
 from saltus._variables import variables_of
 from saltus._workers import Workers
@@ -129,19 +129,11 @@ def minimize(
             path of a run folder or of a CSV file, or a list of such.
         catch: The exceptions that count as a failed evaluation, and do not end the run.
     """
-    return optimize(False, f, x0, config, **known(options))
+    return optimize(False, f, x0, config, **known(options, Options))
 
 
 def maximize(
     f: Callable[..., Any], x0: Start = None, config: ConfigLike = None, **options: Unpack[Options]
 ) -> Result:
     """Searches for the point at which `f` is highest. It is otherwise the same as `minimize`."""
-    return optimize(True, f, x0, config, **known(options))
-
-
-def known(options: Options) -> Options:
-    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
-        raise TypeError(
-            f"unknown argument {unknown[0]!r}; there are {', '.join(Options.__annotations__)}"
-        )
-    return options
+    return optimize(True, f, x0, config, **known(options, Options))

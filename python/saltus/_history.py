@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,7 +12,7 @@ import numpy as np
 from saltus import _core
 from saltus._arrays import Array
 from saltus._forms import Form
-from saltus._variables import variables_of
+from saltus._variables import Variable, variables_of
 
 TABLES = ("history", "front", "archive")
 
@@ -48,6 +48,17 @@ class Evaluations:
 
     def __repr__(self) -> str:
         return f"<{len(self)} evaluations of {', '.join(self.outputs)}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """It names no private class, so that later releases can load it."""
+        state = {one.name: getattr(self, one.name) for one in fields(self)}
+        form = {one.name: getattr(self._form, one.name) for one in fields(self._form)}
+        variables = [astuple(variable) for variable in form.pop("variables").values()]
+        return {**state, "_form": form, "variables": variables}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        variables = {values[0]: Variable(*values) for values in state.pop("variables")}
+        vars(self).update(state, _form=Form(**state["_form"], variables=variables))
 
     @cached_property
     def points(self) -> Any:

@@ -80,7 +80,7 @@ def rows_of_columns(
     return rows, [plain(one.decode(errors="replace")).encode() for one in notices]
 
 
-def predict(run: Folder, table: Any, *, probabilities: bool = False, weights: str = "last") -> Any:
+def predict(folder: Folder, table: Any, *, probabilities: bool = False, weights: str = "last") -> Any:
     """Applies the model in a run folder to each row of a table, as `saltus predict` does.
 
     `table` is the path of a CSV file, a DataFrame, a dict of columns, or rows of the features in
@@ -89,7 +89,7 @@ def predict(run: Folder, table: Any, *, probabilities: bool = False, weights: st
     """
     if weights not in ("last", "best"):
         raise ValueError(f'weights = {weights!r}: must be "last" or "best"')
-    model = _core.TablePredictor(Path(run), weights)
+    model = _core.TablePredictor(Path(folder), weights)
     if probabilities and not model.classes:
         raise ValueError("probabilities: the model predicts a number, not a class")
     if isinstance(table, str | os.PathLike):

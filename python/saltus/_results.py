@@ -40,7 +40,7 @@ class Report:
     test_violation: float = 0.0
     standard_error: float = math.nan
     """With `noisy`, that of `best_ever`, if this generation evaluated only the mean."""
-    members: int = 0
+    member_count: int = 0
     """Of the front or the archive."""
     hypervolume: float = math.nan
     """Of a front. One that is large and has many objectives is measured only now and then."""
@@ -88,7 +88,9 @@ class Summary:
     score: float = math.nan
     out_of_range: int = 0
     reference: list[float] = field(default_factory=list)
-    """The point from which the hypervolume is measured, or the fitness from which the score is."""
+    """The point from which the hypervolume is measured."""
+    worst_fitness: float = math.nan
+    """The fitness from which the score is measured."""
     busy: float = field(default=math.nan, compare=False)
     """The share of the workers' time that went into evaluations. NaN if those are very quick."""
     _maximizes: bool = field(default=False, repr=False)

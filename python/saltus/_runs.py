@@ -6,10 +6,10 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from saltus._results import Report, report_of
 
 Folder: TypeAlias = str | os.PathLike[str]
 Callback: TypeAlias = Callable[[Report], object]
+Options = TypeVar("Options", bound=Mapping[str, object])
 
 
 class Bar:
@@ -49,7 +50,7 @@ class Bar:
         if not math.isnan(report.coverage):
             score = f"coverage {report.coverage:.1%}, score {report.score:.6g}"
         elif not math.isnan(report.hypervolume):
-            score = f"front {report.members}, hypervolume {report.hypervolume:.6g}"
+            score = f"front {report.member_count}, hypervolume {report.hypervolume:.6g}"
         self.bar.set_postfix_str(f"generation {report.generation}, {score}")
 
     def show_test(self, played: int, episodes: int) -> None:
@@ -124,3 +125,12 @@ def report(runs: Folder | Iterable[Folder], out: Folder) -> None:
     """Writes one self-contained HTML page about a run folder, or about several together."""
     folders = [runs] if isinstance(runs, str | os.PathLike) else runs
     _core.write_report([Path(folder) for folder in folders], out)
+
+
+def known(options: Options, kind: type[Options]) -> Options:
+    """Refuses a keyword argument that the TypedDict `kind` lacks."""
+    if unknown := sorted(options.keys() - kind.__annotations__.keys()):
+        raise TypeError(
+            f"unknown argument {unknown[0]!r}; there are {', '.join(kind.__annotations__)}"
+        )
+    return options

@@ -10,10 +10,10 @@ import ray
 
 __all__ = ["Executor"]
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
 
-def evaluate(function: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> T:
+def _evaluate(function: Callable[..., _T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> _T:
     return function(*args, **kwargs)
 
 
@@ -27,7 +27,7 @@ class Executor(concurrent.futures.Executor):
     def __init__(self, **options: Any) -> None:
         if not ray.is_initialized():
             raise ValueError("call ray.init() first, so that this process has joined a cluster")
-        self._task = ray.remote(**{"max_retries": 0, **options})(evaluate)
+        self._task = ray.remote(**{"max_retries": 0, **options})(_evaluate)
         self._needs = {
             "CPU": options.get("num_cpus", 1),
             "GPU": options.get("num_gpus"),
@@ -49,20 +49,20 @@ class Executor(concurrent.futures.Executor):
             for node in nodes
         )
 
-    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+    def submit(self, fn: Callable[..., _T], /, *args: Any, **kwargs: Any) -> Future[_T]:
         if not self._open:
             raise RuntimeError("this executor has been shut down")
         reference = self._task.remote(fn, args, kwargs)
-        future: Future[T] = Future()
+        future: Future[_T] = Future()
 
-        def pass_on(ended: Future[T]) -> None:
+        def pass_on(ended: Future[_T]) -> None:
             with suppress(InvalidStateError):  # It was cancelled.
                 if (error := ended.exception()) is None:
                     future.set_result(ended.result())
                 else:
                     future.set_exception(getattr(error, "cause", None) or error)
 
-        def forget(_: Future[T]) -> None:
+        def forget(_: Future[_T]) -> None:
             self._unfinished.discard(future)
             if future.cancelled():
                 future.set_running_or_notify_cancel()

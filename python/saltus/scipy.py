@@ -21,7 +21,7 @@ from saltus._scipy_search import search
 __all__ = ["method"]
 
 
-def take(options: dict[str, Any], least: float, *names: str) -> float | None:
+def _take(options: dict[str, Any], least: float, *names: str) -> float | None:
     """Removes an option under all the names that SciPy's methods give it. The first one counts."""
     given = [(name, one) for name in names if (one := options.pop(name, None)) is not None]
     for name, value in given:
@@ -30,7 +30,7 @@ def take(options: dict[str, Any], least: float, *names: str) -> float | None:
     return float(given[0][1]) if given else None
 
 
-def result_of(record: Record) -> Any:
+def _result_of(record: Record) -> Any:
     from scipy.optimize import OptimizeResult
 
     best = record.best
@@ -45,7 +45,7 @@ def result_of(record: Record) -> Any:
     )
 
 
-def caller_of(callback: Callable[..., Any]) -> Callable[[Any], Any]:
+def _caller_of(callback: Callable[..., Any]) -> Callable[[Any], Any]:
     """Gives the callback a result in the form that its signature asks for. True means to stop."""
     try:
         parameters = inspect.signature(callback).parameters
@@ -64,21 +64,21 @@ def caller_of(callback: Callable[..., Any]) -> Callable[[Any], Any]:
     return call
 
 
-def observe(call: Callable[[Any], Any] | None, prints: bool, record: Record) -> None:
+def _observe(call: Callable[[Any], Any] | None, prints: bool, record: Record) -> None:
     if prints:
-        print(figures_of(result_of(record)))
+        print(_figures_of(_result_of(record)))
     try:
-        if call is not None and call(result_of(record)):
+        if call is not None and call(_result_of(record)):
             raise Ended(Status.CALLBACK, "`callback` returned True.")
     except StopIteration:
         raise Ended(Status.CALLBACK, "`callback` raised `StopIteration`.") from None
 
 
-def figures_of(result: Any) -> str:
+def _figures_of(result: Any) -> str:
     return f"nit {result.nit}, nfev {result.nfev}, fun {result.fun:.10g}, maxcv {result.maxcv:.3g}"
 
 
-def verdict_of(record: Record, ending: Ended) -> tuple[Status, str]:
+def _verdict_of(record: Record, ending: Ended) -> tuple[Status, str]:
     """A limit or the callback keeps its status, and the message adds what is wrong with `x`."""
     if record.best.failed:
         status, flaw = Status.NO_VALUE, "The objective or a constraint was never a finite number."
@@ -124,9 +124,9 @@ def method(
     """
     from scipy.optimize import OptimizeWarning
 
-    maxfev, maxiter = take(options, 1, "maxfev", "maxfun"), take(options, 0, "maxiter")
-    ftol, xtol = take(options, 0, "ftol", "fatol", "tol"), take(options, 0, "xtol", "xatol")
-    catol = take(options, 0, "catol", "feasibility_tol")
+    maxfev, maxiter = _take(options, 1, "maxfev", "maxfun"), _take(options, 0, "maxiter")
+    ftol, xtol = _take(options, 0, "ftol", "fatol", "tol"), _take(options, 0, "xtol", "xatol")
+    catol = _take(options, 0, "catol", "feasibility_tol")
     if options:
         # The caller of SciPy's `minimize` is two frames up.
         warnings.warn(f"Unknown solver options: {', '.join(options)}", OptimizeWarning, 3)
@@ -141,7 +141,7 @@ def method(
         problem,
         maxfev or count_in(settings.config, "evaluations") or 5000 * size + 100 * size**2,
         math.inf if maxiter is None else maxiter,
-        partial(observe, None if callback is None else caller_of(callback), verbose > 1),
+        partial(_observe, None if callback is None else _caller_of(callback), verbose > 1),
     )
     try:
         search(record, settings)
@@ -151,9 +151,9 @@ def method(
         record.end_iteration()
     except Ended as ended:
         ending = ended
-    status, message = verdict_of(record, ending)
-    result = result_of(record)
+    status, message = _verdict_of(record, ending)
+    result = _result_of(record)
     result.update(success=status == Status.SUCCESS, status=int(status), message=message)
     if disp or verbose:
-        print(message, figures_of(result), sep="\n")
+        print(message, _figures_of(result), sep="\n")
     return result

@@ -40,7 +40,6 @@ void CallWithStep(const nb::object& function, StrategyStep& step) {
     values[name] = Copied(one);
   StrategyStep address{};
   address.generation = step.generation;
-  address.seed = step.seed;
   address.next_draw = step.next_draw;
 
   const auto results =

@@ -129,7 +129,7 @@ void BindReport(nb::module_& module) {
       .def_ro("violation", &Report::violation)
       .def_ro("test_violation", &Report::test_violation)
       .def_ro("standard_error", &Report::standard_error)
-      .def_ro("members", &Report::members)
+      .def_ro("member_count", &Report::member_count)
       .def_ro("hypervolume", &Report::hypervolume)
       .def_ro("coverage", &Report::coverage)
       .def_ro("score", &Report::score)

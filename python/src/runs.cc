@@ -159,6 +159,7 @@ void BindRuns(nb::module_& module) {
       .def_ro("score", &TaskResult::score)
       .def_ro("out_of_range", &TaskResult::out_of_range)
       .def_ro("reference", &TaskResult::reference)
+      .def_ro("worst_fitness", &TaskResult::worst_fitness)
       .def_ro("test_fitness", &TaskResult::test_fitness)
       .def_ro("test_std", &TaskResult::test_std)
       .def_prop_ro("policy", [](const PythonSummary& result) { return result.policy; })

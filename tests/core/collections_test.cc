@@ -72,7 +72,7 @@ TEST(Front, KeepsTheFirstOfEqualPointsAndNamesItsBestAndItsCentre) {
   const Engine engine = Told(kTwo, {{1, 5}, {3, 1}, {1, 3}, {2, 2}, {2, 2}, {2, 3}, {5, 0}});
   EXPECT_THAT(engine.Front().points, ElementsAre(2, 3, 1, 6));
   EXPECT_THAT(engine.Front().members, ElementsAre(0, 1, 2, 3));
-  EXPECT_EQ(engine.report().members, 4);
+  EXPECT_EQ(engine.report().member_count, 4);
   EXPECT_EQ(engine.report().hypervolume, 3 * 1 + 2 * 1 + 1 * 1);
   Doubles point(1);
   engine.Best(point);
@@ -220,7 +220,7 @@ TEST_P(EveryCollector, EachMemberOfAPolicyPlaysAsItDidWhateverTheNormaliserLearn
   ASSERT_GT(members.size(), 3U);
   for (std::size_t i = 0; i < members.size(); ++i) {
     for (const Policy& policy :
-         {result.policy.ForMember(members, i), Policy::LoadMember(folder / "run", i)})
+         {result.policy.MemberPolicy(members, i), Policy::LoadMember(folder / "run", i)})
       EXPECT_EQ(TestPolicy(policy, factory, {.episodes = 1}).mean, members.outputs.at("return")[i]);
   }
   EXPECT_EQ(TestPolicy(result.best_policy, factory, {.episodes = 1}).mean, result.best_fitness);

@@ -78,6 +78,53 @@ TEST(Noise, EveryTargetFollowsTheDocumentedStream) {
   });
 }
 
+TEST(Signs, EveryTargetFollowsTheDocumentedStream) {
+  const Stream stream{0xFEDCBA9876543210, Purpose::kSigns, (1ULL << 40) + 5, 77};
+  const auto documented = [&](std::uint64_t position) {
+    const auto words = Random123(
+        {static_cast<std::uint32_t>(position / 128), 77, 5, (19U << 24) + 256}, stream.seed);
+    return (words[position / 32 % 4] >> (position % 32)) % 2 == 1 ? -1 : 1;
+  };
+  OnEveryTarget([&] {
+    for (const std::size_t begin : {0UL, 32UL, 96UL, 4064UL, (1UL << 34) - 16384}) {
+      std::vector<std::size_t> sizes(kAwkwardLengths.begin(), kAwkwardLengths.end());
+      sizes.push_back(9001);
+      for (const std::size_t size : sizes) {
+        const std::vector<float> signs = Normals(stream, size, begin);
+        for (std::size_t i = 0; i < size; ++i)
+          ASSERT_EQ(signs[i], documented(begin + i)) << begin << " " << size << " " << i;
+      }
+    }
+  });
+}
+
+TEST(Signs, AreAddedExactlyAndStayInsideTheirBuffers) {
+  const std::vector<float> weights = {0.3F, 0, -2.1F, 1};
+  OnEveryTarget([&] {
+    for (const std::size_t size : kAwkwardLengths) {
+      const std::vector<float> mean = RandomFloats(size, 2);
+      std::vector<float> plus(size + 2, 99);
+      std::vector<float> minus = plus;
+      std::vector<float> sum = mean;
+      PerturbMirrored(Stream{9, Purpose::kSigns}, 64, mean, 0.3F, &plus[1], &minus[1]);
+      AddWeightedNoise(Stream{9, Purpose::kSigns}, 64, weights, sum);
+      EXPECT_THAT((std::array{plus.front(), plus.back(), minus.front(), minus.back()}),
+                  testing::Each(99));
+
+      std::vector<float> expected = mean;
+      for (std::uint32_t member = 0; member < weights.size(); ++member) {
+        const std::vector<float> z = Normals({9, Purpose::kSigns, 0, member}, size, 64);
+        for (std::size_t i = 0; i < size; ++i) expected[i] += weights[member] * z[i];
+        for (std::size_t i = 0; i < size && member == 0; ++i) {
+          ASSERT_EQ(plus[i + 1], mean[i] + 0.3F * z[i]);
+          ASSERT_EQ(minus[i + 1], mean[i] - 0.3F * z[i]);
+        }
+      }
+      EXPECT_EQ(sum, expected);
+    }
+  });
+}
+
 TEST(Noise, PerturbationsMatchAPlainLoopAndStayInsideTheirBuffers) {
   OnEveryTarget([] {
     const Stream stream{3};

@@ -1,5 +1,6 @@
-foreach(reader IN ITEMS checkpoint config journal safetensors table)
+foreach(reader IN ITEMS checkpoint config folder journal lines safetensors shards table)
   add_executable(fuzz_${reader} ${reader}.cc)
-  target_link_libraries(fuzz_${reader} PRIVATE saltus_tasks)
+  target_link_libraries(fuzz_${reader} PRIVATE saltus_cli)
   target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
 endforeach()
+target_compile_definitions(fuzz_folder PRIVATE SALTUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -18,6 +20,18 @@ inline std::string InputFile(std::string_view bytes) {
       pwrite(kDescriptor, bytes.data(), bytes.size(), 0) != std::ssize(bytes))
     std::abort();
   return "/proc/self/fd/" + std::to_string(kDescriptor);
+}
+
+// It is this process's own. The caller removes it.
+inline std::filesystem::path EmptyFolder() {
+  auto folder = std::filesystem::temp_directory_path() / ("fuzz-" + std::to_string(getpid()));
+  std::filesystem::remove_all(folder);
+  std::filesystem::create_directory(folder);
+  return folder;
+}
+
+inline void WriteInput(const std::filesystem::path& path, std::string_view bytes) {
+  std::ofstream(path, std::ios::binary) << bytes;
 }
 
 // A refusal is a right answer. Any other exception is a finding.

@@ -1,4 +1,5 @@
 #include "saltus/saltus.h"
+#include "tasks/src/table/table_model.h"
 #include "tests/fuzz/input_file.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
@@ -12,6 +13,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   AllowRefusal([&] {
     std::vector<float> weights(4);
     saltus::LoadWeights(path, {{"x", {4}}}, weights);
+  });
+  AllowRefusal([&] {
+    saltus::internal::SafetensorsReader file{std::filesystem::path(path)};
+    if (saltus::internal::TableModel::IsIn(file)) saltus::internal::TableModel::Load(file);
   });
   return 0;
 }

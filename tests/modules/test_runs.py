@@ -38,7 +38,7 @@ def test_a_resumed_or_loaded_run_has_the_same_bits(extra, dtype):
     assert_same(trained(12, extra, dtype, out="run", resume=True), whole)
     assert metrics("run") == metrics("whole")
     assert_same(saltus.torch.load("run", perceptron(dtype)), whole)
-    assert_same(saltus.torch.load("run", perceptron(dtype), generation=7), part)
+    assert_same(saltus.torch.load("run", perceptron(dtype), generations=7), part)
 
 
 def test_a_run_is_eight_bytes_for_each_member():
@@ -91,7 +91,7 @@ def test_load_names_what_does_not_fit():
     with pytest.raises(ValueError, match=r"\[12, 5\], but this model's has \[12, 4\]"):
         saltus.torch.load("run", torch.nn.Sequential(torch.nn.Linear(4, 12)))
     with pytest.raises(ValueError, match="generations 0 to 2, and not 3"):
-        saltus.torch.load("run", perceptron(), generation=3)
+        saltus.torch.load("run", perceptron(), generations=3)
     with pytest.raises(ValueError, match="nowhere holds no checkpoint"):
         saltus.torch.load("nowhere", perceptron())
     saltus.minimize(lambda x: float(x[0]), [1.0, 2.0], "stop { generations: 1 }", out="function")

@@ -9,11 +9,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import ROOT, outputs, saltus, sets
+from fixtures import python_runs
 from safetensors.numpy import load_file
 
 import saltus as package
 
 CONFIGS = sorted(ROOT.glob("tests/fixtures/release-*/*.txtpb"))
+
+
+def stored_runs(kind):
+    """With what each must hold."""
+    return [
+        pytest.param(path.parent / name, expected, id=f"{path.parts[-3]}-{name}")
+        for path in sorted(ROOT.glob(f"tests/fixtures/release-*/{kind}/expected.json"))
+        for name, expected in json.loads(path.read_text()).items()
+    ]
 
 
 def train(name, out, generations, *changes):
@@ -29,7 +39,8 @@ def figures(path):
 
 
 def test_there_is_a_release():
-    assert len(CONFIGS) >= 12
+    assert len(CONFIGS) >= 12 + 15
+    assert len(stored_runs("functions")) >= 10 and len(stored_runs("policies")) >= 2
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -107,3 +118,32 @@ def test_pickled_objects_open_and_go_on(path):
     assert weights[0] == -(0.5 * 4 + 1)
     assert trained.policy([1, 0, 0]) == package.load_policy(path.parent / "policy")([1, 0, 0])
     assert result.best_fitness == result.best[0] ** 2
+
+
+@pytest.mark.parametrize(("stored", "expected"), stored_runs("functions"))
+def test_a_stored_search_keeps_its_tables_and_goes_on(stored, expected):
+    shutil.copytree(stored, "run")
+    assert python_runs.contents("run") == expected
+    pickled = stored.with_suffix(".pickle").read_bytes()
+    assert b"saltus._" not in pickled
+    before = pickle.loads(pickled)
+    assert python_runs.columns(before.history) == expected["history"]
+    saltus("report", "run", "--out", "report.html")
+
+    after = python_runs.search(stored.name, "run", 12)
+    assert after.generations == 12 and after.evaluations > before.evaluations
+    assert after.best_fitness == python_runs.measure(after.best)["cost"]
+    for name, column in python_runs.columns(after.history).items():
+        assert column[: len(before.history)] == expected["history"][name]
+    if stored.name not in ("noisy", "surrogate"):  # One ends in an estimate; one amplifies rounding.
+        whole = python_runs.search(stored.name, "whole", 12)
+        assert after.best == pytest.approx(whole.best, abs=1e-6)
+
+
+@pytest.mark.parametrize(("stored", "expected"), stored_runs("policies"))
+def test_a_stored_policy_acts_as_it_did_and_goes_on(stored, expected):
+    shutil.copytree(stored, "run")
+    assert python_runs.actions("run") == expected
+    after, whole = (python_runs.train_policy(stored.name, out, 6) for out in ("run", "whole"))
+    assert (after.steps, after.best_fitness) == (whole.steps, whole.best_fitness)
+    assert python_runs.actions("run") == python_runs.actions("whole")

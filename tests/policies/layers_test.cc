@@ -95,7 +95,7 @@ TEST_P(Layers, FactoredMembersScoreAsTheirWholeWeightsDo) {
                         .points = std::vector<double>(sampler.layout().size()),
                         .causes = {""}};
     sampler.Sample({0, member}, members.points);
-    Policy policy = start.policy.ForMember(members, 0);
+    Policy policy = start.policy.MemberPolicy(members, 0);
     Pictures environment(false);
     std::vector<float> observation(policy.observations());
     std::array<float, 4> action{};

@@ -98,3 +98,10 @@ def test_the_best_of_an_unfinished_generation_is_kept(more, error):
     saltus.minimize(cost, np.ones(3), SHORT + more, seeded=True, out="parts", resume=True)
     saltus.minimize(cost, np.ones(3), SHORT + more, seeded=True, out="whole")
     assert outputs("parts") == outputs("whole")
+
+
+@pytest.mark.parametrize("retries", [0, 2])
+def test_repeats_that_often_fail_get_advice_to_retry(retries, caplog):
+    config = f"repeats: 4 retries: {retries} stop {{ generations: 10 }}"
+    saltus.minimize(lambda x, seed: x @ x if seed % 4 else np.nan, [1, 1], config, seeded=True)
+    assert ("set `retries`" in caplog.text) == (retries == 0)

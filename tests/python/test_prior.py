@@ -167,3 +167,15 @@ def test_a_loop_of_ones_own_and_a_network_refuse_it():
         saltus.Engine("prior { path: 'old' }", [0])
     with pytest.raises(ValueError, match="start_weights"):
         saltus.train(Path("cartpole"), prior="old")
+
+
+def test_a_small_prior_of_another_problem_cannot_give_the_result(caplog):
+    x, y = (f"variable {{ name: '{name}' lower: -3 upper: 3 }} " for name in "xy")
+
+    def distance(point):
+        return (point.get("x", -3) - 1) ** 2 + (point["y"] - 2) ** 2
+
+    earlier = saltus.minimize(distance, config=x + y + "stop { evaluations: 8 }").history
+    result = saltus.minimize(distance, config=y + "stop { evaluations: 100 }", prior=earlier)
+    assert len(earlier) == 7 and result.best_fitness == distance(result.best)
+    assert "the prior's results are not used" in caplog.text

@@ -168,3 +168,11 @@ def test_an_infinite_bound_is_no_bound():
     assert search({"lower": 0, "upper": np.inf}, "half").generations > 0
     with pytest.raises(ValueError, match="lower = inf: must be a finite number"):
         search({"lower": np.inf}, "wrong")
+
+
+@pytest.mark.parametrize(("more", "advised"), [("", True), ("log: true", False)])
+def test_starts_of_very_different_sizes_get_a_notice(more, advised, caplog):
+    config = f"""variable {{ name: 'farads' start: 1e-9 lower: 1e-12 {more} }}
+        variable {{ name: 'newtons' start: 5e4 lower: 0 }} stop {{ generations: 1 }}"""
+    saltus.minimize(lambda point: point["newtons"], config=config)
+    assert ("range from 1e-09 to 5e+04" in caplog.text) == advised

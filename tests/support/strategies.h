@@ -15,6 +15,7 @@ inline const std::vector<std::string> kEveryStrategy = [] {
       "open_es { mirrored: false }",     "open_es { shaping: Z_SCORE }",
       "open_es { shaping: NONE }",       "open_es { low_rank: 2 }",
       "cma_es { covariance: DIAGONAL }", "cma_es { covariance: LIMITED }",
+      "open_es { noise: SIGNS }",
   };
   const auto& strategies = *pb::Config::GetDescriptor()->FindOneofByName("strategy");
   for (int i = 0; i < strategies.field_count(); ++i) {

@@ -81,6 +81,10 @@ void UseCores(std::span<const int> cores) {
   sched_setaffinity(0, sizeof(mask), mask.data());
 }
 
+std::size_t DataCacheBytes(int level) {
+  return std::max(sysconf(level == 1 ? _SC_LEVEL1_DCACHE_SIZE : _SC_LEVEL2_CACHE_SIZE), 0L);
+}
+
 double PhysicalMemoryBytes() { return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * PageBytes(); }
 
 double MappedBytes() {

@@ -28,7 +28,7 @@ function showAnswer(run) {
     result.test && `The mean of ${result.test.episodes} fresh episodes, with a standard deviation of ${precise(result.test.std)}.`,
     result.standard_error !== undefined && `It is an average of fresh evaluations, with a standard error of ${precise(result.standard_error)}.`,
     bounds.length > 0 && result.feasible && "It is feasible: it meets every constraint.",
-    !result.feasible && `${result.test ? "The policy is infeasible" : "This point came nearest"}: ${result.violations.join("; ")}.`,
+    !result.feasible && `${result.test ? "The policy is infeasible" : "This point came nearest"}: ${result.violation_texts.join("; ")}.`,
     result.from_prior && "It is from the prior.",
     point.length > MOST_ROWS && `saltus-result.json has all ${point.length} values.`,
   ];

@@ -8,7 +8,7 @@
 #include "cli/src/json_output.h"
 #include "cli/src/report/evaluations.h"
 #include "cli/src/report/figures.h"
-#include "cli/src/report/history.h"
+#include "cli/src/report/curves.h"
 #include "cli/src/report/members.h"
 #include "cli/src/report/variables.h"
 #include "proto/src/schema.h"
@@ -62,7 +62,7 @@ Json DescribeRun(const fs::path& folder, std::span<const fs::path> all) {
     return LastPart(other) == LastPart(folder);
   });
   const std::vector<Stretch> history =
-      ReadHistory(folder / kMetricsFile, Settings::Of(config).message);
+      ReadCurves(folder / kMetricsFile, Settings::Of(config).message);
   Json run = Series(history, Settings::Of(config).message);
   run["variables"] =
       DescribeVariables(Settings::Of(config).message, folder / kVariablesFile, history);

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "cli/src/json_output.h"
-#include "cli/src/report/history.h"
+#include "cli/src/report/curves.h"
 #include "saltus_private/config.pb.h"
 
 namespace saltus::internal {

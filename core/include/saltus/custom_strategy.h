@@ -13,6 +13,12 @@
 #include "saltus/custom_rule.h"
 
 namespace saltus {
+namespace internal {
+struct NextDraw {
+  std::uint64_t seed = 0;
+  std::uint32_t number = 0;
+};
+}  // namespace internal
 
 // One generation of a strategy of your own. The values are scaled: a variable with two bounds
 // spans 1, a `log` variable is its logarithm, and integers and choices are rounded afterwards.
@@ -50,8 +56,7 @@ struct SALTUS_API StrategyStep {
   // A row of the declared outputs for each member, in the user's own units and signs.
   std::span<const double> outputs{};
 
-  std::uint64_t seed = 0;
-  std::uint32_t next_draw = 0;
+  internal::NextDraw next_draw{};
 };
 
 // The functions run on the thread that drives the search, and on every rank. They should keep

@@ -10,7 +10,7 @@
 
 #include "saltus/api.h"
 #include "saltus/config.h"
-#include "saltus/evaluation_rows.h"
+#include "saltus/evaluations.h"
 #include "saltus/layout.h"
 #include "saltus/report.h"
 #include "saltus/ticket.h"

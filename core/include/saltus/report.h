@@ -73,7 +73,7 @@ struct Report {
   double standard_error = kNoValue;
 
   // The members of the front or the archive, if the run has one.
-  std::int64_t members = 0;
+  std::int64_t member_count = 0;
   // Of a front. One that is large and has many objectives is measured only now and then.
   double hypervolume = kNoValue;
   // Of an archive: the share of its cells that are filled, the sum of its members' leads over the

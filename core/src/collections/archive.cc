@@ -47,8 +47,8 @@ Collection::Admission Archive::Admit(std::span<const double> outputs) {
   return {&member, elite, place.out_of_range};
 }
 
-void Archive::Describe(Report& report) {
-  report.members = static_cast<std::int64_t>(size());
+void Archive::Describe(Report& report, bool /*exact*/) {
+  report.member_count = static_cast<std::int64_t>(size());
   report.coverage = static_cast<double>(size()) / static_cast<double>(cells_.count());
   report.score = std::isfinite(score()) ? score() : kNoValue;
 }

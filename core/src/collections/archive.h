@@ -17,7 +17,7 @@ class Archive final : public Collection {
   Archive(const pb::Config& config, const Space& space, bool in_double);
 
   Admission Admit(std::span<const double> outputs) override;
-  void Describe(Report& report) override;
+  void Describe(Report& report, bool exact) override;
   std::vector<double> reference() const override;
 
   std::size_t size() const override { return members_.size(); }

@@ -11,7 +11,7 @@
 #include "core/src/strategies/strategy.h"
 #include "core/src/weights/point.h"
 #include "proto/src/checkpoint.h"
-#include "saltus/evaluation_rows.h"
+#include "saltus/evaluations.h"
 
 namespace saltus::internal {
 
@@ -50,7 +50,7 @@ class Collection : public Elites {
 
   // Gives the report its figures. One that is expensive is brought up to date only if that is due
   // in the report's generation, or the run has stopped.
-  virtual void Describe(Report& report) = 0;
+  virtual void Describe(Report& report, bool exact) = 0;
   // The point from which the hypervolume is measured, or the one fitness from which the score is.
   virtual std::vector<double> reference() const = 0;
 

@@ -229,7 +229,7 @@ double Front::Measure() {
   return measured_.emplace(std::isfinite(volume) ? volume : kNoValue);
 }
 
-void Front::Describe(Report& report) {
+void Front::Describe(Report& report, bool exact) {
   constexpr double kSecondsForEachMember = 20e-6;
   constexpr double kSecondsForAnyGeneration = 1e-3;
   const double allowed = std::max(
@@ -238,9 +238,9 @@ void Front::Describe(Report& report) {
                                static_cast<double>(report.generation) / 4);
   const std::uint64_t period = std::bit_floor(static_cast<std::uint64_t>(std::max(wait, 1.0)));
   if (report.generation % period == 0) last_measure() = Measure();
-  report.members = static_cast<std::int64_t>(size());
+  report.member_count = static_cast<std::int64_t>(size());
   // The extra measure at the end leaves no trace, so a run that is extended equals a longer one.
-  report.hypervolume = report.stop_reason == StopReason::kNone ? last_measure() : Measure();
+  report.hypervolume = exact ? Measure() : last_measure();
 }
 
 std::vector<const Member*> Front::Members() const {

@@ -21,7 +21,7 @@ class Front final : public Collection {
   Admission Admit(std::span<const double> outputs) override;
   // Thins a front that has outgrown its limit.
   void Settle() override;
-  void Describe(Report& report) override;
+  void Describe(Report& report, bool exact) override;
   std::vector<double> reference() const override;
 
   std::size_t size() const override { return order_.size(); }

@@ -6,12 +6,29 @@
 #include <cmath>
 
 namespace saltus::internal {
+namespace {
+
+// Among many values, one may be tiny by chance.
+std::string AdviceOnMixedSizes(const Search& search) {
+  constexpr std::size_t kMostChosenValues = 100;
+  constexpr double kFarApart = 1e5;
+  if (search.space().searched().size() > kMostChosenValues) return "";
+  const Space::Sizes sizes = search.space().SizesOf(search.best());
+  if (sizes.most < kFarApart * sizes.least) return "";
+  return fmt::format(
+      "the start's values range from {:.3g} to {:.3g} in size, but all variables without two bounds "
+      "begin with steps of one size; if their units differ, give each two bounds, or `log: true`",
+      sizes.least, sizes.most);
+}
+
+}  // namespace
 
 std::string AdviceOnStart(const Search& search) {
   constexpr double kFarOff = 200;
   const pb::Config& config = search.settings().message;
   const std::string strategy = StrategyName(config);
-  if (SamplingOf(config).relative || !HasDefaultSigma(search.settings())) return "";
+  if (SamplingOf(config).relative) return AdviceOnMixedSizes(search);
+  if (!HasDefaultSigma(search.settings())) return "";
   const double size = search.space().UnitOf(search.best());
   if (size < kFarOff && size > 1 / kFarOff) return "";
   return fmt::format(

@@ -61,14 +61,13 @@ void Search::Remember(std::span<const double> point, const Trial& trial, Ticket 
 }
 
 void Search::DescribeCollection() {
-  if (collection_ && (watched_ || report().stop_reason != StopReason::kNone))
-    collection_->Describe(ledger_.report());
+  const bool stopped = report().stop_reason != StopReason::kNone;
+  if (collection_ && (watched_ || stopped)) collection_->Describe(ledger_.report(), stopped);
 }
 
 Report Search::FinalFigures() {
   Report last = report();
-  last.stop_reason = StopReason::kObserver;
-  collection_->Describe(last);
+  collection_->Describe(last, /*exact=*/true);
   return last;
 }
 

@@ -35,14 +35,6 @@ void Search::KeepMeanAsBest(bool estimated) {
     report.standard_error =
         StandardDeviation(values) / std::sqrt(static_cast<double>(values.size() - 1));
   Trial mean = MeanOf(trials);
-  // The average of equal values may be rounded to another.
-  const auto equal = [&](const Trial& one) {
-    return one.fitness == trials[0].fitness && one.others == trials[0].others;
-  };
-  if (std::ranges::all_of(trials, equal)) {
-    mean.fitness = trials[0].fitness;
-    mean.others = trials[0].others;
-  }
   const Quality quality = ranking_.requirements().QualityOf(mean);
   KeepAsBest(quality, std::move(mean));
   CopyMean(best_.writable());

@@ -44,9 +44,9 @@ class Tile {
   void Add(const Stream& stream, std::size_t k, float weight) {
     float* const a = &a_[depth_ * kRows];
     a[0] = 1;
-    if (piece_.matrix) DrawNormals(stream, piece_.A(k) + row_, {a, rows_});
+    if (piece_.matrix) DrawNoise(stream, piece_.A(k) + row_, {a, rows_});
     for (std::size_t i = 0; i < rows_; ++i) a[i] *= weight;
-    DrawNormals(stream, piece_.B(k) + column_,
+    DrawNoise(stream, piece_.B(k) + column_,
                 {&b_[depth_ * kColumns], RoundUp(columns_, kMaxLanes)});
     if (++depth_ == kDepth) Flush();
   }
@@ -158,7 +158,7 @@ void LowRankNoise::Factor(const Stream& stream, std::span<const float> mean, flo
                         &factors[piece.B(0)]);
       continue;
     }
-    DrawNormals(stream, piece.start, factors.subspan(piece.start, rank_ * piece.pair_size()));
+    DrawNoise(stream, piece.start, factors.subspan(piece.start, rank_ * piece.pair_size()));
     for (std::size_t k = 0; k < rank_; ++k) {
       for (float& value : factors.subspan(piece.A(k), piece.rows))
         value *= scale * RootShare(piece);

@@ -7,13 +7,22 @@
 #include <hwy/foreach_target.h>
 
 #include "core/src/noise/normals-inl.h"
+#include "core/src/noise/signs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 
+template <class Consume>
+HWY_INLINE void ForEachDraw(const PhiloxLanes& philox, const Stream& stream, std::size_t begin,
+                            std::size_t size, Consume consume,
+                            const std::array<const float*, 3> touched = {}) {
+  if (stream.purpose == Purpose::kSigns) return ForEachSign(philox, stream, begin, size, consume);
+  ForEachNormal(philox, stream, begin, size, consume, touched);
+}
+
 void PerturbKernel(const Stream& stream, std::size_t begin, std::span<const float> mean,
                    float sigma, float* out) {
-  ForEachNormal(PhiloxLanes(stream.seed), stream, begin, mean.size(),
+  ForEachDraw(PhiloxLanes(stream.seed), stream, begin, mean.size(),
                 [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
                   const Floats centre = LoadFirst(kFloats, &mean[i], count);
                   StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, out + i, count);
@@ -23,7 +32,7 @@ void PerturbKernel(const Stream& stream, std::size_t begin, std::span<const floa
 
 void PerturbMirroredKernel(const Stream& stream, std::size_t begin, std::span<const float> mean,
                            float sigma, float* plus, float* minus) {
-  ForEachNormal(PhiloxLanes(stream.seed), stream, begin, mean.size(),
+  ForEachDraw(PhiloxLanes(stream.seed), stream, begin, mean.size(),
                 [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
                   const Floats centre = LoadFirst(kFloats, &mean[i], count);
                   StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, plus + i, count);
@@ -32,8 +41,8 @@ void PerturbMirroredKernel(const Stream& stream, std::size_t begin, std::span<co
                 {mean.data(), plus, minus});
 }
 
-void DrawNormalsKernel(const Stream& stream, std::size_t begin, std::span<float> out) {
-  ForEachNormal(PhiloxLanes(stream.seed), stream, begin, out.size(),
+void DrawNoiseKernel(const Stream& stream, std::size_t begin, std::span<float> out) {
+  ForEachDraw(PhiloxLanes(stream.seed), stream, begin, out.size(),
                 [=](std::size_t i, Floats z, std::size_t count)
                     HWY_ATTR { StoreFirst(z, kFloats, &out[i], count); });
 }
@@ -92,7 +101,7 @@ void AddWeightedNoiseKernel(Stream stream, std::size_t begin, std::span<const fl
     for (stream.member = 0; stream.member < weights.size(); ++stream.member) {
       if (weights[stream.member] == 0) continue;
       const Floats weight = Splat(weights[stream.member]);
-      ForEachNormal(philox, stream, begin + offset, padded,
+      ForEachDraw(philox, stream, begin + offset, padded,
                     [&](std::size_t i, Floats z, std::size_t /*count*/) HWY_ATTR {
                       hn::Store(hn::MulAdd(weight, z, hn::Load(kFloats, tile + i)), kFloats,
                                 tile + i);
@@ -111,12 +120,12 @@ namespace saltus::internal {
 HWY_EXPORT(PerturbKernel);
 HWY_EXPORT(PerturbMirroredKernel);
 HWY_EXPORT(AddWeightedNoiseKernel);
-HWY_EXPORT(DrawNormalsKernel);
+HWY_EXPORT(DrawNoiseKernel);
 HWY_EXPORT(PerturbEachKernel);
 HWY_EXPORT(SumNoiseAndSquaresKernel);
 
-void DrawNormals(const Stream& stream, std::size_t begin, std::span<float> out) {
-  HWY_DYNAMIC_DISPATCH(DrawNormalsKernel)(stream, begin, out);
+void DrawNoise(const Stream& stream, std::size_t begin, std::span<float> out) {
+  HWY_DYNAMIC_DISPATCH(DrawNoiseKernel)(stream, begin, out);
 }
 
 void PerturbEach(const Stream& stream, std::size_t begin, std::span<const float> mean,

@@ -6,12 +6,13 @@
 
 #include "core/src/noise/stream.h"
 
-// Kernels that draw a stream's standard normals z as they use them. Each covers the positions
-// from `begin`, a multiple of kNoiseBlock, and none allocates.
+// Kernels that draw a stream's noise z as they use it. It is standard normal, or for
+// Purpose::kSigns -1 or 1. Each covers the positions from `begin`, a multiple of kNoiseBlock, and
+// none allocates.
 namespace saltus::internal {
 
 // out = z.
-void DrawNormals(const Stream& stream, std::size_t begin, std::span<float> out);
+void DrawNoise(const Stream& stream, std::size_t begin, std::span<float> out);
 
 // out = mean + sigma z.
 void Perturb(const Stream& stream, std::size_t begin, std::span<const float> mean, float sigma,
@@ -21,11 +22,12 @@ void Perturb(const Stream& stream, std::size_t begin, std::span<const float> mea
 void PerturbMirrored(const Stream& stream, std::size_t begin, std::span<const float> mean,
                      float sigma, float* plus, float* minus);
 
-// plus = mean + sign sigmas z, and the opposite unless `minus` is null.
+// plus = mean + sign sigmas z, and the opposite unless `minus` is null. It takes no signs.
 void PerturbEach(const Stream& stream, std::size_t begin, std::span<const float> mean,
                  const float* sigmas, float sign, float* plus, float* minus);
 
 // Writes the sums of u[m] z and of v[m] (z^2 - 1), over the members m of `stream` in their order.
+// It takes no signs.
 void SumNoiseAndSquares(Stream stream, std::size_t begin, std::span<const float> u,
                         std::span<const float> v, std::span<float> noise, std::span<float> squares);
 

@@ -11,7 +11,7 @@ namespace saltus::internal {
 // docs/noise.md defines the stream. Any change to its values needs a new version.
 inline constexpr int kNoiseVersion = 1;
 
-// Normals come in blocks of this many. A range of them starts at a multiple of it.
+// Noise comes in blocks of this many values. A range of it starts at a multiple of it.
 inline constexpr std::size_t kNoiseBlock = 32;
 
 // The numbers are part of the stream's definition.
@@ -35,6 +35,7 @@ enum class Purpose : std::uint8_t {
   kBreeding = 16,  // What pareto and cma_mae leave to chance beside that.
   kSites = 17,     // Of Voronoi cells.
   kCustom = 18,    // What a strategy of the user's own draws.
+  kSigns = 19,     // Perturbations or their low-rank factors, with `noise: SIGNS`.
 };
 
 // The address of a sequence of random values.

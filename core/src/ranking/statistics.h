@@ -13,15 +13,20 @@
 namespace saltus::internal {
 
 // These overflow for no finite values, and give NaN if there are none or one is not finite.
+// Rounding never takes the mean outside the values, so values that meet a bound have a mean that does.
 inline double Mean(std::span<const double> values) {
+  if (values.empty()) return kNoValue;
   const auto count = static_cast<double>(values.size());
   const double sum = std::accumulate(values.begin(), values.end(), 0.0);
-  if (std::isfinite(sum)) return values.empty() ? kNoValue : sum / count;
-  double half = 0;
-  for (const double value : values) half += value / (2 * count);
-  if (!std::isfinite(half)) return kNoValue;
-  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
-  return std::clamp(2 * half, *lowest, *highest);
+  double mean = sum / count;
+  if (!std::isfinite(sum)) {
+    double half = 0;
+    for (const double value : values) half += value / (2 * count);
+    if (!std::isfinite(half)) return kNoValue;
+    mean = 2 * half;
+  }
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  return std::clamp(mean, lowest, highest);
 }
 
 inline double StandardDeviation(std::span<const double> values) {

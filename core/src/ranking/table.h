@@ -9,7 +9,7 @@
 #include "core/src/ranking/requirements.h"
 #include "core/src/ranking/trial.h"
 #include "core/src/space/space.h"
-#include "saltus/evaluation_rows.h"
+#include "saltus/evaluations.h"
 
 namespace saltus::internal {
 

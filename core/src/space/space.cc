@@ -59,6 +59,11 @@ Space::Space(const Settings& settings, Layout layout, Bounds bounds)
   if (FreezesAny(settings.message.optimizer())) MarkFrozenRuns(settings);
   if (any_fixed || !frozen_values_.empty()) LeaveOutHeldValues();
   MarkUnorderedRuns(settings.message);
+  if (has_integers_ && SamplingOf(settings.message).signs) {
+    settings.Reject(StrategyName(settings.message) + ".noise", "SIGNS",
+                    "cannot be combined with integers, steps or choices, because a step of a fixed "
+                    "size may never reach the next value; use NORMAL");
+  }
   if (static_cast<std::size_t>(settings.message.variable_size()) != layout_.size()) {
     settings.RejectIf(!conditions_.empty(), "variable",
                       "has a `when`, so each value of the start must be a variable of its own");
@@ -85,7 +90,9 @@ void Space::SetUnit(double unit) {
   transforms_ = true;
 }
 
-double Space::UnitOf(ConstValues point) const {
+Space::Sizes Space::SizesOf(ConstValues point) const {
+  double least = INFINITY;
+  double most = 0;
   double squares = 0;
   double count = 0;
   const auto add_up = [&](auto values) {
@@ -96,10 +103,13 @@ double Space::UnitOf(ConstValues point) const {
         return;
       squares += value * value;
       ++count;
+      if (value != 0) least = std::min(least, std::abs(value));
+      most = std::max(most, std::abs(value));
     });
   };
   std::visit(add_up, point);
-  return squares > 0 ? std::max(std::sqrt(squares / count), kSmallestUnit) : 1;
+  if (!(squares > 0)) return {};
+  return {std::max(std::sqrt(squares / count), kSmallestUnit), least, most};
 }
 
 // Cuts the runs where tensors end, since one pair of bounds may cover them all.

@@ -41,7 +41,13 @@ class Space {
   double unit() const { return unit_; }
   void SetUnit(double unit);
   // The root mean square of those values, without any that lie on a bound, or 1 if that is 0.
-  double UnitOf(ConstValues point) const;
+  double UnitOf(ConstValues point) const { return SizesOf(point).typical; }
+  struct Sizes {
+    double typical = 1;
+    double least = 1;  // These two are magnitudes above 0.
+    double most = 1;
+  };
+  Sizes SizesOf(ConstValues point) const;
 
   // Of a point, and of the coordinates.
   const Layout& layout() const { return layout_; }

@@ -32,6 +32,11 @@ std::optional<LowRankNoise> LowRankOf(const pb::Config& config, const Layout& la
   return LowRankNoise(layout, rank, frozen);
 }
 
+Purpose PurposeOf(const Sampling& sampling) {
+  if (sampling.signs) return Purpose::kSigns;
+  return sampling.low_rank > 0 ? Purpose::kFactors : Purpose::kPerturbation;
+}
+
 Perturbation::Perturbation(const pb::Config& config, const Space& space)
     : space_(space),
       population_(config.population()),
@@ -67,7 +72,7 @@ double Perturbation::SigmaAt(std::int64_t generation) const {
 }
 
 Stream Perturbation::NoiseOf(std::int64_t generation, std::int64_t draw) const {
-  return {seed_, low_rank_ ? Purpose::kFactors : Purpose::kPerturbation,
+  return {seed_, PurposeOf(sampling_),
           static_cast<std::uint64_t>(generation), static_cast<std::uint32_t>(draw)};
 }
 

@@ -17,6 +17,8 @@ namespace saltus::internal {
 
 // The config's low-rank noise, if it has that.
 std::optional<LowRankNoise> LowRankOf(const pb::Config& config, const Layout& layout);
+// Of the stream that its noise comes from.
+Purpose PurposeOf(const Sampling& sampling);
 
 // How the gradient strategies draw: mean + sigma z, mirrored or not, with dense or low-rank z.
 class Perturbation {

@@ -8,7 +8,7 @@
 
 #include "saltus/api.h"
 #include "saltus/environment.h"
-#include "saltus/evaluation_rows.h"
+#include "saltus/evaluations.h"
 #include "saltus/layout.h"
 #include "saltus/view.h"
 
@@ -38,7 +38,7 @@ class SALTUS_API Policy {
   void Act(View<const float> observation, View<float> action);
 
   // The policy in a row of the front or the archive of the run that trained this one.
-  Policy ForMember(const Evaluations& members, std::size_t member) const;
+  Policy MemberPolicy(const Evaluations& members, std::size_t member) const;
 
   // Writes a safetensors file, atomically.
   void Save(const std::filesystem::path& path) const;

@@ -42,6 +42,7 @@ class EpisodeRunner {
   void Play(Act act, const Normalizer& learned, Mode mode, std::size_t vectors, SeedOf seed);
 
   // During Play.
+  std::span<const std::int32_t> running() const { return running_.span(); }
   bool AnyRuns(std::size_t first, std::size_t count) const {
     return std::ranges::any_of(running_.span().subspan(first, count), std::identity());
   }

@@ -23,35 +23,30 @@ HWY_INLINE void CopyRow(const float* from, float* to, std::size_t vectors) {
     hn::Store(hn::Load(kFloats, from + slot), kFloats, to + slot);
 }
 
-// Moves the state on. The gates come in torch's order: reset, update and new for a GRU, and input,
-// forget, cell and output for an LSTM.
-HWY_INLINE void StepCell(const pb::RecurrentConfig& config, const float* of_input,
-                         const float* of_state, std::size_t stride, const ForwardPass& pass) {
-  const auto size = static_cast<std::size_t>(config.size());
-  const bool gru = config.cell() == pb::RecurrentConfig::GRU;
-  for (std::size_t slot = 0; slot < pass.vectors * kLanes; slot += kLanes) {
-    for (std::size_t unit = 0; unit < size; ++unit) {
-      const auto part = [&](const float* gates, std::size_t gate) HWY_ATTR {
-        return hn::Load(kFloats, gates + (gate * size + unit) * stride + slot);
-      };
-      const auto both = [&](std::size_t gate) HWY_ATTR {
-        return hn::Add(part(of_input, gate), part(of_state, gate));
-      };
-      float* const h = pass.state + unit * pass.stride + slot;
-      if (gru) {
-        const Floats fresh =
-            Tanh(hn::MulAdd(Sigmoid(both(0)), part(of_state, 2), part(of_input, 2)));
-        hn::Store(hn::MulAdd(Sigmoid(both(1)), hn::Sub(hn::Load(kFloats, h), fresh), fresh),
-                  kFloats, h);
-        continue;
-      }
-      float* const c = h + size * pass.stride;
-      const Floats cell = hn::MulAdd(Sigmoid(both(1)), hn::Load(kFloats, c),
-                                     hn::Mul(Sigmoid(both(0)), Tanh(both(2))));
-      hn::Store(cell, kFloats, c);
-      hn::Store(hn::Mul(Sigmoid(both(3)), Tanh(cell)), kFloats, h);
+// Moves `count` values of the state on. The gates are `gate_stride` apart, in torch's order: reset,
+// update and new for a GRU, and input, forget, cell and output for an LSTM. An LSTM's c lies
+// `c_offset` after its h.
+HWY_INLINE void StepCell(pb::RecurrentConfig::Cell kind, const float* of_input,
+                         const float* of_state, std::size_t gate_stride, float* h,
+                         std::size_t c_offset, std::size_t count) {
+  ForEachVector(0, count, [=](std::size_t i, std::size_t lanes) HWY_ATTR {
+    const auto part = [&](const float* gates, std::size_t gate) HWY_ATTR {
+      return LoadFirst(kFloats, gates + gate * gate_stride + i, lanes);
+    };
+    const auto both = [&](std::size_t gate) HWY_ATTR {
+      return hn::Add(part(of_input, gate), part(of_state, gate));
+    };
+    if (kind == pb::RecurrentConfig::GRU) {
+      const Floats fresh = Tanh(hn::MulAdd(Sigmoid(both(0)), part(of_state, 2), part(of_input, 2)));
+      StoreFirst(hn::MulAdd(Sigmoid(both(1)), hn::Sub(part(h, 0), fresh), fresh), kFloats, h + i,
+                 lanes);
+      return;
     }
-  }
+    const Floats cell = hn::MulAdd(Sigmoid(both(1)), part(h + c_offset, 0),
+                                   hn::Mul(Sigmoid(both(0)), Tanh(both(2))));
+    StoreFirst(cell, kFloats, h + c_offset + i, lanes);
+    StoreFirst(hn::Mul(Sigmoid(both(3)), Tanh(cell)), kFloats, h + i, lanes);
+  });
 }
 
 HWY_INLINE void JoinOthers(const Network& network, float* to, std::size_t stride,
@@ -80,7 +75,12 @@ HWY_INLINE void WalkLayers(const Network& network, const ForwardPass& pass, std:
     apply(index, of_state ? pass.state : in, of_state ? pass.stride : in_stride,
           of_state ? extra : out);
     if (of_state) {
-      StepCell(network.config().recurrent(), in, extra, stride, pass);
+      const pb::RecurrentConfig::Cell cell = network.config().recurrent().cell();
+      for (std::size_t unit = 0; unit < layer.inputs; ++unit) {
+        StepCell(cell, in + unit * stride, extra + unit * stride, layer.inputs * stride,
+                 pass.state + unit * pass.stride, layer.inputs * pass.stride,
+                 pass.vectors * kLanes);
+      }
       in = pass.state;
       in_stride = pass.stride;
       continue;

@@ -65,7 +65,7 @@ void Policy::Act(View<const float> observation, View<float> action) {
   for (std::size_t i = 0; i < action.size(); ++i) action[i] = action_rows[i * kMaxLanes];
 }
 
-Policy Policy::ForMember(const Evaluations& members, std::size_t member) const {
+Policy Policy::MemberPolicy(const Evaluations& members, std::size_t member) const {
   if (member >= members.size())
     internal::Refuse("there is no member {}; the {} members are numbered from 0", member,
                      members.size());

@@ -9,6 +9,7 @@
 #include "core/src/ranking/statistics.h"
 #include "core/src/strategies/perturbation.h"
 #include "core/src/weights/stored_moments.h"
+#include "policies/src/rollouts/grouped_forward.h"
 #include "policies/src/rollouts/low_rank_forward.h"
 
 namespace saltus::internal {
@@ -31,7 +32,7 @@ RolloutEvaluator::RolloutEvaluator(const Launch& launch, EnvironmentSource& sour
       pool_(network(), source, ThreadBudget(launch.config().threads()), watch_),
       low_rank_(LowRankOf(launch.config(), network().layout())),
       block_size_(pool_.SlotsToUse(population_, low_rank_ ? LowRankVectors() : 1)),
-      scratch_(pool_.threads()) {}
+      scratch_(pool_.threads()) { if (getenv("X")) grouped_ = atoi(getenv("X")); if (grouped_) block_size_ = std::min(std::max<size_t>(grouped_, 16 / grouped_ * grouped_), DivideUp(population_, pool_.threads())); }
 
 double RolloutEvaluator::Bytes() const {
   const std::size_t size = network().layout().size();
@@ -55,6 +56,7 @@ RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
     scratch->factors = AlignedArray<float>(low_rank_->size() * FactorStride());
   } else {
     scratch->weights.emplace(network(), pool_.lanes());
+    scratch->groups.emplace(network(), pool_.lanes(), 16, 4);
   }
   scratch->candidates =
       AlignedArray<float>(low_rank_ ? low_rank_->size() : kQuad * RowStride(network()));
@@ -64,33 +66,57 @@ RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
 }
 
 void RolloutEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
-  for (std::size_t first = block.first; first < block.end(); first += block_size_) {
+  const std::size_t size = grouped_ > 0 ? grouped_ : block_size_;
+  for (std::size_t first = block.first; first < block.end(); first += size) {
     if (watch_.gave_up()) return;
-    const Block part{block.worker, first, std::min(block_size_, block.end() - first)};
+    const Block part{block.worker, first, std::min(size, block.end() - first)};
     if (low_rank_) {
       ScoreFactored(candidates, part, outcomes);
+    } else if (grouped_ > 0) {
+      ScoreGrouped(candidates, part, outcomes);
     } else {
       ScoreDense(candidates, part, outcomes);
     }
   }
 }
 
+void RolloutEvaluator::Sample(const Candidates& candidates, const Block& some) {
+  const std::span<float> memory = ScratchOf(some.worker).candidates.span();
+  std::array<Values, kQuad> rows;
+  for (std::size_t i = 0; i < some.count; ++i)
+    rows[i] = memory.subspan(i * RowStride(network()), candidates.dimension());
+  candidates.Sample(some.first, std::span(rows).first(some.count));
+}
+
 void RolloutEvaluator::ScoreDense(const Candidates& candidates, const Block& block,
                                   Outcomes& outcomes) {
   Scratch& scratch = ScratchOf(block.worker);
   PackedWeights& weights = scratch.weights.value();
-  const std::size_t stride = RowStride(network());
-  std::array<Values, kQuad> rows;
-  for (std::size_t i = 0; i < kQuad; ++i)
-    rows[i] = scratch.candidates.span().subspan(i * stride, candidates.dimension());
   for (std::size_t lane = 0; lane < block.count; lane += kQuad) {
-    candidates.Sample(block.first + lane,
-                      std::span(rows).first(std::min(kQuad, block.count - lane)));
-    weights.PackQuad(network(), scratch.candidates.data(), stride, lane);
+    Sample(candidates, {block.worker, block.first + lane, std::min(kQuad, block.count - lane)});
+    weights.PackQuad(network(), scratch.candidates.data(), RowStride(network()), lane);
   }
   Play(
-      candidates, block, pool_.episodes_at_once(),
+      candidates, block, pool_.lanes(), pool_.episodes_at_once(),
       [&](const ForwardPass& pass) { Forward(network(), weights, pass); }, outcomes);
+}
+
+void RolloutEvaluator::ScoreGrouped(const Candidates& candidates, const Block& block,
+                                    Outcomes& outcomes) {
+  Scratch& scratch = ScratchOf(block.worker);
+  GroupedWeights& weights = scratch.groups.value();
+  for (const GroupedWeights::Group& group : weights.Arrange(block.count)) {
+    Sample(candidates, {block.worker, block.first + group.first_member, group.members});
+    weights.Pack(group, scratch.candidates.data(), RowStride(network()));
+  }
+  const std::size_t together = std::min(pool_.episodes_at_once(), episodes());
+  const auto running = pool_.RunnerOf(block.worker).running().first(together * block.count);
+  Play(
+      candidates, block, block.count, together,
+      [&](const ForwardPass& pass) {
+        Forward(network(), weights, running.first(std::min(running.size(), pass.stride)), pass);
+      },
+      outcomes);
 }
 
 void RolloutEvaluator::ScoreFactored(const Candidates& candidates, const Block& block,
@@ -104,16 +130,15 @@ void RolloutEvaluator::ScoreFactored(const Candidates& candidates, const Block& 
       scratch.factors[i * weights.stride + member] = scratch.candidates[i];
   }
   Play(
-      candidates, block, 1, [&](const ForwardPass& pass) { Forward(network(), weights, pass); },
+      candidates, block, RoundUp(block.count, pool_.lanes()), 1, [&](const ForwardPass& pass) { Forward(network(), weights, pass); },
       outcomes);
 }
 
-void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, std::size_t together,
+void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, std::size_t width, std::size_t together,
                             EpisodeRunner::Act act, Outcomes& outcomes) {
   EpisodeRunner& runner = pool_.RunnerOf(block.worker);
   const std::span<double> returns = ScratchOf(block.worker).returns.span();
   const std::span<Moments> observed = ScratchOf(block.worker).observed;
-  const std::size_t width = RoundUp(block.count, pool_.lanes());  // The slots of one episode.
   for (std::size_t member = block.first; member < block.end(); ++member) outcomes.steps(member) = 0;
   for (Moments& moments : observed) moments.count = 0;
   std::vector<Trial> trials(outputs().empty() ? 0 : block.count * episodes());
@@ -124,9 +149,9 @@ void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, st
   for (std::size_t played = 0; played < episodes() && members > 0; played += together) {
     if (watch_.gave_up()) return;
     const std::size_t count = std::min(together, episodes() - played);
-    runner.Play(act, normalizer(), Mode::kTrain, count * width / pool_.lanes(),
+    runner.Play(act, normalizer(), Mode::kTrain, DivideUp(count * width, pool_.lanes()),
                 [&](std::size_t slot) -> std::optional<std::uint64_t> {
-                  if (slot % width >= members) return std::nullopt;
+                  if (slot % width >= members || slot / width >= count) return std::nullopt;
                   return EpisodeSeed(candidates, block.first + slot % width, played + slot / width);
                 });
     for (std::size_t member = 0; member < members; ++member) {

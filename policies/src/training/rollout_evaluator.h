@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/src/noise/low_rank.h"
+#include "policies/src/rollouts/grouped_weights.h"
 #include "policies/src/rollouts/runner_pool.h"
 #include "policies/src/training/policy_evaluator.h"
 #include "run/src/loop/launch.h"
@@ -27,7 +28,8 @@ class RolloutEvaluator final : public PolicyEvaluator {
 
  private:
   struct Scratch {
-    std::optional<PackedWeights> weights;  // With dense noise.
+    std::optional<PackedWeights> weights;  // With dense noise, one of these two.
+    std::optional<GroupedWeights> groups;
     AlignedArray<float> factors;           // With low-rank noise.
     AlignedArray<float> candidates;        // A row for each member that is being packed.
     AlignedArray<double> returns;          // A row of episodes for each member.
@@ -36,9 +38,12 @@ class RolloutEvaluator final : public PolicyEvaluator {
 
   Scratch& ScratchOf(int worker);
   void ScoreDense(const Candidates& candidates, const Block& block, Outcomes& outcomes);
+  void ScoreGrouped(const Candidates& candidates, const Block& block, Outcomes& outcomes);
   void ScoreFactored(const Candidates& candidates, const Block& block, Outcomes& outcomes);
-  // Plays up to `together` episodes of each member at once.
-  void Play(const Candidates& candidates, const Block& block, std::size_t together,
+  // Writes up to four members to the worker's rows.
+  void Sample(const Candidates& candidates, const Block& some);
+  // Plays up to `together` episodes of each member at once. One episode of each takes `width` slots.
+  void Play(const Candidates& candidates, const Block& block, std::size_t width, std::size_t together,
             EpisodeRunner::Act act, Outcomes& outcomes);
 
   std::size_t population_;
@@ -46,6 +51,7 @@ class RolloutEvaluator final : public PolicyEvaluator {
   RunnerPool pool_;
   std::optional<LowRankNoise> low_rank_;
   std::size_t block_size_;
+  std::size_t grouped_ = 0;
   std::vector<std::unique_ptr<Scratch>> scratch_;
 };
 

@@ -9,7 +9,7 @@ from typing_extensions import Unpack
 
 from saltus import _core
 from saltus._config import ConfigLike
-from saltus._runs import Callback, Folder
+from saltus._runs import Callback, Folder, known
 from saltus.torch import _module
 from saltus.torch._keeper import Keeper
 from saltus.torch._trainer import Result, Reward, Test, Trainer
@@ -62,17 +62,17 @@ def run(
 ) -> Result:
     if not callable(reward):
         raise ValueError(f"the reward must be callable, not {reward!r}")
-    options.setdefault("progress", None)
+    known(options, Options).setdefault("progress", None)
     with Trainer(model, config, **options, _maximize=maximize) as trainer:
         while not trainer.stopped():
             trainer.step(reward)
         return trainer.finish()
 
 
-def load(folder: Folder, model: nn.Module, generation: int | None = None) -> nn.Module:
+def load(folder: Folder, model: nn.Module, generations: int | None = None) -> nn.Module:
     """Applies a run's steps to `model`, which must hold the run's start weights, and returns it.
 
-    With `generation`, it applies only the steps of so many generations.
+    With `generations`, it applies only the steps of so many generations.
     """
     _module.require_module(model)
     log = _core.WeightlessLog(Path(folder))
@@ -89,5 +89,5 @@ def load(folder: Folder, model: nn.Module, generation: int | None = None) -> nn.
     chosen = {name: present[name] for name, _ in plan.shapes}
     _module.require_trainable(chosen)
     keeper = Keeper(plan.rule, weights_of(plan, chosen))
-    log.replay(keeper.for_search(_module.checksum(model)), generation)
+    log.replay(keeper.for_search(_module.checksum(model)), generations)
     return model

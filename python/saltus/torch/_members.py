@@ -139,6 +139,8 @@ def table_of(rewards: Any, count: int) -> NDArray[np.float64]:
         return table.reshape(1, 1)
     if table.ndim not in (1, 2) or len(table) != count or table.size == 0:
         advice = "; did you mean .view(len(members), -1)?" if table.size % count == 0 else ""
+        if table.ndim == 2 and table.shape[1] == count:
+            advice = "; if each column is a member, transpose it with .T"
         raise ValueError(
             f"the reward must have the shape [{count}] or [{count}, rows] for {count} members, "
             f"but has {list(table.shape)}{advice if table.size else ''}"

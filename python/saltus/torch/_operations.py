@@ -54,7 +54,7 @@ def run(
         raise Refused(
             f"{name_of(func)} reads the memory of {origin.name}, as a custom kernel does, but only "
             "the unperturbed values are there; use torch's operations, or leave it out of "
-            "`parameters`"
+            "`parameters`; to save the model, do so outside the reward and `with members:`"
         )
     place = BORROWERS.get(func, len(args))
     if place < len(args) and isinstance(args[place], Varied):

@@ -26,6 +26,7 @@ from saltus.torch._interrupts import Delay
 from saltus.torch._keeper import Keeper
 from saltus.torch._members import Members, on_host, table_of
 from saltus.torch._noise import Noise, Prefetcher
+from saltus.torch._omens import Omens
 from saltus.torch._ranks import ranks_of
 from saltus.torch._stand_in import StandIn
 from saltus.torch._values import Unbatchable
@@ -118,6 +119,7 @@ class Trainer:
                 self._noise_memory //= 2
             checksum = _module.checksum(model) if out or ranks else 0
             self._search.start(self._keeper.for_search(checksum))
+            self._omens = Omens(whole=ranks is None)
             self._first_generation = self._search.report().generation
             self._stack: ExitStack | None = stack.pop_all()
 
@@ -196,6 +198,7 @@ class Trainer:
         if self._search.report().generation == self._first_generation:
             self._mention_unused()
             self._mention_buffers()
+        self._omens.observe(table)
         try:
             with self._delay:
                 self._search.update(table, table.shape[1])

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "saltus/evaluations.h"
+#include "saltus/history.h"
 #include "saltus/layout.h"
 #include "saltus/ranks.h"
 #include "saltus/report.h"
@@ -81,8 +81,9 @@ struct RunSummary {
   double coverage = kNoValue;
   double score = kNoValue;
   std::int64_t out_of_range = 0;
-  // The point from which the hypervolume is measured, or the one fitness from which the score is.
+  // The point from which the hypervolume is measured, and the fitness from which the score is.
   std::vector<double> reference{};
+  double worst_fitness = kNoValue;
   // The share of the workers' time that went into evaluations, from 0 to 1. It is NaN if an
   // evaluation took less than a millisecond on average.
   double busy = kNoValue;

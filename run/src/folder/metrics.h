@@ -67,10 +67,10 @@ class Metrics {
     add({report.failures});
     if (has_front_) {
       add({report.hypervolume});
-      add({report.members});
+      add({report.member_count});
     } else if (has_archive_) {
       add({report.coverage, report.score});
-      add({report.out_of_range, report.members});
+      add({report.out_of_range, report.member_count});
     }
     end[-1] = '\n';
     reports_.Add({row.data(), end}, report.seconds);

@@ -1,7 +1,6 @@
 #ifndef SALTUS_RUN_SRC_FOLDER_STORED_CONFIG_H_
 #define SALTUS_RUN_SRC_FOLDER_STORED_CONFIG_H_
 
-#include <glog/logging.h>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -33,17 +32,13 @@ struct StoredConfig {
 // The config that a resume in this folder inherits from: that of the newest checkpoint that can be
 // read, or before the first checkpoint kConfigFile. There is none if the run may start afresh.
 inline std::optional<StoredConfig> FindStoredConfig(const std::filesystem::path& folder) {
-  const std::vector<std::filesystem::path> checkpoints = ListCheckpoints(folder);
-  for (const std::filesystem::path& checkpoint : checkpoints) {
-    try {
-      const Settings saved =
-          Complete(Settings::Of(CheckpointReader(checkpoint).config()), Use::kAsSaved);
-      return StoredConfig{saved.ToConfig(), checkpoint.string()};
-    } catch (const DamagedFile& error) {
-      VLOG(1) << error.what();  // The user hears of it when the run is loaded.
-    }
-  }
-  if (!checkpoints.empty() || !std::filesystem::exists(folder / kConfigFile) ||
+  auto newest = ReadNewestCheckpoint(folder, [](const std::filesystem::path& checkpoint) {
+    const Settings saved =
+        Complete(Settings::Of(CheckpointReader(checkpoint).config()), Use::kAsSaved);
+    return StoredConfig{saved.ToConfig(), checkpoint.string()};
+  });
+  if (newest) return newest;
+  if (!ListCheckpoints(folder).empty() || !std::filesystem::exists(folder / kConfigFile) ||
       JournalIsEmpty(folder))
     return std::nullopt;
   // A person may have typed it, so it is not completed: some defaults depend on the caller.

@@ -1,7 +1,5 @@
 #include "run/src/history/members_files.h"
 
-#include <glog/logging.h>
-
 #include <algorithm>
 
 #include "core/src/engine/saved_search.h"
@@ -23,8 +21,8 @@ StoredMembers MembersOfCheckpoint(const std::filesystem::path& path) {
   const auto collection = Collection::Make(saved.settings.message, space, in_double);
   checkpoint.Require(collection != nullptr, "its config");
   collection->Load(checkpoint, in_double);
-  Report figures{.stop_reason = StopReason::kObserver, .out_of_range = saved.record.out_of_range()};
-  collection->Describe(figures);
+  Report figures{.out_of_range = saved.record.out_of_range()};
+  collection->Describe(figures, /*exact=*/true);
   return {
       {saved.settings, collection->ToEvaluations(), in_double}, figures, collection->reference()};
 }
@@ -84,13 +82,7 @@ Ticket TicketOfMember(const WeightsSource& source) {
 
 StoredMembers ReadStoredMembers(const std::filesystem::path& folder) {
   const std::string table = MembersFile(CollectingConfig(folder), "csv");
-  for (const std::filesystem::path& checkpoint : ListCheckpoints(folder)) {
-    try {
-      return MembersOfCheckpoint(checkpoint);
-    } catch (const DamagedFile& error) {
-      VLOG(1) << error.what();
-    }
-  }
+  if (auto members = ReadNewestCheckpoint(folder, MembersOfCheckpoint)) return std::move(*members);
   Refuse("{} has no checkpoint that can be read; if it had one, its members are also in {}",
          folder.string(), table);
 }

@@ -1,7 +1,5 @@
 #include "run/src/history/stored_history.h"
 
-#include <glog/logging.h>
-
 #include "core/src/engine/saved_search.h"
 #include "run/src/csv/csv_file.h"
 #include "run/src/folder/stored_config.h"
@@ -32,18 +30,13 @@ Layout LayoutOfHeader(const pb::Config& config, const std::filesystem::path& pat
 StoredHistory ReadStoredHistory(const std::filesystem::path& folder) {
   StoredHistory stored{Complete(Settings::Of(LoadRunConfig(folder)), Use::kAsSaved), {}};
   const std::filesystem::path path = HistoryIn(folder);
-  std::optional<Layout> layout;
-  for (const std::filesystem::path& checkpoint : ListCheckpoints(folder)) {
-    try {
-      CheckpointReader reader(checkpoint, pb::HeaderRecord::SEARCH);
-      const SavedSearch saved = ReadSavedSearch(reader);
-      layout = saved.layout;
-      stored.in_double = saved.record.started_in_double();
-      break;
-    } catch (const DamagedFile& error) {
-      VLOG(1) << error.what();
-    }
-  }
+  const std::optional<Layout> layout =
+      ReadNewestCheckpoint(folder, [&](const std::filesystem::path& checkpoint) {
+        CheckpointReader reader(checkpoint, pb::HeaderRecord::SEARCH);
+        const SavedSearch saved = ReadSavedSearch(reader);
+        stored.in_double = saved.record.started_in_double();
+        return saved.layout;
+      });
   const pb::Config& config = stored.settings.message;
   const Space space(stored.settings, layout ? *layout : LayoutOfHeader(config, path), {});
   EvaluationTable table(config, space);

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "proto/src/settings.h"
-#include "saltus/evaluations.h"
+#include "saltus/history.h"
 
 namespace saltus::internal {
 

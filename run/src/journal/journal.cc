@@ -28,7 +28,7 @@ void ForEachRecord(std::string_view bytes, FunctionRef<void(const pb::JournalRec
 Trial TrialIn(const pb::JournalRecord& record) {
   return {record.fitness(),
           record.cause(),
-          {record.constrained().begin(), record.constrained().end()},
+          {record.other_outputs().begin(), record.other_outputs().end()},
           OutputsIn(record.extra())};
 }
 
@@ -235,7 +235,7 @@ void Journal::Add(const Candidates& candidates, const Evaluation& evaluation,
   }
   const Trial trial = outcomes.trial(evaluation.row);
   record.set_fitness(trial.fitness);
-  record.mutable_constrained()->Add(trial.others.begin(), trial.others.end());
+  record.mutable_other_outputs()->Add(trial.others.begin(), trial.others.end());
   Store(trial.extras, *record.mutable_extra());
   record.set_seconds(std::round(seconds * 1e6) / 1e6);
   if (outcomes.failed(evaluation.row)) record.set_cause(CauseOfFailure(output_names_, trial));

@@ -17,7 +17,7 @@ namespace {
 
 using google::protobuf::TextFormat;
 
-constexpr std::uint32_t kJournalVersion = 1;
+constexpr std::uint32_t kJournalVersion = 2;
 
 std::string Stamp(std::string_view text) {
   return fmt::format("{:08x} ", Crc32(0, std::as_bytes(std::span(text))));

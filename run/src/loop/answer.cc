@@ -21,11 +21,16 @@ bool Meets(const pb::ConstraintConfig& constraint, const Outputs& outputs) {
 
 }  // namespace
 
-void SetOutputs(const pb::Config& config, Outputs outputs, RunSummary& summary) {
-  summary.violated.clear();
+std::vector<std::string> ViolatedNames(const pb::Config& config, const Outputs& outputs) {
+  std::vector<std::string> names;
   for (const pb::ConstraintConfig& constraint : config.constraint()) {
-    if (!Meets(constraint, outputs)) summary.violated.push_back(constraint.name());
+    if (!Meets(constraint, outputs)) names.push_back(constraint.name());
   }
+  return names;
+}
+
+void SetOutputs(const pb::Config& config, Outputs outputs, RunSummary& summary) {
+  summary.violated = ViolatedNames(config, outputs);
   summary.feasible = summary.violated.empty();
   summary.outputs = std::move(outputs);
 }

@@ -16,6 +16,8 @@ namespace saltus::internal {
 
 inline constexpr std::string_view kResultFile = "saltus-result.json";
 
+std::vector<std::string> ViolatedNames(const pb::Config& config, const Outputs& outputs);
+
 // Gives the summary these outputs, and says which constraints they break.
 void SetOutputs(const pb::Config& config, Outputs outputs, RunSummary& summary);
 

@@ -44,6 +44,12 @@ std::string ExplainEnding(StopReason reason, const pb::Config& config, const Rep
     case StopReason::kGenerations:
       return limit(stop.generations());
     case StopReason::kEvaluations:
+      if (report.evaluations < stop.evaluations()) {
+        return fmt::format(
+            "another generation would pass the limit of {} evaluations; raise stop.evaluations to "
+            "go on",
+            stop.evaluations());
+      }
       return limit(stop.evaluations());
     case StopReason::kSteps:
       return limit(stop.steps());

@@ -40,7 +40,8 @@ inline Json AnswerAsJson(const pb::Config& config, const RunAnswer& answer) {
   const std::vector<std::string> violations = DescribeViolations(config, answer.outputs);
   Json result = {{"best_fitness", answer.fitness},
                  {"feasible", violations.empty()},
-                 {"violations", violations},
+                 {"violated", ViolatedNames(config, answer.outputs)},
+{"violation_texts", violations},
                  {"outputs", OutputsAsJson(config, answer.outputs)}};
   if (!answer.point.empty()) result["best"] = PointAsJson(config, answer.point);
   if (!std::isnan(answer.standard_error)) result["standard_error"] = answer.standard_error;

@@ -103,8 +103,9 @@ void Launch::RequireSameProblem(const SavedSearch& saved, const Layout& layout,
   for (std::size_t i = 0; i < std::max(layout.tensors().size(), saved.layout.tensors().size());
        ++i) {
     if (DescribeTensor(saved.layout, i) == DescribeTensor(layout, i)) continue;
-    Refuse("{} is from another problem: tensor {} is {} there, and {} here", path.string(), i,
-           DescribeTensor(saved.layout, i), DescribeTensor(layout, i));
+    Refuse("{} is from another problem: tensor {} is {} there, and {} here{}", path.string(), i,
+           DescribeTensor(saved.layout, i), DescribeTensor(layout, i),
+           config().task().has_module() ? "; train the same `parameters` as before" : "");
   }
   if (saved.record.data_checksum() != checksum) RefuseOtherData(path);
 }

@@ -1,7 +1,5 @@
 #include "run/src/loop/search_run.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -11,7 +9,6 @@
 #include "run/src/executors/rank_executor.h"
 #include "run/src/executors/thread_executor.h"
 #include "run/src/history/members_files.h"
-#include "run/src/loop/explanation.h"
 #include "run/src/loop/run_loop.h"
 
 namespace saltus::internal {
@@ -89,7 +86,7 @@ RunSummary Run::ToEnd() {
   if (search_.collection() != nullptr) AddCollection(summary);
   WarnIfFruitless(summary);
   if (problem_.facts().seeks_best_point) MentionNoise();
-  if (launch_.config().retries() > 0) MentionRetries();
+  MentionRetries();
   if (search_.space().unit() != 1) Advise(AdviceOnEnd(search_, Mean()));
   return summary;
 }
@@ -146,7 +143,8 @@ void Run::AddCollection(RunSummary& summary) {
   summary.coverage = figures.coverage;
   summary.score = figures.score;
   summary.out_of_range = figures.out_of_range;
-  summary.reference = search_.collection()->reference();
+  if (summary.front) summary.reference = search_.collection()->reference();
+  if (summary.archive) summary.worst_fitness = search_.collection()->reference().front();
   for (const std::string& advice : AdviceOnCollection(search_, figures)) launch_.Notify(advice);
 }
 
@@ -181,70 +179,6 @@ std::vector<std::pair<std::string, double>> Run::NamedBest() const {
     if (!std::ranges::binary_search(inactive, at)) named.emplace_back(names[at], point[at]);
   }
   return named;
-}
-
-void Run::WarnIfFruitless(RunSummary& summary) const {
-  const StopReason reason = summary.stop_reason;
-  if (summary.stop_detail == kOverrunDetail) return launch_.Notify(summary.explanation);
-  if (summary.generations == 0 || reason == StopReason::kInterrupted ||
-      reason == StopReason::kObserver)
-    return;
-  const bool has_one_result = search_.collection() == nullptr;
-  if (std::isnan(summary.best_fitness)) {
-    summary.explanation.insert(0,
-                               "no evaluation gave a valid result, so the result is the start: ");
-    const std::string& cause = asynchronous_ ? asynchronous_->last_cause() : last_cause_;
-    if (!cause.empty()) summary.explanation += "; the last failure was that " + cause;
-  } else if (!summary.feasible && problem_.facts().seeks_best_point) {
-    summary.explanation =
-        fmt::format("no point met every constraint, and at the nearest one {}; {}",
-                    fmt::join(DescribeViolations(launch_.config(), summary.outputs), ", and "),
-                    summary.explanation);
-  } else if (has_one_result && search_.best_is_told()) {
-    summary.explanation.insert(
-        0, "no evaluation was better than the prior's best, so the result is from the prior; ");
-  } else if (has_one_result && search_.start_is_best()) {
-    summary.explanation = fmt::format(
-        "no candidate was better than the start, so unless that is the optimum, start again with a "
-        "smaller {}.sigma; {}",
-        summary.strategy, summary.explanation);
-  } else {
-    return;
-  }
-  launch_.Notify(summary.explanation);
-}
-
-void Run::MentionRetries() const {
-  std::int64_t retries = 0;
-  for (const std::int64_t theirs : launch_.team.Share(executor_->retries_made())) retries += theirs;
-  if (retries > 0)
-    launch_.Notify(
-        fmt::format("there were {} retries, which the count of evaluations leaves out", retries));
-}
-
-void Run::MentionNoise() const {
-  if (!search_.noisy()) {
-    if (search_.SeesNoise()) Advise(AdviceOnNoise(launch_.config()));
-  } else if (report().generation > 0 && !std::isnan(report().best_ever) &&
-             std::isnan(report().standard_error)) {
-    launch_.Notify(
-        "the run ended before it evaluated its mean, so the best fitness is only the average of "
-        "its last generation");
-  }
-}
-
-// The first generation does not count, because it may have had to start workers or to compile.
-void Run::MentionSlowness() {
-  constexpr double kSlowSeconds = 0.02;
-  const Report& now = report();
-  if (!timed_from_) timed_from_.emplace(now.evaluations, now.seconds);
-  const auto evaluations = static_cast<double>(now.evaluations - timed_from_->first);
-  if (evaluations == 0 || now.seconds - timed_from_->second < kSlowSeconds * evaluations) return;
-  Advise(std::exchange(advice_if_slow_, ""));
-}
-
-void Run::Advise(const std::string& advice) const {
-  if (!advice.empty()) launch_.Notify(advice);
 }
 
 void Run::MakeRecords() {

@@ -119,7 +119,7 @@ void Opening::Recheck(std::size_t rank, const Trial& measured) {
 }
 
 bool Opening::CheckPrior(Score score) {
-  constexpr std::size_t kFewestToProbe = 10;
+  constexpr std::size_t kFewestToProbe = 4;
   const std::vector<Prior::Known>& known = prior_.known;
   const pb::Config& config = launch_.config();
   const Quality claimed = QualityOf(known[0].trial);

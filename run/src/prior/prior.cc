@@ -119,7 +119,7 @@ void Sift(const std::string& source, const EvaluationTable& table, const Reading
   if (unfit == 0) return;
   note(
       fmt::format(": {} of its {} points are left out, because they are outside the variables' "
-                  "bounds, steps or choices; {}",
+                  "bounds, steps or choices, or differ in a frozen value; {}",
                   unfit, table.rows().size(), first_unfit));
 }
 

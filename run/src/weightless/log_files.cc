@@ -3,24 +3,20 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <charconv>
 #include <vector>
 
 #include "base/src/errors.h"
 #include "base/src/files.h"
 #include "base/src/records.h"
 #include "proto/src/paths.h"
+#include "run/src/folder/numbered_files.h"
 
 namespace saltus::internal {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kSnapshotPrefix = "snapshot-";
-
-std::string SnapshotName(std::int64_t generation) {
-  return fmt::format("{}{:09}.safetensors", kSnapshotPrefix, generation);
-}
+constexpr NumberedFiles kSnapshotFiles{"snapshot-", ".safetensors"};
 
 // Of the file's first `size` bytes, which it has.
 std::uint32_t ChecksumOfFile(const fs::path& path, std::uint64_t size) {
@@ -61,12 +57,12 @@ void SavedLog::RequireStart(std::uint32_t checksum, const fs::path& folder) cons
   if (search.record.data_checksum() == checksum) return;
   Refuse(
       "the run in {} began from other weights than the model has now; a run is replayed from its "
-      "start, so load the model afresh, or build it with the same seed",
+      "start, so load the model afresh and in the same dtype, or build it with the same seed",
       folder.string());
 }
 
 fs::path SavedLog::FindSnapshot(const fs::path& folder, std::int64_t generations) const {
-  const fs::path path = folder / SnapshotName(record.snapshot().generation());
+  const fs::path path = folder / kSnapshotFiles.NameOf(record.snapshot().generation());
   const bool usable = record.has_snapshot() && record.snapshot().generation() <= generations &&
                       fs::is_regular_file(path) &&
                       ChecksumOfFile(path, fs::file_size(path)) == record.snapshot().checksum();
@@ -102,7 +98,7 @@ std::int64_t ReplayMerits(const fs::path& file, const Steps& steps, std::size_t 
 
 pb::WeightlessRecord::Snapshot WriteSnapshot(const fs::path& folder, std::int64_t generation,
                                              const WeightKeeper& keeper) {
-  const fs::path path = folder / SnapshotName(generation);
+  const fs::path path = folder / kSnapshotFiles.NameOf(generation);
   const fs::path partial = path.string().append(kPartialSuffix);
   keeper.save(partial);
   File(partial, O_RDONLY).Sync();
@@ -114,17 +110,10 @@ pb::WeightlessRecord::Snapshot WriteSnapshot(const fs::path& folder, std::int64_
 }
 
 void RemoveOtherSnapshots(const fs::path& folder, std::int64_t generation) {
-  std::vector<fs::path> others;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename().string();
-    if (!name.starts_with(kSnapshotPrefix)) continue;
-    std::int64_t its = 0;
-    std::from_chars(name.data() + kSnapshotPrefix.size(), name.data() + name.size(), its);
-    if ((name == SnapshotName(its) && its != generation) ||
-        name == SnapshotName(its).append(kPartialSuffix))
-      others.push_back(entry.path());
+  for (const fs::path& partial : kSnapshotFiles.List(folder, kPartialSuffix)) fs::remove(partial);
+  for (const fs::path& snapshot : kSnapshotFiles.List(folder)) {
+    if (snapshot.filename() != kSnapshotFiles.NameOf(generation)) fs::remove(snapshot);
   }
-  for (const fs::path& other : others) fs::remove(other);
 }
 
 }  // namespace saltus::internal

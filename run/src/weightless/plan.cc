@@ -7,6 +7,7 @@
 #include "base/src/simd.h"
 #include "base/src/threads.h"
 #include "core/src/noise/noise.h"
+#include "core/src/strategies/perturbation.h"
 #include "proto/src/optimizer_values.h"
 #include "proto/src/schedule.h"
 #include "proto/src/schema.h"
@@ -34,6 +35,14 @@ TensorPlan PlanOf(const Settings& settings, const std::string& name,
   const pb::OptimizerConfig& optimizer = settings.message.optimizer();
   const pb::OptimizerConfig values = ValuesForTensor(settings, name);
   const int group = ClipGroupOf(optimizer, name);
+  if (values.decay_toward() == pb::OptimizerConfig::START &&
+      values.decay_mode() != pb::OptimizerConfig::L2 &&
+      values.learning_rate() * values.weight_decay() > 1) {
+    settings.Reject("optimizer.weight_decay", fmt::format("{}", values.weight_decay()),
+                    fmt::format("would pull {} past its start in each step; it may be at most 1 "
+                                "over the learning rate, which is {}",
+                                name, values.learning_rate()));
+  }
   return {.rows = piece.matrix ? piece.rows : 0,
           .columns = piece.columns,
           .rank = piece.matrix ? rank : 1,
@@ -113,8 +122,8 @@ void WeightlessPlan::Draw(std::int64_t generation, std::size_t tensor, std::int6
            state_->draws());
   const auto draw = [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
-      internal::DrawNormals(
-          {state_->config().seed(), internal::Purpose::kFactors,
+      internal::DrawNoise(
+          {state_->config().seed(), PurposeOf(state_->sampling),
            static_cast<std::uint64_t>(generation), static_cast<std::uint32_t>(first_draw + i)},
           state_->noise.pieces()[tensor].start, factors.subspan(i * size, size));
     }

@@ -142,7 +142,7 @@ std::vector<double> Robot::StartOf(std::uint64_t seed) const {
   std::vector<double> state(physics_.nq + physics_.nv);
   std::copy_n(physics_.qpos0, physics_.nq, state.begin());
   std::vector<float> normals(terms_.normal_velocity_noise() ? physics_.nv : 0);
-  DrawNormals({.seed = seed, .member = 1}, 0, normals);
+  DrawNoise({.seed = seed, .member = 1}, 0, normals);
   const std::size_t uniform = state.size() - normals.size();
   for (std::size_t i = 0; i < state.size(); ++i)
     state[i] += terms_.reset_noise() *
@@ -239,7 +239,7 @@ void Robot::Observe(std::span<float> observation) const {
   };
   add(std::span(data_->qvel, physics_.nv), terms_.velocity_limit());
   for (const int what : terms_.observe())
-    add(Reading(what), what == pb::MujocoConfig::CONTACT_FORCES ? terms_.contact_force_limit() : 0);
+    add(Reading(what), what == pb::MujocoConfig::CONTACT_FORCES ? terms_.max_contact_force() : 0);
 }
 
 double Robot::Progress() const {
@@ -250,7 +250,7 @@ double Robot::Progress() const {
 
 double Robot::ContactCost() const {
   if (terms_.contact_cost() == 0) return 0;
-  const double limit = terms_.has_contact_force_limit() ? terms_.contact_force_limit() : INFINITY;
+  const double limit = terms_.has_max_contact_force() ? terms_.max_contact_force() : INFINITY;
   double squares = 0;
   for (const double force : Reading(pb::MujocoConfig::CONTACT_FORCES))
     squares += std::min(force * force, limit * limit);

@@ -116,11 +116,11 @@ void Gaussian::Draw(const Stream& noise) {
   const int threads =
       ThreadsWorthWaking(threads_, static_cast<double>(normals_.size()), kNormalsWorthAThread);
   if (threads == 1) {
-    DrawNormals(noise, 0, normals_.span());
+    DrawNoise(noise, 0, normals_.span());
     Spread(normals_.data(), z);
   } else {
     ParallelShares(threads, normals_.size(), kNoiseBlock, [&](std::size_t begin, std::size_t end) {
-      DrawNormals(noise, begin, normals_.span().subspan(begin, end - begin));
+      DrawNoise(noise, begin, normals_.span().subspan(begin, end - begin));
     });
     ParallelShares(threads, population_, 1, [&](std::size_t begin, std::size_t end) {
       Spread(&normals_[begin * size_], {z[begin], end - begin, size_, stride_});

@@ -171,7 +171,7 @@ StrategyStep UsersStrategy::StepOf(std::int64_t generation) {
           .state = views_,
           .mean = next_.proposals.mean,
           .candidates = next_.proposals.candidates,
-          .seed = config_.seed()};
+          .next_draw = {config_.seed()}};
 }
 
 bool UsersStrategy::Propose(std::int64_t generation) {
@@ -204,7 +204,7 @@ void UsersStrategy::Learn(std::int64_t generation, std::span<const Scored> resul
   step.fitness = fitness;
   step.violations = violations;
   step.outputs = outputs;
-  step.next_draw = std::uint32_t{1} << 31;
+  step.next_draw.number = std::uint32_t{1} << 31;
   own_->learn(step);
 }
 

@@ -25,8 +25,8 @@ Strategies& TheStrategies() {
 }
 
 Stream NextStream(StrategyStep& step) {
-  return {step.seed, Purpose::kCustom, static_cast<std::uint64_t>(step.generation),
-          step.next_draw++};
+  return {step.next_draw.seed, Purpose::kCustom, static_cast<std::uint64_t>(step.generation),
+          step.next_draw.number++};
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ double StrategyStep::Setting(std::string_view setting) const {
 
 void StrategyStep::DrawNormal(std::span<double> values) {
   std::vector<float> normals(values.size());
-  internal::DrawNormals(internal::NextStream(*this), 0, normals);
+  internal::DrawNoise(internal::NextStream(*this), 0, normals);
   std::ranges::copy(normals, values.begin());
 }
 

@@ -166,7 +166,7 @@ std::size_t Pareto::DrawFrom(Climber& climber, std::size_t first, std::int64_t g
 
 void Pareto::DrawAroundStart(std::size_t member, std::int64_t generation) {
   std::vector<float> normals(start_.size());
-  DrawNormals(
+  DrawNoise(
       {config_.seed(), Purpose::kPerturbation, static_cast<std::uint64_t>(generation), Low(member)},
       0, normals);
   std::vector<double> coordinates = start_;

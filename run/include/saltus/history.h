@@ -1,10 +1,10 @@
-#ifndef SALTUS_EVALUATIONS_H_
-#define SALTUS_EVALUATIONS_H_
+#ifndef SALTUS_HISTORY_H_
+#define SALTUS_HISTORY_H_
 
 #include <filesystem>
 
 #include "saltus/api.h"
-#include "saltus/evaluation_rows.h"
+#include "saltus/evaluations.h"
 
 namespace saltus {
 
@@ -16,4 +16,4 @@ SALTUS_API Evaluations LoadMembers(const std::filesystem::path& folder);
 
 }  // namespace saltus
 
-#endif  // SALTUS_EVALUATIONS_H_
+#endif  // SALTUS_HISTORY_H_

@@ -1,5 +1,5 @@
-#ifndef SALTUS_CLI_SRC_REPORT_HISTORY_H_
-#define SALTUS_CLI_SRC_REPORT_HISTORY_H_
+#ifndef SALTUS_CLI_SRC_REPORT_CURVES_H_
+#define SALTUS_CLI_SRC_REPORT_CURVES_H_
 
 #include <array>
 #include <filesystem>
@@ -38,8 +38,8 @@ struct Stretch {
 
 // A metrics file of any length, also one that is still being written, as at most about a thousand
 // stretches. The first and the last generation are stretches of their own.
-std::vector<Stretch> ReadHistory(const std::filesystem::path& path, const pb::Config& config);
+std::vector<Stretch> ReadCurves(const std::filesystem::path& path, const pb::Config& config);
 
 }  // namespace saltus::internal
 
-#endif  // SALTUS_CLI_SRC_REPORT_HISTORY_H_
+#endif  // SALTUS_CLI_SRC_REPORT_CURVES_H_

@@ -1,4 +1,4 @@
-#include "cli/src/report/history.h"
+#include "cli/src/report/curves.h"
 
 #include <algorithm>
 #include <cmath>
@@ -77,7 +77,7 @@ class Thinner {
 
 }  // namespace
 
-std::vector<Stretch> ReadHistory(const std::filesystem::path& path, const pb::Config& config) {
+std::vector<Stretch> ReadCurves(const std::filesystem::path& path, const pb::Config& config) {
   std::vector<Column> columns = kColumns;
   if (HasFront(config))
     columns.insert(columns.end(),

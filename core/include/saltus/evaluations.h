@@ -1,5 +1,5 @@
-#ifndef SALTUS_EVALUATION_ROWS_H_
-#define SALTUS_EVALUATION_ROWS_H_
+#ifndef SALTUS_EVALUATIONS_H_
+#define SALTUS_EVALUATIONS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -43,4 +43,4 @@ struct Evaluations {
 
 }  // namespace saltus
 
-#endif  // SALTUS_EVALUATION_ROWS_H_
+#endif  // SALTUS_EVALUATIONS_H_
