@@ -16,7 +16,7 @@ template <class Consume>
 HWY_INLINE void ForEachDraw(const PhiloxLanes& philox, const Stream& stream, std::size_t begin,
                             std::size_t size, Consume consume,
                             const std::array<const float*, 3> touched = {}) {
-  if (stream.purpose == Purpose::kSigns) return ForEachSign(philox, stream, begin, size, consume);
+  if (stream.purpose == Purpose::kSigns) return ForEachSign(philox, stream, begin, size, consume, touched);
   ForEachNormal(philox, stream, begin, size, consume, touched);
 }
 

@@ -11,27 +11,46 @@ namespace saltus::internal::HWY_NAMESPACE {
 namespace {
 
 template <std::size_t kRows, std::size_t kVectors>
-HWY_INLINE void Tile(const Product& p, std::size_t row, std::size_t column) {
+HWY_INLINE HWY_FLATTEN void Tile(const Product& p, std::size_t row, std::size_t column) {
   constexpr std::size_t kSums = kRows * kVectors;
   float* const out = p.out + row * p.stride + column;
   const auto place = [&](std::size_t s) {
     return out + s / kVectors * p.stride + s % kVectors * kLanes;
   };
   Floats sums[kSums];
-  HWY_UNROLL(24)
-  for (std::size_t s = 0; s < kSums; ++s) {
-    sums[s] = p.accumulate ? hn::Load(kFloats, place(s))
-                           : Splat(p.bias != nullptr ? p.bias[row + s / kVectors] : 0);
+  if (const ScaledRows& start = p.scaled; start.rows != nullptr) {
+    HWY_UNROLL(24)
+    for (std::size_t s = 0; s < kSums; ++s) {
+      const std::size_t at = column + s % kVectors * kLanes;
+      const std::size_t own = row + s / kVectors;
+      sums[s] = hn::MulAdd(hn::Load(kFloats, start.rows + own * start.stride + at),
+                           hn::Load(kFloats, start.scales + at),
+                           hn::Load(kFloats, start.added + own * start.added_stride + at));
+    }
+  } else {
+    HWY_UNROLL(24)
+    for (std::size_t s = 0; s < kSums; ++s) {
+      sums[s] = p.accumulate ? hn::Load(kFloats, place(s))
+                             : Splat(p.bias != nullptr ? p.bias[row + s / kVectors] : 0);
+    }
   }
   const float* left = p.left + row * p.left_row;
   const float* right = p.right + column;
-  for (std::size_t k = 0; k < p.depth; ++k, left += p.left_depth, right += p.stride) {
+  const auto add = [&](const float* values) HWY_ATTR {
     HWY_UNROLL(24)
     for (std::size_t s = 0; s < kSums; ++s) {
-      sums[s] = hn::MulAdd(Splat(left[s / kVectors * p.left_row]),
+      sums[s] = hn::MulAdd(Splat(values[s / kVectors * p.left_row]),
                            hn::Load(kFloats, right + s % kVectors * kLanes), sums[s]);
     }
+    right += p.stride;
+  };
+  std::size_t depth = p.depth;
+  // On a core that two threads share, even the loop's own instructions count.
+  for (; kSums >= 12 && p.left_depth == 1 && depth >= 4; depth -= 4, left += 4) {
+    HWY_UNROLL(4)
+    for (std::size_t k = 0; k < 4; ++k) add(left + k);
   }
+  for (; depth > 0; --depth, left += p.left_depth) add(left);
   HWY_UNROLL(24)
   for (std::size_t s = 0; s < kSums; ++s) hn::Store(sums[s], kFloats, place(s));
 }
@@ -44,6 +63,13 @@ HWY_NOINLINE void Band(const Product& shared, std::size_t row) {
   for (; column + kVectors * kLanes <= p.columns; column += kVectors * kLanes)
     Tile<kRows, kVectors>(p, row, column);
   for (; column < p.columns; column += kLanes) Tile<kRows, 1>(p, row, column);
+  if (p.activation == Activation::kNone) return;
+  // While the band is still in the L1 cache.
+  for (std::size_t r = row; r < row + kRows; ++r) {
+    float* const out = p.out + r * p.stride;
+    for (std::size_t i = 0; i < p.columns; i += kLanes)
+      hn::Store(Activate(p.activation, hn::Load(kFloats, out + i)), kFloats, out + i);
+  }
 }
 
 }  // namespace
@@ -55,12 +81,6 @@ void MultiplyKernel(const Product& p) {
   for (; row + 4 <= p.rows; row += 4) Band<4>(p, row);
   for (; row + 2 <= p.rows; row += 2) Band<2>(p, row);
   if (row < p.rows) Band<1>(p, row);
-  if (p.activation == Activation::kNone) return;
-  for (row = 0; row < p.rows; ++row) {
-    float* const out = p.out + row * p.stride;
-    for (std::size_t i = 0; i < p.columns; i += kLanes)
-      hn::Store(Activate(p.activation, hn::Load(kFloats, out + i)), kFloats, out + i);
-  }
 }
 
 }  // namespace saltus::internal::HWY_NAMESPACE

@@ -8,6 +8,15 @@
 
 namespace saltus::internal {
 
+// The matrix whose element (row, column) is rows(row, column) scales(column) + added(row, column).
+struct ScaledRows {
+  const float* rows = nullptr;
+  std::size_t stride = 0;
+  const float* scales = nullptr;
+  const float* added = nullptr;
+  std::size_t added_stride = 0;
+};
+
 // out = activation(start + left right), for `rows` rows of `columns` floats. Each sum runs in the
 // order of `depth`, so no SIMD target changes it.
 struct Product {
@@ -29,6 +38,7 @@ struct Product {
   bool accumulate = false;
   Activation activation = Activation::kNone;
   std::size_t lanes = SimdLanes();  // Or NarrowLanes().
+  ScaledRows scaled{};  // If it has rows, it is the start. It may add `out` itself.
 };
 
 // A product is fastest on multiples of this many vectors of columns. Six rows of them fill most of

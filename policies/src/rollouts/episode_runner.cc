@@ -48,10 +48,12 @@ void EpisodeRunner::Play(Act act, const Normalizer& learned, Mode mode, std::siz
   const Batch batch{
       size,        stride_, running_.data(), actions_.data(), observations_.data(), rewards_.data(),
       done_.data()};
+  Batch used = batch;  // Up to its last episode.
   seeds_.assign(size, 0);
   for (std::size_t slot = 0; slot < stride_; ++slot) {
     const std::optional<std::uint64_t> own = slot < size ? seed(slot) : std::nullopt;
     if (own) seeds_[slot] = *own;
+    if (own) used.size = slot + 1;
     running_[slot] = static_cast<std::int32_t>(own.has_value());
     done_[slot] = 0;
     rewards_[slot] = returns_[slot] = steps_[slot] = 0;
@@ -83,7 +85,7 @@ void EpisodeRunner::Play(Act act, const Normalizer& learned, Mode mode, std::siz
     std::fill_n(sums_.begin(), values, 0.0);
     std::fill_n(squares_.begin(), values, 0.0);
   }
-  bool any_running = AddToTally(lanes_, batch, network_.observations(), 0, tally);
+  bool any_running = AddToTally(lanes_, used, network_.observations(), 0, tally);
   std::int64_t next_look = 0;
   for (std::int64_t step = 0, most = watch_.max_steps(); any_running && step < most; ++step) {
     if (step == next_look) {
@@ -94,13 +96,13 @@ void EpisodeRunner::Play(Act act, const Normalizer& learned, Mode mode, std::siz
       }
     }
     if (observing_)
-      AddDistances(lanes_, batch, network_.observations(), origins_.data(), sums_.data(),
+      AddDistances(lanes_, used, network_.observations(), origins_.data(), sums_.data(),
                    squares_.data());
     if (!normalizer.empty()) Normalize(lanes_, batch, normalizer, inputs_.data());
     pass.backward = !pass.backward;
     act(pass);
     simulator_->Step(batch);
-    any_running = AddToTally(lanes_, batch, network_.observations(), 1, tally);
+    any_running = AddToTally(lanes_, used, network_.observations(), 1, tally);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstring>
 #include <functional>
-#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "policies/src/rollouts/grouped_forward.cc"
@@ -15,17 +14,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 namespace {
-
-// One episode of each member of a group. Value i of its member m is at in[i * in_stride + m].
-struct GroupPlay {
-  const GroupedWeights::Group* group;
-  std::size_t slot;
-  const float* in;
-  std::size_t in_stride;
-  float* out;
-  float* spare;
-  float* extra;
-};
 
 // A value of each member, again and again.
 template <std::size_t kMembers>
@@ -38,134 +26,144 @@ HWY_INLINE Floats Repeated(const float* values) {
 }
 
 template <std::size_t kMembers, std::size_t kVectors>
-void RunPanel(const float* weights, const float* in, std::size_t in_stride, std::size_t inputs,
-              float* out) {
+void RunPanel(const GroupCall& call) {
+  const float* weights = call.weights;
+  const float* in = call.in;
   Floats sums[kVectors];
   HWY_UNROLL(8)
   for (std::size_t v = 0; v < kVectors; ++v) sums[v] = hn::Load(kFloats, weights + v * kLanes);
-  for (; inputs > 0; --inputs, in += in_stride) {
+  for (const float* const last = weights + call.inputs * kVectors * kLanes; weights != last;
+       in += call.in_stride) {
     weights += kVectors * kLanes;
     const Floats input = Repeated<kMembers>(in);
     HWY_UNROLL(8)
     for (std::size_t v = 0; v < kVectors; ++v)
       sums[v] = hn::MulAdd(hn::Load(kFloats, weights + v * kLanes), input, sums[v]);
   }
+  float* const out = call.out;
+  const Activation activation = call.activation;
   HWY_UNROLL(8)
-  for (std::size_t v = 0; v < kVectors; ++v) hn::Store(sums[v], kFloats, out + v * kLanes);
+  for (std::size_t v = 0; v < kVectors; ++v)
+    hn::Store(Activate(activation, sums[v]), kFloats, out + v * kLanes);
 }
 
-// A neuron outside the panels has four interleaved sums, as it has with a member in each lane.
+// A neuron outside the panels has four interleaved sums, as it has with a member in each lane. Its
+// inputs lie side by side.
 template <std::size_t kMembers>
-HWY_INLINE void RunRow(const float* row, const float* in, std::size_t inputs, float* out) {
+void RunRows(const GroupCall& call) {
   constexpr hn::CappedTag<float, 4 * kMembers> kSums;
   constexpr hn::CappedTag<float, kMembers> kOne;
   constexpr std::size_t kStep = hn::MaxLanes(kSums);
-  const float* const weights = row + GroupLayer::kRowStart * kMembers;
-  const std::size_t whole = inputs / 4 * 4 * kMembers;
-  HWY_ALIGN float parts[4 * kMembers];
-  for (std::size_t part = 0; part < 4 * kMembers; part += kStep) {
-    auto sums = hn::Load(kSums, row + part);
-    for (std::size_t i = part; i < whole; i += 4 * kMembers)
-      sums = hn::MulAdd(hn::Load(kSums, weights + i), hn::LoadU(kSums, in + i), sums);
-    hn::Store(sums, kSums, parts + part);
+  const float* const in = call.in;
+  const std::size_t size = call.inputs * kMembers;
+  const std::size_t whole = call.inputs / 4 * 4 * kMembers;
+  for (std::size_t output = 0; output < call.outputs; ++output) {
+    const float* const row = call.weights + output * call.row_size;
+    const float* const weights = row + GroupLayer::kRowStart * kMembers;
+    HWY_ALIGN float parts[4 * kMembers];
+    for (std::size_t part = 0; part < 4 * kMembers; part += kStep) {
+      auto sums = hn::Load(kSums, row + part);
+      for (std::size_t i = part; i < whole; i += 4 * kMembers)
+        sums = hn::MulAdd(hn::Load(kSums, weights + i), hn::LoadU(kSums, in + i), sums);
+      hn::Store(sums, kSums, parts + part);
+    }
+    const auto sum = [&](std::size_t s) HWY_ATTR { return hn::LoadU(kOne, parts + s * kMembers); };
+    auto first = sum(0);
+    for (std::size_t i = whole; i < size; i += kMembers)
+      first = hn::MulAdd(hn::LoadU(kOne, weights + i), hn::LoadU(kOne, in + i), first);
+    hn::StoreU(hn::Add(hn::Add(first, sum(1)), hn::Add(sum(2), sum(3))), kOne,
+               call.out + output * call.out_stride);
   }
-  const auto sum = [&](std::size_t s) HWY_ATTR { return hn::LoadU(kOne, parts + s * kMembers); };
-  auto first = sum(0);
-  for (std::size_t i = whole; i < inputs * kMembers; i += kMembers)
-    first = hn::MulAdd(hn::LoadU(kOne, weights + i), hn::LoadU(kOne, in + i), first);
-  hn::StoreU(hn::Add(hn::Add(first, sum(1)), hn::Add(sum(2), sum(3))), kOne, out);
+  if (call.activation == Activation::kNone) return;
+  for (float* out = call.out; out < call.out + call.outputs * kMembers; out += kLanes)
+    hn::StoreU(Activate(call.activation, hn::LoadU(kFloats, out)), kFloats, out);
 }
 
 template <std::size_t kMembers>
-HWY_INLINE void CopyValues(const float* from, std::size_t from_stride, float* to,
-                           std::size_t to_stride, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i)
-    std::memcpy(to + i * to_stride, from + i * from_stride, kMembers * sizeof(float));
+void CopyValues(const GroupCall& call) {
+  for (std::size_t i = 0; i < call.inputs; ++i)
+    std::memcpy(call.out + i * call.out_stride, call.in + i * call.in_stride, kMembers * sizeof(float));
 }
 
-template <std::size_t kMembers>
-HWY_INLINE void MultiplyGroup(const Network::Layer& layer, const GroupLayer& places,
-                              const float* weights, const float* in, std::size_t in_stride,
-                              float* out, bool backward) {
-  static constexpr std::array kPanels = {
-      RunPanel<kMembers, 1>, RunPanel<kMembers, 2>, RunPanel<kMembers, 3>, RunPanel<kMembers, 4>,
-      RunPanel<kMembers, 5>, RunPanel<kMembers, 6>, RunPanel<kMembers, 7>, RunPanel<kMembers, 8>};
-  static_assert(kPanels.size() == GroupLayer::kPanelVectors);
-  constexpr std::size_t kWidth = kPanels.size() * kLanes;
-  const std::size_t panels = DivideUp(places.width, kWidth);
-  for (std::size_t p = 0; p < panels; ++p) {
-    const std::size_t column = (backward ? panels - 1 - p : p) * kWidth;
-    kPanels[std::min(kWidth, places.width - column) / kLanes - 1](
-        weights + places.panels + column * (1 + layer.inputs), in, in_stride, layer.inputs,
-        out + column);
-  }
-  const float* row = weights + places.rows;
-  for (std::size_t output = places.tiled; output < layer.outputs; ++output, row += places.row_size)
-    RunRow<kMembers>(row, in, layer.inputs, out + output * kMembers);
+// The gates of the state stand in the place of weights.
+template <pb::RecurrentConfig::Cell kCell>
+void RunCell(const GroupCall& call) {
+  StepCell(kCell, call.in, call.weights, call.outputs, call.out, call.outputs, call.outputs);
 }
 
+struct GroupKernels {
+  using Kernel = void (*)(const GroupCall&);
+  Kernel panels[GroupLayer::kPanelVectors];
+  Kernel rows;
+  Kernel copy;
+};
+
 template <std::size_t kMembers>
-HWY_INLINE void AdvanceGroup(const Network& network, std::size_t index, const ForwardPass& pass,
-                             GroupPlay& play) {
+constexpr GroupKernels kKernelsFor = {
+    {RunPanel<kMembers, 1>, RunPanel<kMembers, 2>, RunPanel<kMembers, 3>, RunPanel<kMembers, 4>,
+     RunPanel<kMembers, 5>, RunPanel<kMembers, 6>, RunPanel<kMembers, 7>, RunPanel<kMembers, 8>},
+    RunRows<kMembers>,
+    CopyValues<kMembers>};
+
+// The layers write to the two buffers in turn.
+void ListLayer(const Network& network, std::size_t index, const GroupedForward::Play& play,
+               const ForwardPass& pass, std::vector<GroupCall>& calls) {
+  static constexpr std::array kKernels = {kKernelsFor<1>, kKernelsFor<2>, kKernelsFor<4>};
+  const std::size_t members = play.group->members;
+  const GroupKernels& kernels = kKernels[members / 2];
   const Network::Layer& layer = network.layers()[index];
   const GroupLayer& places = play.group->layers[index];
-  const bool of_state = layer.kind == Network::Layer::Kind::kGatesOfState;
-  float* const state = of_state ? pass.state + play.slot * network.state_size() : nullptr;
-  if (index == 0 && places.tiled < layer.outputs) {  // A row reads its inputs side by side.
-    CopyValues<kMembers>(play.in, play.in_stride, play.spare, kMembers, layer.inputs);
-    play.in = play.spare;
-    play.in_stride = kMembers;
+  const auto of_state = [&](std::size_t i) {
+    return network.layers()[i].kind == Network::Layer::Kind::kGatesOfState;
+  };
+  float* const out = play.buffers + index % 2 * GroupBufferSize(network);
+  float* const before = play.buffers + (index + 1) % 2 * GroupBufferSize(network);
+  float* const state = pass.state + play.slot * network.state_size();
+
+  GroupCall call{nullptr, nullptr, before, members, layer.inputs, out};
+  call.activation = layer.activation;
+  if (index == 0) {
+    call.in = pass.observations + play.slot;
+    call.in_stride = pass.stride;
+  } else if (of_state(index) || of_state(index - 1)) {
+    call.in = state;
   }
-  float* const out = of_state ? play.extra : play.out;
-  MultiplyGroup<kMembers>(layer, places, play.group->weights, of_state ? state : play.in,
-                          play.in_stride, out, pass.backward);
-  play.in_stride = kMembers;
-  if (of_state) {
-    const std::size_t size = layer.inputs * kMembers;
-    StepCell(network.config().recurrent().cell(), play.in, out, size, state, size, size);
-    play.in = state;
-    return;
+  constexpr std::size_t kWidth = GroupLayer::kPanelVectors * kLanes;
+  for (std::size_t column = 0; column < places.width; column += kWidth) {
+    call.kernel = kernels.panels[std::min(kWidth, places.width - column) / kLanes - 1];
+    call.weights = play.group->weights + places.panels + column * (1 + layer.inputs);
+    call.out = out + column;
+    calls.push_back(call);
   }
-  if (index + 1 == network.layers().size())
-    return CopyValues<kMembers>(out, kMembers, pass.scratch + play.slot, pass.stride, layer.outputs);
-  if (const Activation activation = layer.activation; activation != Activation::kNone) {
-    for (std::size_t i = 0, size = layer.outputs * kMembers; i < size; i += kLanes)
-      hn::Store(Activate(activation, hn::Load(kFloats, out + i)), kFloats, out + i);
+  const bool last = index + 1 == network.layers().size();
+  float* const results = last ? pass.scratch + play.slot : out;
+  const std::size_t stride = last ? pass.stride : members;
+  if (last && places.tiled > 0)
+    calls.push_back({kernels.copy, nullptr, out, members, places.tiled, results, stride});
+  if (places.tiled < layer.outputs) {
+    if (index == 0)
+      calls.push_back({kernels.copy, nullptr, call.in, pass.stride, layer.inputs, before, members});
+    calls.push_back({kernels.rows, play.group->weights + places.rows, index == 0 ? before : call.in,
+                     members, layer.inputs, results + places.tiled * stride, stride,
+                     layer.outputs - places.tiled, places.row_size, layer.activation});
   }
-  play.in = out;
-  std::swap(play.out, play.spare);
+  if (!of_state(index)) return;
+  const bool gru = network.config().recurrent().cell() == pb::RecurrentConfig::GRU;
+  calls.push_back({gru ? RunCell<pb::RecurrentConfig::GRU> : RunCell<pb::RecurrentConfig::LSTM>, out,
+                   before, 0, 0, state, 0, layer.inputs * members});
 }
 
 }  // namespace
 
-void GroupedForwardKernel(const Network& network, GroupedWeights& weights,
-                          std::span<const std::int32_t> running, const ForwardPass& pass) {
-  GroupPlay plays[4 * kMaxLanes];
-  std::size_t count = 0;
-  float* buffer = weights.buffers();
-  const std::size_t size = weights.buffer_size();
-  const std::size_t members = weights.members();
-  for (const GroupedWeights::Group& group : weights.groups()) {
-    for (std::size_t slot = group.first_member; slot < running.size(); slot += members) {
-      if (std::ranges::none_of(running.subspan(slot, group.members), std::identity())) continue;
-      plays[count++] = {&group, slot,          pass.observations + slot, pass.stride,
-                        buffer, buffer + size, buffer + 2 * size};
-      buffer += 3 * size;
+void GroupedForwardKernel(const Network& network, std::span<const GroupedForward::Play> plays,
+                          const ForwardPass& pass, std::vector<GroupCall>& calls) {
+  if (calls.empty()) {
+    // Layer by layer, so that one group's arithmetic overlaps the wait for another's.
+    for (std::size_t index = 0; index < network.layers().size(); ++index) {
+      for (const GroupedForward::Play& play : plays) ListLayer(network, index, play, pass, calls);
     }
   }
-  // Layer by layer, so that one group's arithmetic overlaps the wait for another's.
-  for (std::size_t index = 0; index < network.layers().size(); ++index) {
-    for (std::size_t i = 0; i < count; ++i) {
-      GroupPlay& play = plays[pass.backward ? count - 1 - i : i];
-      if (play.group->members == 4) {
-        AdvanceGroup<4>(network, index, pass, play);
-      } else if (play.group->members == 2) {
-        AdvanceGroup<2>(network, index, pass, play);
-      } else {
-        AdvanceGroup<1>(network, index, pass, play);
-      }
-    }
-  }
+  for (const GroupCall& call : calls) call.kernel(call);
   ChooseActions(network, pass.scratch, pass.stride, pass);
 }
 
@@ -174,12 +172,47 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace saltus::internal {
+namespace {
+
+std::size_t RoomForPlays(const Network& network, std::size_t members, std::size_t episodes) {
+  return 2 * GroupBufferSize(network) * GroupedWeights::MostGroups(members) * episodes;
+}
+
+}  // namespace
 
 HWY_EXPORT(GroupedForwardKernel);
 
-void Forward(const Network& network, GroupedWeights& weights, std::span<const std::int32_t> running,
-             const ForwardPass& pass) {
-  SALTUS_DISPATCH_AT(pass.lanes, GroupedForwardKernel)(network, weights, running, pass);
+GroupedForward::GroupedForward(const Network& network, const GroupedWeights& weights,
+                               std::size_t most_episodes)
+    : network_(network),
+      weights_(weights),
+      buffers_(RoomForPlays(network, weights.most_members(), most_episodes)) {}
+
+double GroupedForward::Bytes(const Network& network, std::size_t most_members,
+                             std::size_t most_episodes) {
+  return static_cast<double>(sizeof(float) * RoomForPlays(network, most_members, most_episodes));
+}
+
+void GroupedForward::Begin(std::span<const std::int32_t> running) {
+  running_ = running;
+  plays_.clear();
+  calls_.clear();
+  for (const GroupedWeights::Group& group : weights_.groups()) {
+    for (std::size_t slot = group.first_member; slot < running.size(); slot += weights_.members())
+      plays_.push_back({&group, slot, &buffers_[2 * GroupBufferSize(network_) * plays_.size()]});
+  }
+}
+
+void GroupedForward::Run(const ForwardPass& pass) {
+  const auto ended = [&](const Play& play) {
+    const std::int32_t* flag = &running_[play.slot];
+    for (const std::int32_t* const end = flag + play.group->members; flag != end; ++flag) {
+      if (*flag != 0) return false;
+    }
+    return true;
+  };
+  if (std::erase_if(plays_, ended) > 0) calls_.clear();
+  SALTUS_DISPATCH_AT(pass.lanes, GroupedForwardKernel)(network_, plays_, pass, calls_);
 }
 
 }  // namespace saltus::internal

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "base/src/simd.h"
+#include "policies/src/rollouts/interleave.h"
 
 namespace saltus::internal {
 namespace {
@@ -22,24 +22,11 @@ std::size_t RoomFor(const Network& network, std::size_t members, std::size_t lan
   return members * GroupLayersOf(network, 1, lanes).back().end;
 }
 
-std::size_t BufferSize(const Network& network) {
-  return RoundUp(std::max(network.widest_layer(), network.observations()) *
-                     GroupedWeights::kLargestGroup,
-                 kMaxLanes);
-}
-
-std::size_t MostGroups(std::size_t members) {
-  return std::min(members, members / GroupedWeights::kLargestGroup + 2);
-}
-
 template <std::size_t kMembers>
 void PackLayer(const Network::Layer& layer, const GroupLayer& places, std::size_t panel_width,
                const float* rows, std::size_t stride, float* packed) {
   const auto move = [=](std::size_t from, float* to, std::size_t step, std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) {
-      for (std::size_t member = 0; member < kMembers; ++member)
-        to[i * step + member] = rows[member * stride + from + i];
-    }
+    Interleave<kMembers>(rows + from, stride, to, step, count);
   };
   const std::size_t biases = layer.offset + layer.inputs * layer.outputs;
   for (std::size_t column = 0; column < places.width; column += panel_width) {
@@ -63,22 +50,16 @@ void PackLayer(const Network::Layer& layer, const GroupLayer& places, std::size_
 
 }  // namespace
 
-GroupedWeights::GroupedWeights(const Network& network, std::size_t lanes, std::size_t most_members,
-                               std::size_t most_episodes)
+GroupedWeights::GroupedWeights(const Network& network, std::size_t lanes, std::size_t most_members)
     : network_(network),
       lanes_(lanes),
+      most_members_(most_members),
       layers_{GroupLayersOf(network, 1, lanes), GroupLayersOf(network, 2, lanes),
               GroupLayersOf(network, 4, lanes)},
-      values_(RoomFor(network, most_members, lanes)),
-      buffer_size_(BufferSize(network)),
-      buffers_(3 * buffer_size_ * MostGroups(most_members) * most_episodes) {
-  groups_.reserve(MostGroups(most_members));
-}
+      values_(RoomFor(network, most_members, lanes)) {}
 
-double GroupedWeights::Bytes(const Network& network, std::size_t most_members,
-                             std::size_t most_episodes) {
-  const std::size_t buffers = 3 * BufferSize(network) * MostGroups(most_members) * most_episodes;
-  return static_cast<double>(sizeof(float) * (RoomFor(network, most_members, kMaxLanes) + buffers));
+double GroupedWeights::Bytes(const Network& network, std::size_t lanes, std::size_t most_members) {
+  return static_cast<double>(sizeof(float) * RoomFor(network, most_members, lanes));
 }
 
 std::span<const GroupedWeights::Group> GroupedWeights::Arrange(std::size_t members) {

@@ -1,12 +1,14 @@
 #ifndef SALTUS_POLICIES_SRC_ROLLOUTS_GROUPED_WEIGHTS_H_
 #define SALTUS_POLICIES_SRC_ROLLOUTS_GROUPED_WEIGHTS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 #include "base/src/arithmetic.h"
 #include "base/src/memory.h"
+#include "base/src/simd.h"
 #include "policies/src/rollouts/packed_weights.h"
 
 namespace saltus::internal {
@@ -49,10 +51,11 @@ class GroupedWeights {
     float* weights;
   };
 
-  GroupedWeights(const Network& network, std::size_t lanes, std::size_t most_members,
-                 std::size_t most_episodes);
-  // An upper bound.
-  static double Bytes(const Network& network, std::size_t most_members, std::size_t most_episodes);
+  GroupedWeights(const Network& network, std::size_t lanes, std::size_t most_members);
+  static double Bytes(const Network& network, std::size_t lanes, std::size_t most_members);
+  static std::size_t MostGroups(std::size_t members) {
+    return std::min(members, members / kLargestGroup + 2);
+  }
 
   // Divides the members into groups, as large as can be. Their weights are then to be packed.
   std::span<const Group> Arrange(std::size_t members);
@@ -61,19 +64,22 @@ class GroupedWeights {
 
   std::span<const Group> groups() const { return groups_; }
   std::size_t members() const { return groups_.back().first_member + groups_.back().members; }
-  // A forward pass has three buffers of this size for each group and episode.
-  std::size_t buffer_size() const { return buffer_size_; }
-  float* buffers() { return buffers_.data(); }
+  std::size_t most_members() const { return most_members_; }
 
  private:
   const Network& network_;
   std::size_t lanes_;
+  std::size_t most_members_;
   std::vector<GroupLayer> layers_[3];  // For groups of 1, 2 and 4.
   std::vector<Group> groups_;
   AlignedArray<float> values_;
-  std::size_t buffer_size_;
-  AlignedArray<float> buffers_;
 };
+
+// Room for a group's values of any layer, and for a vector that begins at the last of them.
+inline std::size_t GroupBufferSize(const Network& network) {
+  const std::size_t widest = std::max(network.widest_layer(), network.observations());
+  return RoundUp(widest * GroupedWeights::kLargestGroup, kMaxLanes) + kMaxLanes;
+}
 
 }  // namespace saltus::internal
 

@@ -12,12 +12,20 @@ HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 namespace {
 
-// The sum over i of a[i] b[i] in each lane, in four parts so that it does not wait on itself.
-HWY_INLINE Floats Dot(const float* a, std::size_t a_stride, const float* b, std::size_t b_stride,
-                      std::size_t size) {
-  Floats sums[4] = {Splat(0), Splat(0), Splat(0), Splat(0)};
-  const auto add = [&](std::size_t i, Floats& sum) HWY_ATTR {
-    sum = hn::MulAdd(hn::Load(kFloats, a + i * a_stride), hn::Load(kFloats, b + i * b_stride), sum);
+// The sum over i of a[i] b[i] in each slot, in four parts so that it does not wait on itself.
+template <std::size_t kVectors>
+HWY_INLINE void Dot(const float* a, std::size_t a_stride, const float* b, std::size_t b_stride,
+                    std::size_t size, float* out) {
+  Floats sums[4][kVectors];
+  for (auto& part : sums) {
+    for (Floats& sum : part) sum = Splat(0);
+  }
+  const auto add = [&](std::size_t i, Floats(&part)[kVectors]) HWY_ATTR {
+    HWY_UNROLL(4)
+    for (std::size_t v = 0; v < kVectors; ++v) {
+      part[v] = hn::MulAdd(hn::Load(kFloats, a + i * a_stride + v * kLanes),
+                           hn::Load(kFloats, b + i * b_stride + v * kLanes), part[v]);
+    }
   };
   std::size_t i = 0;
   for (; i + 4 <= size; i += 4) {
@@ -25,29 +33,37 @@ HWY_INLINE Floats Dot(const float* a, std::size_t a_stride, const float* b, std:
     for (std::size_t part = 0; part < 4; ++part) add(i + part, sums[part]);
   }
   for (; i < size; ++i) add(i, sums[0]);
-  return hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]));
+  HWY_UNROLL(4)
+  for (std::size_t v = 0; v < kVectors; ++v) {
+    hn::Store(hn::Add(hn::Add(sums[0][v], sums[1][v]), hn::Add(sums[2][v], sums[3][v])), kFloats,
+              out + v * kLanes);
+  }
 }
 
-// Writes each slot's own bias plus A (B x).
-void StartLayer(const FactoredWeights& weights, std::size_t layer, const float* in, float* out,
-                const ForwardPass& pass) {
+// Each slot's own bias plus A (B x). All terms but the last are added up in `out`, and the product
+// adds that one as it goes, which saves a pass through memory. `along` has a value for each slot.
+ScaledRows StartLayer(const FactoredWeights& weights, std::size_t layer, const float* in,
+                      float* out, float* along, const ForwardPass& pass) {
+  constexpr std::size_t kVectors = TileVectors(kLanes);
   const LowRankNoise::Piece matrix = weights.noise.pieces()[2 * layer];
   const std::size_t stride = weights.stride;
-  const std::size_t out_stride = pass.stride;
   const auto factor = [&](std::size_t position) { return weights.factors + position * stride; };
-  const float* start = factor(weights.noise.pieces()[2 * layer + 1].B(0));
-  std::size_t start_stride = stride;
-  for (std::size_t k = 0; k < weights.noise.rank(); ++k, start = out, start_stride = out_stride) {
-    const float* const a = factor(matrix.A(k));
-    for (std::size_t slot = 0; slot < pass.vectors * kLanes; slot += kLanes) {
-      const Floats along =
-          Dot(factor(matrix.B(k)) + slot, stride, in + slot, out_stride, matrix.columns);
-      for (std::size_t row = 0; row < matrix.rows; ++row) {
-        hn::Store(hn::MulAdd(hn::Load(kFloats, a + row * stride + slot), along,
-                             hn::Load(kFloats, start + row * start_stride + slot)),
-                  kFloats, out + row * out_stride + slot);
-      }
+  ScaledRows start{nullptr, stride, along, factor(weights.noise.pieces()[2 * layer + 1].B(0)), stride};
+  for (std::size_t k = 0;; ++k) {
+    const float* const b = factor(matrix.B(k));
+    if (pass.vectors == kVectors) {  // Whole rows, which the processor fetches ahead.
+      Dot<kVectors>(b, stride, in, pass.stride, matrix.columns, along);
+    } else {
+      for (std::size_t slot = 0; slot < pass.vectors * kLanes; slot += kLanes)
+        Dot<1>(b + slot, stride, in + slot, pass.stride, matrix.columns, along + slot);
     }
+    start.rows = factor(matrix.A(k));
+    if (k + 1 == weights.noise.rank()) return start;
+    Multiply({.left = nullptr, .left_row = 0, .left_depth = 0, .right = in, .out = out, .stride = pass.stride,
+              .rows = matrix.rows, .depth = 0, .columns = pass.vectors * kLanes, .lanes = kLanes,
+              .scaled = start});
+    start.added = out;
+    start.added_stride = pass.stride;
   }
 }
 
@@ -56,10 +72,10 @@ void StartLayer(const FactoredWeights& weights, std::size_t layer, const float* 
 void LowRankForwardKernel(const Network& network, const FactoredWeights& weights,
                           const ForwardPass& pass) {
   const auto multiply = [&](std::size_t index, const float* in, float* out) HWY_ATTR {
-    StartLayer(weights, index, in, out, pass);
+    HWY_ALIGN float along[TileVectors(kMaxLanes) * kMaxLanes];
     Product product = network.layers()[index].ProductWith(weights.mean, in, out, pass.stride,
                                                           pass.vectors * kLanes);
-    product.accumulate = true;
+    product.scaled = StartLayer(weights, index, in, out, along, pass);
     product.lanes = kLanes;
     Multiply(product);
   };

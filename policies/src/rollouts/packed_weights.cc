@@ -1,5 +1,7 @@
 #include "policies/src/rollouts/packed_weights.h"
 
+#include "policies/src/rollouts/interleave.h"
+
 namespace saltus::internal {
 namespace {
 
@@ -37,13 +39,7 @@ void PackedWeights::PackQuad(const Network& network, const float* rows, std::siz
   float* const packed = values_.data() + first_lane;
   const std::size_t lanes = lanes_;
   ForEachRun(network, [=](std::size_t from, std::size_t to, std::size_t step, std::size_t count) {
-    const float* source = rows + from;
-    float* target = packed + to * lanes;
-    for (std::size_t i = 0; i < count; ++i) {
-      for (std::size_t member = 0; member < kQuad; ++member) {
-        target[i * step * lanes + member] = source[member * stride + i];
-      }
-    }
+    Interleave<kQuad>(rows + from, stride, packed + to * lanes, step * lanes, count);
   });
 }
 

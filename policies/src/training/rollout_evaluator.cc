@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
 #include "base/src/arithmetic.h"
 #include "base/src/simd.h"
+#include "base/src/system.h"
 #include "base/src/threads.h"
 #include "core/src/ranking/statistics.h"
 #include "core/src/strategies/perturbation.h"
 #include "core/src/weights/stored_moments.h"
-#include "policies/src/rollouts/grouped_forward.h"
 #include "policies/src/rollouts/low_rank_forward.h"
 
 namespace saltus::internal {
@@ -32,15 +33,30 @@ RolloutEvaluator::RolloutEvaluator(const Launch& launch, EnvironmentSource& sour
       pool_(network(), source, ThreadBudget(launch.config().threads()), watch_),
       low_rank_(LowRankOf(launch.config(), network().layout())),
       block_size_(pool_.SlotsToUse(population_, low_rank_ ? LowRankVectors() : 1)),
-      scratch_(pool_.threads()) { if (getenv("X")) grouped_ = atoi(getenv("X")); if (grouped_) block_size_ = std::min(std::max<size_t>(grouped_, 16 / grouped_ * grouped_), DivideUp(population_, pool_.threads())); }
+      layouts_(Layouts()),
+      scratch_(pool_.threads()) {}
+
+std::size_t RolloutEvaluator::EpisodesAtOnce() const {
+  return std::min(pool_.episodes_at_once(), episodes());
+}
+
+std::vector<std::size_t> RolloutEvaluator::Layouts() const {
+  if (low_rank_) return {};
+  if (network().config().convolution_size() > 0) return {kMemberInEachLane};
+  return LayoutsWorthTrying({GroupedWeights::Bytes(network(), pool_.lanes(), 1), block_size_,
+                             pool_.lanes(), EpisodesAtOnce(), DataCacheBytes(1),
+                             DataCacheBytes(2)});
+}
 
 double RolloutEvaluator::Bytes() const {
   const std::size_t size = network().layout().size();
-  const std::size_t members = low_rank_ ? FactorStride() : SimdLanes();
-  const std::size_t weights = (members + kQuad) * (low_rank_ ? low_rank_->size() : size);
+  std::size_t weights = low_rank_ ? (FactorStride() + kQuad) * low_rank_->size() : kQuad * size;
+  if (!low_rank_ && layouts_.front() == kMemberInEachLane) weights += SimdLanes() * size;
+  const std::size_t grouped = low_rank_ ? 0 : layouts_.back();
   const double worker =
-      static_cast<double>(weights * sizeof(float) + members * sizeof(double) * episodes()) +
-      EpisodeRunner::Bytes(network());
+      static_cast<double>(weights * sizeof(float) + block_size_ * sizeof(double) * episodes()) +
+      GroupedWeights::Bytes(network(), pool_.lanes(), grouped) +
+      GroupedForward::Bytes(network(), grouped, EpisodesAtOnce()) + EpisodeRunner::Bytes(network());
   const std::size_t observed = network().config().normalize()
                                    ? sizeof(Moments) + 2 * sizeof(double) * network().observations()
                                    : 0;
@@ -55,8 +71,12 @@ RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
   if (low_rank_) {
     scratch->factors = AlignedArray<float>(low_rank_->size() * FactorStride());
   } else {
-    scratch->weights.emplace(network(), pool_.lanes());
-    scratch->groups.emplace(network(), pool_.lanes(), 16, 4);
+    scratch->trial.emplace(layouts_);
+    if (layouts_.front() == kMemberInEachLane) scratch->weights.emplace(network(), pool_.lanes());
+    if (layouts_.back() != kMemberInEachLane) {
+      scratch->groups.emplace(network(), pool_.lanes(), layouts_.back());
+      scratch->forward.emplace(network(), *scratch->groups, EpisodesAtOnce());
+    }
   }
   scratch->candidates =
       AlignedArray<float>(low_rank_ ? low_rank_->size() : kQuad * RowStride(network()));
@@ -66,14 +86,11 @@ RolloutEvaluator::Scratch& RolloutEvaluator::ScratchOf(int worker) {
 }
 
 void RolloutEvaluator::Score(const Candidates& candidates, const Block& block, Outcomes& outcomes) {
-  const std::size_t size = grouped_ > 0 ? grouped_ : block_size_;
-  for (std::size_t first = block.first; first < block.end(); first += size) {
+  for (std::size_t first = block.first; first < block.end(); first += block_size_) {
     if (watch_.gave_up()) return;
-    const Block part{block.worker, first, std::min(size, block.end() - first)};
+    const Block part{block.worker, first, std::min(block_size_, block.end() - first)};
     if (low_rank_) {
       ScoreFactored(candidates, part, outcomes);
-    } else if (grouped_ > 0) {
-      ScoreGrouped(candidates, part, outcomes);
     } else {
       ScoreDense(candidates, part, outcomes);
     }
@@ -90,6 +107,24 @@ void RolloutEvaluator::Sample(const Candidates& candidates, const Block& some) {
 
 void RolloutEvaluator::ScoreDense(const Candidates& candidates, const Block& block,
                                   Outcomes& outcomes) {
+  LayoutTrial& trial = ScratchOf(block.worker).trial.value();
+  const auto start = std::chrono::steady_clock::now();
+  if (const std::size_t size = trial.layout(); size == kMemberInEachLane) {
+    ScoreInLanes(candidates, block, outcomes);
+  } else {
+    for (std::size_t first = block.first; first < block.end(); first += size)
+      ScoreGrouped(candidates, {block.worker, first, std::min(size, block.end() - first)}, outcomes);
+  }
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  double steps = 1;
+  for (std::size_t member = block.first; member < block.end(); ++member)
+    steps += outcomes.steps(member);
+  // A short block says little about a whole one.
+  if (2 * block.count > block_size_) trial.Record(took.count() / steps);
+}
+
+void RolloutEvaluator::ScoreInLanes(const Candidates& candidates, const Block& block,
+                                  Outcomes& outcomes) {
   Scratch& scratch = ScratchOf(block.worker);
   PackedWeights& weights = scratch.weights.value();
   for (std::size_t lane = 0; lane < block.count; lane += kQuad) {
@@ -97,7 +132,7 @@ void RolloutEvaluator::ScoreDense(const Candidates& candidates, const Block& blo
     weights.PackQuad(network(), scratch.candidates.data(), RowStride(network()), lane);
   }
   Play(
-      candidates, block, pool_.lanes(), pool_.episodes_at_once(),
+      candidates, block, pool_.lanes(), EpisodesAtOnce(),
       [&](const ForwardPass& pass) { Forward(network(), weights, pass); }, outcomes);
 }
 
@@ -109,14 +144,10 @@ void RolloutEvaluator::ScoreGrouped(const Candidates& candidates, const Block& b
     Sample(candidates, {block.worker, block.first + group.first_member, group.members});
     weights.Pack(group, scratch.candidates.data(), RowStride(network()));
   }
-  const std::size_t together = std::min(pool_.episodes_at_once(), episodes());
-  const auto running = pool_.RunnerOf(block.worker).running().first(together * block.count);
+  GroupedForward& forward = scratch.forward.value();
   Play(
-      candidates, block, block.count, together,
-      [&](const ForwardPass& pass) {
-        Forward(network(), weights, running.first(std::min(running.size(), pass.stride)), pass);
-      },
-      outcomes);
+      candidates, block, block.count, EpisodesAtOnce(),
+      [&](const ForwardPass& pass) { forward.Run(pass); }, outcomes, &forward);
 }
 
 void RolloutEvaluator::ScoreFactored(const Candidates& candidates, const Block& block,
@@ -135,7 +166,7 @@ void RolloutEvaluator::ScoreFactored(const Candidates& candidates, const Block& 
 }
 
 void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, std::size_t width, std::size_t together,
-                            EpisodeRunner::Act act, Outcomes& outcomes) {
+                            EpisodeRunner::Act act, Outcomes& outcomes, GroupedForward* groups) {
   EpisodeRunner& runner = pool_.RunnerOf(block.worker);
   const std::span<double> returns = ScratchOf(block.worker).returns.span();
   const std::span<Moments> observed = ScratchOf(block.worker).observed;
@@ -149,6 +180,7 @@ void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, st
   for (std::size_t played = 0; played < episodes() && members > 0; played += together) {
     if (watch_.gave_up()) return;
     const std::size_t count = std::min(together, episodes() - played);
+    if (groups != nullptr) groups->Begin(runner.running().first(count * width));
     runner.Play(act, normalizer(), Mode::kTrain, DivideUp(count * width, pool_.lanes()),
                 [&](std::size_t slot) -> std::optional<std::uint64_t> {
                   if (slot % width >= members || slot / width >= count) return std::nullopt;

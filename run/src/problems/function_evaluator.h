@@ -11,6 +11,7 @@
 #include "base/src/arithmetic.h"
 #include "base/src/simd.h"
 #include "base/src/threads.h"
+#include "proto/src/strategy_rules.h"
 #include "run/src/problems/evaluator.h"
 #include "saltus/minimize.h"
 
@@ -101,8 +102,9 @@ class FunctionEvaluator final : public Evaluator {
   }
 
   // A mirrored pair costs one draw, but with few members for each thread balance matters more.
+  // Signs cost so little that a second buffer would cost more.
   static std::size_t BlockSize(const pb::Config& config) {
-    if (IsSlow(config)) return 1;
+    if (IsSlow(config) || SamplingOf(config).signs) return 1;
     return config.population() >= std::int64_t{8} * ThreadBudget(config.threads()) ? 2 : 1;
   }
 
