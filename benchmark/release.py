@@ -31,7 +31,13 @@ def release(rounds: int) -> None:
         results = alternate(rounds, *turns, *(partial(capped, one) for one in turns))
         (theirs, *own), (theirs_narrow, *narrow) = results[: len(turns)], results[len(turns) :]
         for name, one, other in zip(ours, own, narrow, strict=True):
-            row(f"`{name}`", rate(one), rate(theirs), ratio(one, theirs), ratio(other, theirs_narrow))
+            row(
+                f"`{name}`",
+                rate(one),
+                rate(theirs),
+                ratio(one, theirs),
+                ratio(other, theirs_narrow),
+            )
 
 
 def small(rounds: int) -> None:

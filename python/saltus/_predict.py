@@ -80,7 +80,9 @@ def rows_of_columns(
     return rows, [plain(one.decode(errors="replace")).encode() for one in notices]
 
 
-def predict(folder: Folder, table: Any, *, probabilities: bool = False, weights: str = "last") -> Any:
+def predict(
+    folder: Folder, table: Any, *, probabilities: bool = False, weights: str = "last"
+) -> Any:
     """Applies the model in a run folder to each row of a table, as `saltus predict` does.
 
     `table` is the path of a CSV file, a DataFrame, a dict of columns, or rows of the features in

@@ -37,8 +37,9 @@ void SearchFrom(const fs::path& stored, const fs::path& folder) {
   Config with_prior = config;
   with_prior.Set("prior[0].path", folder.string());
   AllowRefusal([&] { Minimize(Measure, std::vector<double>(), with_prior); });
-  AllowRefusal(
-      [&] { Minimize(Measure, std::vector<double>(), config, {.folder = folder, .resume = true}); });
+  AllowRefusal([&] {
+    Minimize(Measure, std::vector<double>(), config, {.folder = folder, .resume = true});
+  });
 }
 
 void ReplayLog(const fs::path& stored, const fs::path& folder) {

@@ -16,7 +16,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   };
   const saltus::internal::Trial whole = read(size);
   const saltus::internal::Trial pieces = read(3);
-  if (whole.cause != pieces.cause || (!std::isnan(whole.fitness) && whole.fitness != pieces.fitness))
+  if (whole.cause != pieces.cause ||
+      (!std::isnan(whole.fitness) && whole.fitness != pieces.fitness))
     std::abort();
   saltus::internal::ParsePrintedNumber(text);
   return 0;

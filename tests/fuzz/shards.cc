@@ -8,8 +8,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   saltus::SaveWeights(folder / "1.safetensors", {{"a", {2}}}, std::span(weights).first(2));
   saltus::SaveWeights(folder / "2.safetensors", {{"b", {2}}}, std::span(weights).last(2));
   saltus::test::WriteInput(folder / "model.index.json", {data, size});
-  saltus::test::AllowRefusal(
-      [&] { saltus::LoadWeights(folder / "model.index.json", {{"a", {2}}, {"b", {2}}}, weights); });
+  saltus::test::AllowRefusal([&] {
+    saltus::LoadWeights(folder / "model.index.json", {{"a", {2}}, {"b", {2}}}, weights);
+  });
   std::filesystem::remove_all(folder);
   return 0;
 }

@@ -135,7 +135,10 @@ def test_a_stored_search_keeps_its_tables_and_goes_on(stored, expected):
     assert after.best_fitness == python_runs.measure(after.best)["cost"]
     for name, column in python_runs.columns(after.history).items():
         assert column[: len(before.history)] == expected["history"][name]
-    if stored.name not in ("noisy", "surrogate"):  # One ends in an estimate; one amplifies rounding.
+    if stored.name not in (
+        "noisy",
+        "surrogate",
+    ):  # One ends in an estimate; one amplifies rounding.
         whole = python_runs.search(stored.name, "whole", 12)
         assert after.best == pytest.approx(whole.best, abs=1e-6)
 

@@ -81,7 +81,9 @@ def test_no_evaluator_includes_or_names_the_search():
 
 
 def test_only_the_tables_and_a_strategys_own_files_ask_which_strategy_it_is():
-    tables = {path for path in SOURCES if path.stem in ("strategy_rules", "cma_rules", "strategy_kinds")}
+    tables = {
+        path for path in SOURCES if path.stem in ("strategy_rules", "cma_rules", "strategy_kinds")
+    }
     assert len(ALL_NAMES) >= 8
     shaping = "Shaping|CENTERED_RANKS|Z_SCORE|NONE"  # An enum that several strategies share.
     for path in sorted(set(SOURCES) - tables):

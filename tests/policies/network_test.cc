@@ -64,7 +64,7 @@ void ExpectLanesMatchPlainLoopAndPolicy(const Network& network, std::size_t vect
   AlignedArray<float> actions(network.actions().size() * stride);
   AlignedArray<float> scratch(2 * network.widest_layer() * stride);
   Forward(network, packed,
-          {observations.data(), actions.data(), stride, vectors, scratch.data(), backward});
+          {observations.data(), actions.data(), stride, vectors, scratch.data(), lanes, backward});
 
   for (std::size_t slot = 0; slot < vectors * lanes; ++slot) {
     const std::vector<float> weights(&members[slot % lanes * size],

@@ -47,7 +47,8 @@ def test_a_run_keeps_its_noise_and_normal_is_the_default():
 
 
 @pytest.mark.parametrize(
-    "variable", ["lower: 0 upper: 9 integer: true", "lower: 0 upper: 9 step: 3", "choice: ['a', 'b']"]
+    "variable",
+    ["lower: 0 upper: 9 integer: true", "lower: 0 upper: 9 step: 3", "choice: ['a', 'b']"],
 )
 def test_values_that_jump_are_refused(variable):
     config = f"open_es {{ noise: SIGNS }} variable {{ name: 'n' {variable} }}"

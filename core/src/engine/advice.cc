@@ -16,7 +16,8 @@ std::string AdviceOnMixedSizes(const Search& search) {
   const Space::Sizes sizes = search.space().SizesOf(search.best());
   if (sizes.most < kFarApart * sizes.least) return "";
   return fmt::format(
-      "the start's values range from {:.3g} to {:.3g} in size, but all variables without two bounds "
+      "the start's values range from {:.3g} to {:.3g} in size, but all variables without two "
+      "bounds "
       "begin with steps of one size; if their units differ, give each two bounds, or `log: true`",
       sizes.least, sizes.most);
 }

@@ -47,7 +47,7 @@ class Tile {
     if (piece_.matrix) DrawNoise(stream, piece_.A(k) + row_, {a, rows_});
     for (std::size_t i = 0; i < rows_; ++i) a[i] *= weight;
     DrawNoise(stream, piece_.B(k) + column_,
-                {&b_[depth_ * kColumns], RoundUp(columns_, kMaxLanes)});
+              {&b_[depth_ * kColumns], RoundUp(columns_, kMaxLanes)});
     if (++depth_ == kDepth) Flush();
   }
 

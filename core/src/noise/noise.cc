@@ -16,35 +16,36 @@ template <class Consume>
 HWY_INLINE void ForEachDraw(const PhiloxLanes& philox, const Stream& stream, std::size_t begin,
                             std::size_t size, Consume consume,
                             const std::array<const float*, 3> touched = {}) {
-  if (stream.purpose == Purpose::kSigns) return ForEachSign(philox, stream, begin, size, consume, touched);
+  if (stream.purpose == Purpose::kSigns)
+    return ForEachSign(philox, stream, begin, size, consume, touched);
   ForEachNormal(philox, stream, begin, size, consume, touched);
 }
 
 void PerturbKernel(const Stream& stream, std::size_t begin, std::span<const float> mean,
                    float sigma, float* out) {
   ForEachDraw(PhiloxLanes(stream.seed), stream, begin, mean.size(),
-                [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
-                  const Floats centre = LoadFirst(kFloats, &mean[i], count);
-                  StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, out + i, count);
-                },
-                {mean.data(), out});
+              [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
+                const Floats centre = LoadFirst(kFloats, &mean[i], count);
+                StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, out + i, count);
+              },
+              {mean.data(), out});
 }
 
 void PerturbMirroredKernel(const Stream& stream, std::size_t begin, std::span<const float> mean,
                            float sigma, float* plus, float* minus) {
   ForEachDraw(PhiloxLanes(stream.seed), stream, begin, mean.size(),
-                [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
-                  const Floats centre = LoadFirst(kFloats, &mean[i], count);
-                  StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, plus + i, count);
-                  StoreFirst(hn::MulAdd(Splat(-sigma), z, centre), kFloats, minus + i, count);
-                },
-                {mean.data(), plus, minus});
+              [=](std::size_t i, Floats z, std::size_t count) HWY_ATTR {
+                const Floats centre = LoadFirst(kFloats, &mean[i], count);
+                StoreFirst(hn::MulAdd(Splat(sigma), z, centre), kFloats, plus + i, count);
+                StoreFirst(hn::MulAdd(Splat(-sigma), z, centre), kFloats, minus + i, count);
+              },
+              {mean.data(), plus, minus});
 }
 
 void DrawNoiseKernel(const Stream& stream, std::size_t begin, std::span<float> out) {
   ForEachDraw(PhiloxLanes(stream.seed), stream, begin, out.size(),
-                [=](std::size_t i, Floats z, std::size_t count)
-                    HWY_ATTR { StoreFirst(z, kFloats, &out[i], count); });
+              [=](std::size_t i, Floats z, std::size_t count)
+                  HWY_ATTR { StoreFirst(z, kFloats, &out[i], count); });
 }
 
 void PerturbEachKernel(const Stream& stream, std::size_t begin, std::span<const float> mean,
@@ -102,10 +103,10 @@ void AddWeightedNoiseKernel(Stream stream, std::size_t begin, std::span<const fl
       if (weights[stream.member] == 0) continue;
       const Floats weight = Splat(weights[stream.member]);
       ForEachDraw(philox, stream, begin + offset, padded,
-                    [&](std::size_t i, Floats z, std::size_t /*count*/) HWY_ATTR {
-                      hn::Store(hn::MulAdd(weight, z, hn::Load(kFloats, tile + i)), kFloats,
-                                tile + i);
-                    });
+                  [&](std::size_t i, Floats z, std::size_t /*count*/) HWY_ATTR {
+                    hn::Store(hn::MulAdd(weight, z, hn::Load(kFloats, tile + i)), kFloats,
+                              tile + i);
+                  });
     }
     std::copy_n(tile, size, &sum[offset]);
   }

@@ -38,7 +38,7 @@ struct Product {
   bool accumulate = false;
   Activation activation = Activation::kNone;
   std::size_t lanes = SimdLanes();  // Or NarrowLanes().
-  ScaledRows scaled{};  // If it has rows, it is the start. It may add `out` itself.
+  ScaledRows scaled{};              // If it has rows, it is the start. It may add `out` itself.
 };
 
 // A product is fastest on multiples of this many vectors of columns. Six rows of them fill most of

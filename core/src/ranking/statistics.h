@@ -13,7 +13,8 @@
 namespace saltus::internal {
 
 // These overflow for no finite values, and give NaN if there are none or one is not finite.
-// Rounding never takes the mean outside the values, so values that meet a bound have a mean that does.
+// Rounding never takes the mean outside the values, so values that meet a bound have a mean that
+// does.
 inline double Mean(std::span<const double> values) {
   if (values.empty()) return kNoValue;
   const auto count = static_cast<double>(values.size());

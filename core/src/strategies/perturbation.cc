@@ -72,8 +72,8 @@ double Perturbation::SigmaAt(std::int64_t generation) const {
 }
 
 Stream Perturbation::NoiseOf(std::int64_t generation, std::int64_t draw) const {
-  return {seed_, PurposeOf(sampling_),
-          static_cast<std::uint64_t>(generation), static_cast<std::uint32_t>(draw)};
+  return {seed_, PurposeOf(sampling_), static_cast<std::uint64_t>(generation),
+          static_cast<std::uint32_t>(draw)};
 }
 
 void Perturbation::Sample(std::span<const float> mean, std::span<const float> sigmas, Ticket first,

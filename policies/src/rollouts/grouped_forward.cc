@@ -82,7 +82,8 @@ void RunRows(const GroupCall& call) {
 template <std::size_t kMembers>
 void CopyValues(const GroupCall& call) {
   for (std::size_t i = 0; i < call.inputs; ++i)
-    std::memcpy(call.out + i * call.out_stride, call.in + i * call.in_stride, kMembers * sizeof(float));
+    std::memcpy(call.out + i * call.out_stride, call.in + i * call.in_stride,
+                kMembers * sizeof(float));
 }
 
 // The gates of the state stand in the place of weights.
@@ -149,8 +150,8 @@ void ListLayer(const Network& network, std::size_t index, const GroupedForward::
   }
   if (!of_state(index)) return;
   const bool gru = network.config().recurrent().cell() == pb::RecurrentConfig::GRU;
-  calls.push_back({gru ? RunCell<pb::RecurrentConfig::GRU> : RunCell<pb::RecurrentConfig::LSTM>, out,
-                   before, 0, 0, state, 0, layer.inputs * members});
+  calls.push_back({gru ? RunCell<pb::RecurrentConfig::GRU> : RunCell<pb::RecurrentConfig::LSTM>,
+                   out, before, 0, 0, state, 0, layer.inputs * members});
 }
 
 }  // namespace

@@ -14,9 +14,9 @@
 namespace saltus::internal {
 
 // Where a layer's weights lie for a group of 1, 2 or 4 members. Each weight is a float for each
-// member, so a vector holds several neurons. The neurons that PackedWeights puts in whole tiles come
-// first, in panels of up to kPanelVectors vectors. A panel is its biases, then its weights input by
-// input. Each remaining neuron is then a row: its bias, three zeros and its weights.
+// member, so a vector holds several neurons. The neurons that PackedWeights puts in whole tiles
+// come first, in panels of up to kPanelVectors vectors. A panel is its biases, then its weights
+// input by input. Each remaining neuron is then a row: its bias, three zeros and its weights.
 struct GroupLayer {
   static constexpr std::size_t kPanelVectors = 8;
   static constexpr std::size_t kRowStart = 4;
@@ -38,8 +38,9 @@ struct GroupLayer {
   std::size_t end;
 };
 
-// The weights of a few members, with a layer's neurons in the lanes. Fewer members than a vector has
-// lanes can stay in a cache that a member in each lane would overflow. It takes no convolutions.
+// The weights of a few members, with a layer's neurons in the lanes. Fewer members than a vector
+// has lanes can stay in a cache that a member in each lane would overflow. It takes no
+// convolutions.
 class GroupedWeights {
  public:
   static constexpr std::size_t kLargestGroup = PackedWeights::kQuad;

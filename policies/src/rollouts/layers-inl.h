@@ -33,9 +33,8 @@ HWY_INLINE void StepCell(pb::RecurrentConfig::Cell kind, const float* of_input,
     const auto part = [&](const float* gates, std::size_t gate) HWY_ATTR {
       return LoadFirst(kFloats, gates + gate * gate_stride + i, lanes);
     };
-    const auto both = [&](std::size_t gate) HWY_ATTR {
-      return hn::Add(part(of_input, gate), part(of_state, gate));
-    };
+    const auto both = [&](std::size_t gate)
+                          HWY_ATTR { return hn::Add(part(of_input, gate), part(of_state, gate)); };
     if (kind == pb::RecurrentConfig::GRU) {
       const Floats fresh = Tanh(hn::MulAdd(Sigmoid(both(0)), part(of_state, 2), part(of_input, 2)));
       StoreFirst(hn::MulAdd(Sigmoid(both(1)), hn::Sub(part(h, 0), fresh), fresh), kFloats, h + i,

@@ -8,10 +8,13 @@
 namespace saltus::internal {
 
 std::vector<std::size_t> LayoutsWorthTrying(const LayoutNeeds& needs) {
-  const auto first = static_cast<double>(needs.first_cache_bytes > 0 ? needs.first_cache_bytes : 32 << 10);
-  const auto second = static_cast<double>(needs.second_cache_bytes > 0 ? needs.second_cache_bytes : 512 << 10);
+  const auto first =
+      static_cast<double>(needs.first_cache_bytes > 0 ? needs.first_cache_bytes : 32 << 10);
+  const auto second =
+      static_cast<double>(needs.second_cache_bytes > 0 ? needs.second_cache_bytes : 512 << 10);
   const auto fitting = [&](double bytes) {
-    return std::min(needs.members, std::bit_floor(static_cast<std::size_t>(bytes / needs.member_bytes)));
+    return std::min(needs.members,
+                    std::bit_floor(static_cast<std::size_t>(bytes / needs.member_bytes)));
   };
   if (needs.member_bytes * static_cast<double>(needs.lanes) > 2 * second) {
     // With a member in each lane, its episodes share each load of a weight.

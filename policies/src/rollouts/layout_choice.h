@@ -12,7 +12,7 @@ inline constexpr std::size_t kMemberInEachLane = 0;
 
 struct LayoutNeeds {
   double member_bytes;
-  std::size_t members;   // Of a block.
+  std::size_t members;  // Of a block.
   std::size_t lanes;
   std::size_t episodes;  // That a member plays at once.
   // Of a core. 0 stands for a usual size.

@@ -48,7 +48,8 @@ ScaledRows StartLayer(const FactoredWeights& weights, std::size_t layer, const f
   const LowRankNoise::Piece matrix = weights.noise.pieces()[2 * layer];
   const std::size_t stride = weights.stride;
   const auto factor = [&](std::size_t position) { return weights.factors + position * stride; };
-  ScaledRows start{nullptr, stride, along, factor(weights.noise.pieces()[2 * layer + 1].B(0)), stride};
+  ScaledRows start{nullptr, stride, along, factor(weights.noise.pieces()[2 * layer + 1].B(0)),
+                   stride};
   for (std::size_t k = 0;; ++k) {
     const float* const b = factor(matrix.B(k));
     if (pass.vectors == kVectors) {  // Whole rows, which the processor fetches ahead.
@@ -59,8 +60,16 @@ ScaledRows StartLayer(const FactoredWeights& weights, std::size_t layer, const f
     }
     start.rows = factor(matrix.A(k));
     if (k + 1 == weights.noise.rank()) return start;
-    Multiply({.left = nullptr, .left_row = 0, .left_depth = 0, .right = in, .out = out, .stride = pass.stride,
-              .rows = matrix.rows, .depth = 0, .columns = pass.vectors * kLanes, .lanes = kLanes,
+    Multiply({.left = nullptr,
+              .left_row = 0,
+              .left_depth = 0,
+              .right = in,
+              .out = out,
+              .stride = pass.stride,
+              .rows = matrix.rows,
+              .depth = 0,
+              .columns = pass.vectors * kLanes,
+              .lanes = kLanes,
               .scaled = start});
     start.added = out;
     start.added_stride = pass.stride;

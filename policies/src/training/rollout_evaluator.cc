@@ -113,7 +113,8 @@ void RolloutEvaluator::ScoreDense(const Candidates& candidates, const Block& blo
     ScoreInLanes(candidates, block, outcomes);
   } else {
     for (std::size_t first = block.first; first < block.end(); first += size)
-      ScoreGrouped(candidates, {block.worker, first, std::min(size, block.end() - first)}, outcomes);
+      ScoreGrouped(candidates, {block.worker, first, std::min(size, block.end() - first)},
+                   outcomes);
   }
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
   double steps = 1;
@@ -124,7 +125,7 @@ void RolloutEvaluator::ScoreDense(const Candidates& candidates, const Block& blo
 }
 
 void RolloutEvaluator::ScoreInLanes(const Candidates& candidates, const Block& block,
-                                  Outcomes& outcomes) {
+                                    Outcomes& outcomes) {
   Scratch& scratch = ScratchOf(block.worker);
   PackedWeights& weights = scratch.weights.value();
   for (std::size_t lane = 0; lane < block.count; lane += kQuad) {
@@ -161,12 +162,13 @@ void RolloutEvaluator::ScoreFactored(const Candidates& candidates, const Block& 
       scratch.factors[i * weights.stride + member] = scratch.candidates[i];
   }
   Play(
-      candidates, block, RoundUp(block.count, pool_.lanes()), 1, [&](const ForwardPass& pass) { Forward(network(), weights, pass); },
-      outcomes);
+      candidates, block, RoundUp(block.count, pool_.lanes()), 1,
+      [&](const ForwardPass& pass) { Forward(network(), weights, pass); }, outcomes);
 }
 
-void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, std::size_t width, std::size_t together,
-                            EpisodeRunner::Act act, Outcomes& outcomes, GroupedForward* groups) {
+void RolloutEvaluator::Play(const Candidates& candidates, const Block& block, std::size_t width,
+                            std::size_t together, EpisodeRunner::Act act, Outcomes& outcomes,
+                            GroupedForward* groups) {
   EpisodeRunner& runner = pool_.RunnerOf(block.worker);
   const std::span<double> returns = ScratchOf(block.worker).returns.span();
   const std::span<Moments> observed = ScratchOf(block.worker).observed;

@@ -33,10 +33,10 @@ class RolloutEvaluator final : public PolicyEvaluator {
     std::optional<PackedWeights> weights;
     std::optional<GroupedWeights> groups;
     std::optional<GroupedForward> forward;
-    AlignedArray<float> factors;           // With low-rank noise.
-    AlignedArray<float> candidates;        // A row for each member that is being packed.
-    AlignedArray<double> returns;          // A row of episodes for each member.
-    std::vector<Moments> observed;         // By each member, with `normalize`.
+    AlignedArray<float> factors;     // With low-rank noise.
+    AlignedArray<float> candidates;  // A row for each member that is being packed.
+    AlignedArray<double> returns;    // A row of episodes for each member.
+    std::vector<Moments> observed;   // By each member, with `normalize`.
   };
 
   std::vector<std::size_t> Layouts() const;
@@ -48,9 +48,11 @@ class RolloutEvaluator final : public PolicyEvaluator {
   void ScoreFactored(const Candidates& candidates, const Block& block, Outcomes& outcomes);
   // Writes up to four members to the worker's rows.
   void Sample(const Candidates& candidates, const Block& some);
-  // Plays up to `together` episodes of each member at once. One episode of each takes `width` slots.
-  void Play(const Candidates& candidates, const Block& block, std::size_t width, std::size_t together,
-            EpisodeRunner::Act act, Outcomes& outcomes, GroupedForward* groups = nullptr);
+  // Plays up to `together` episodes of each member at once. One episode of each takes `width`
+  // slots.
+  void Play(const Candidates& candidates, const Block& block, std::size_t width,
+            std::size_t together, EpisodeRunner::Act act, Outcomes& outcomes,
+            GroupedForward* groups = nullptr);
 
   std::size_t population_;
   EpisodeWatch watch_;

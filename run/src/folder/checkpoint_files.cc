@@ -15,7 +15,9 @@ constexpr NumberedFiles kCheckpointFiles{"generation-", ".ckpt"};
 
 }  // namespace
 
-std::vector<fs::path> ListCheckpoints(const fs::path& folder) { return kCheckpointFiles.List(folder); }
+std::vector<fs::path> ListCheckpoints(const fs::path& folder) {
+  return kCheckpointFiles.List(folder);
+}
 
 void SaveCheckpoint(const Stepper& stepper, const fs::path& folder, std::int64_t keep) {
   // What a killed run was writing would only take up room.

@@ -41,7 +41,7 @@ inline Json AnswerAsJson(const pb::Config& config, const RunAnswer& answer) {
   Json result = {{"best_fitness", answer.fitness},
                  {"feasible", violations.empty()},
                  {"violated", ViolatedNames(config, answer.outputs)},
-{"violation_texts", violations},
+                 {"violation_texts", violations},
                  {"outputs", OutputsAsJson(config, answer.outputs)}};
   if (!answer.point.empty()) result["best"] = PointAsJson(config, answer.point);
   if (!std::isnan(answer.standard_error)) result["standard_error"] = answer.standard_error;

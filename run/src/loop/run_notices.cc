@@ -30,8 +30,9 @@ void Run::WarnIfFruitless(RunSummary& summary) const {
                     fmt::join(DescribeViolations(launch_.config(), summary.outputs), ", and "),
                     summary.explanation);
   } else if (has_one_result && search_.best_is_told()) {
-    summary.explanation.insert(
-        0, "no evaluation was better than the prior's best, so the result is from the prior, and is true only if the problem has not changed; ");
+    summary.explanation.insert(0,
+                               "no evaluation was better than the prior's best, so the result is "
+                               "from the prior, and is true only if the problem has not changed; ");
   } else if (has_one_result && search_.start_is_best()) {
     summary.explanation = fmt::format(
         "no candidate was better than the start, so unless that is the optimum, start again with a "
@@ -47,7 +48,8 @@ void Run::MentionRetries() const {
   constexpr std::int64_t kEvaluationsForAFailure = 10;
   const pb::Config& config = launch_.config();
   if (config.retries() == 0) {
-    if (config.repeats() > 1 && report().failures * kEvaluationsForAFailure > report().evaluations) {
+    if (config.repeats() > 1 &&
+        report().failures * kEvaluationsForAFailure > report().evaluations) {
       launch_.Notify(fmt::format(
           "{} evaluations failed, and one failed repeat fails its whole candidate; if they fail by "
           "chance, set `retries`",

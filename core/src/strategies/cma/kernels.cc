@@ -32,37 +32,37 @@ struct PanelProduct {
   std::size_t right_stride = kPanel;
 };
 
-template <std::size_t kRows, bool kAdd>
+template <std::size_t kRows, bool kAdd, std::size_t kWide>
 HWY_INLINE void Tile(const PanelProduct& p, std::size_t row) {
-  constexpr std::size_t kSums = kRows * kAcross;
+  constexpr std::size_t kSums = kRows * kWide;
   const auto place = [&](std::size_t s) {
-    return p.out + (row + s / kAcross) * p.out_stride + s % kAcross * kDoubleLanes;
+    return p.out + (row + s / kWide) * p.out_stride + s % kWide * kDoubleLanes;
   };
   Doubles sums[kSums];
-  HWY_UNROLL(16)
+  HWY_UNROLL(24)
   for (std::size_t s = 0; s < kSums; ++s)
     sums[s] = kAdd ? hn::Mul(hn::LoadU(kDoubles, place(s)), hn::Set(kDoubles, p.decay))
                    : hn::Zero(kDoubles);
   const double* left = p.left + row * p.left_row;
   const double* right = p.right;
   for (std::size_t k = 0; k < p.depth; ++k, left += p.left_depth, right += p.right_stride) {
-    HWY_UNROLL(16)
+    HWY_UNROLL(24)
     for (std::size_t s = 0; s < kSums; ++s) {
-      sums[s] = hn::MulAdd(hn::Set(kDoubles, left[s / kAcross * p.left_row]),
-                           hn::LoadU(kDoubles, right + s % kAcross * kDoubleLanes), sums[s]);
+      sums[s] = hn::MulAdd(hn::Set(kDoubles, left[s / kWide * p.left_row]),
+                           hn::LoadU(kDoubles, right + s % kWide * kDoubleLanes), sums[s]);
     }
   }
-  HWY_UNROLL(16)
+  HWY_UNROLL(24)
   for (std::size_t s = 0; s < kSums; ++s) hn::StoreU(sums[s], kDoubles, place(s));
 }
 
-template <bool kAdd>
+template <bool kAdd, std::size_t kWide = kAcross>
 HWY_INLINE void MultiplyPanel(const PanelProduct& p, std::size_t rows) {
   std::size_t row = 0;
-  for (; row + kTall <= rows; row += kTall) Tile<kTall, kAdd>(p, row);
-  for (; row + 4 <= rows; row += 4) Tile<4, kAdd>(p, row);
-  for (; row + 2 <= rows; row += 2) Tile<2, kAdd>(p, row);
-  if (row < rows) Tile<1, kAdd>(p, row);
+  for (; row + kTall <= rows; row += kTall) Tile<kTall, kAdd, kWide>(p, row);
+  for (; row + 4 <= rows; row += 4) Tile<4, kAdd, kWide>(p, row);
+  for (; row + 2 <= rows; row += 2) Tile<2, kAdd, kWide>(p, row);
+  if (row < rows) Tile<1, kAdd, kWide>(p, row);
 }
 
 template <bool kSquare>
@@ -178,15 +178,21 @@ HWY_INLINE void DotTile(const Vectors& a, const Vectors& b, std::size_t row, std
 
 void MultiplyAddKernel(const Strided& left, const double* right, std::size_t right_stride,
                        std::size_t depth, double decay, const Vectors& out) {
-  for (std::size_t i = 0; i < out.size; i += kPanel) {
-    const PanelProduct product{left.data,    left.down,  left.across, right + i,   depth,
-                               out.data + i, out.stride, decay,       right_stride};
-    if (decay == 0) {
-      MultiplyPanel<false>(product, out.count);
-    } else {
-      MultiplyPanel<true>(product, out.count);
+  std::size_t i = 0;
+  const auto multiply = [&]<std::size_t kPanels>() HWY_ATTR {
+    for (; i + (kPanels - 1) * kPanel < out.size; i += kPanels * kPanel) {
+      const PanelProduct product{left.data,    left.down,  left.across, right + i,   depth,
+                                 out.data + i, out.stride, decay,       right_stride};
+      if (decay == 0) {
+        MultiplyPanel<false, kPanels * kAcross>(product, out.count);
+      } else {
+        MultiplyPanel<true, kPanels * kAcross>(product, out.count);
+      }
     }
-  }
+  };
+  // Where a panel is one vector, it would load a value for each multiplication.
+  if constexpr (kAcross == 1) multiply.template operator()<3>();
+  multiply.template operator()<1>();
 }
 
 void InnerProductsKernel(const Vectors& a, const Vectors& b, double* out) {
