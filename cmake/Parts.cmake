@@ -18,7 +18,7 @@ target_compile_definitions(saltus_options INTERFACE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128))")
 
 # For folders whose code takes no time to speak of, where a quick build matters more.
-set(SALTUS_COLD_CODE $<$<CONFIG:,Release>:-O1>)
+set(SALTUS_COLD_CODE $<$<CONFIG:,Release>:-O1> $<$<CONFIG:Sanitized>:-O0>)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

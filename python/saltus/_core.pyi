@@ -192,6 +192,18 @@ class RemoteSampler:
         self, packed: bytes, generation: int, members: Sequence[int], rows: _Array, /
     ) -> None: ...
 
+class DirectCalls:
+    def __init__(
+        self,
+        function: Callable[[_Array], object],
+        most_members: int,
+        empty: Callable[[int], _Array],
+        read: Callable[[object], _Returned],
+        caught: type[Exception] | tuple[type[Exception], ...],
+        cause_of: Callable[[BaseException], str],
+        /,
+    ) -> None: ...
+
 class Generation:
     population: int
     repeats: int
@@ -336,6 +348,7 @@ def optimize(
         [Generation, list[tuple[int, int]], Callable[[int, _Returned, float], None]], None
     ],
     capacity: Callable[[], int],
+    direct: DirectCalls | None,
     best: _Array,
     mean: _Array,
     /,

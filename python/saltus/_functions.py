@@ -86,6 +86,7 @@ def optimize(
             score.whole,
             score.each,
             pool.with_spares,
+            score.direct(),
             best,
             mean,
         )

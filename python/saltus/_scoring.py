@@ -20,6 +20,7 @@ Catch: TypeAlias = type[Exception] | tuple[type[Exception], ...]
 WHAT = "the objective's result"
 # Shorter points cost less to send than to draw from a copy of the distribution.
 LONG_POINT = 4096
+SMALL_GENERATION = 32768  # Values.
 
 
 class Tickets(NamedTuple):
@@ -115,6 +116,22 @@ class Scorer:
     seeded: bool
     first_revision: bool
     packed: tuple[int, Parcel] | None = None  # The distribution that was sent last, by generation.
+
+    def direct(self) -> _core.DirectCalls | None:
+        """A shorter way for small generations, which hold the GIL while they are sampled."""
+        form, objective = self.form, self.objective
+        plain = not (self.batch or self.seeded or form.named) and len(form.shapes[0][1]) == 1
+        if not (plain and self.pool.here):
+            return None
+        size, dtype = form.size, form.dtype
+        return _core.DirectCalls(
+            objective.function,
+            SMALL_GENERATION // size,
+            lambda members: np.empty((members, size), dtype),
+            lambda result: objective.outputs.read(result, WHAT),
+            objective.catch,
+            cause_of,
+        )
 
     def given_seeds(self, seeds: list[list[int]]) -> Array:
         """Their low halves, which `numpy.random.seed` takes. The journal keeps all 64 bits."""

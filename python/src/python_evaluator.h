@@ -1,7 +1,9 @@
 #ifndef SALTUS_PYTHON_SRC_PYTHON_EVALUATOR_H_
 #define SALTUS_PYTHON_SRC_PYTHON_EVALUATOR_H_
 
+#include <array>
 #include <atomic>
+
 #include "base/src/arithmetic.h"
 #include "base/src/errors.h"
 #include "base/src/threads.h"
@@ -13,20 +15,24 @@ namespace saltus::internal {
 
 // What Python is lent to score a generation.
 struct Generation {
-  void Sample(std::size_t first, const Array<>& rows) const {
+  void Sample(std::size_t first, const Array<>& rows) const { SampleInto(first, Whole(rows)); }
+
+  void SampleInto(std::size_t first, Values rows) const {
     constexpr double kValuesWorthAThread = 32768;
     const std::size_t size = candidates.dimension();
-    const std::size_t count = rows.size() / size;
-    RequireMembers(first + count);
-    ParallelShares(
-        ThreadsWorthWaking(threads, static_cast<double>(rows.size()), kValuesWorthAThread), count,
-        2, [&](std::size_t begin, std::size_t end) {
-          for (std::size_t i = begin; i < end; i += 2) {
-            const std::array pair = {Part(rows, i * size, size),
-                                     Part(rows, std::min(i + 1, end - 1) * size, size)};
-            candidates.Sample(first + i, std::span(pair).first(std::min<std::size_t>(2, end - i)));
-          }
-        });
+    const std::size_t values = std::visit([](auto all) { return all.size(); }, rows);
+    RequireMembers(first + values / size);
+    const auto row = [&](std::size_t i) {
+      return std::visit([&](auto all) { return Values(all.subspan(i * size, size)); }, rows);
+    };
+    ParallelShares(ThreadsWorthWaking(threads, static_cast<double>(values), kValuesWorthAThread),
+                   values / size, 2, [&](std::size_t begin, std::size_t end) {
+                     for (std::size_t i = begin; i < end; i += 2) {
+                       const std::array pair = {row(i), row(std::min(i + 1, end - 1))};
+                       candidates.Sample(first + i,
+                                         std::span(pair).first(std::min<std::size_t>(2, end - i)));
+                     }
+                   });
   }
 
   // Takes the values of `count` members, one repeat after another. A member has failed if the list
@@ -76,18 +82,63 @@ struct Generation {
   const std::atomic<bool>& halted;
 };
 
+// For a function of one vector on the caller's thread, where the way through Python's own loop
+// would cost more than a cheap function does.
+struct DirectCalls {
+  // Returns false if the generation needs that loop.
+  bool Score(const Generation& generation) const {
+    const std::size_t members = generation.candidates.size();
+    if (members > most_members || generation.candidates.repeats() > 1) return false;
+    const nb::object rows = empty(members);
+    Py_buffer memory;
+    if (PyObject_GetBuffer(rows.ptr(), &memory, PyBUF_WRITABLE) != 0) throw nb::python_error();
+    PyBuffer_Release(&memory);  // The array stays.
+    const std::size_t size = members * generation.candidates.dimension();
+    generation.SampleInto(0, memory.itemsize == sizeof(float)
+                                 ? Values(std::span(static_cast<float*>(memory.buf), size))
+                                 : Values(std::span(static_cast<double*>(memory.buf), size)));
+    std::size_t member = 0;
+    for (const nb::handle point : rows) {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      Call(point, generation, member++);
+    }
+    return true;
+  }
+
+  void Call(nb::handle point, const Generation& generation, std::size_t member) const {
+    nb::object result;
+    try {
+      result = function(point);
+    } catch (const nb::python_error& error) {
+      if (!error.matches(caught)) throw;
+      return generation.KeepAny(member, 1, {nb::cast<Returned>(cause_of(error.value()))});
+    }
+    if (!PyFloat_Check(result.ptr()) || generation.names.size() > 1)
+      return generation.KeepAny(member, 1, {nb::cast<Returned>(read(result))});
+    generation.outcomes.SetToMean(member, std::array{PyFloat_AsDouble(result.ptr())});
+  }
+
+  nb::object function;
+  std::size_t most_members;
+  nb::object empty;     // Makes so many rows.
+  nb::object read;      // Makes a Returned of any result.
+  nb::object caught;    // The exceptions that count as a failure,
+  nb::object cause_of;  // and what makes a cause of one.
+};
+
 // Python spreads a generation over its own workers. In an asynchronous run, a generation is a
 // single member, and as many threads call at once as there are workers.
 class PythonEvaluator final : public Evaluator {
  public:
   PythonEvaluator(const pb::Config& config, const nb::object& score, const nb::object& score_each,
-                  const nb::object& capacity)
+                  const nb::object& capacity, const DirectCalls* direct)
       : threads_(config.asynchronous() ? 1 : ThreadBudget(config.threads())),
         names_(OutputNames(config)),
         config_(config),
         score_(score),
         score_each_(score_each),
-        capacity_(capacity) {}
+        capacity_(capacity),
+        direct_(direct) {}
 
   // Any generation is one block.
   std::size_t block_size() const override { return kMostValues; }
@@ -99,7 +150,8 @@ class PythonEvaluator final : public Evaluator {
 
   void Score(const Candidates& candidates, const Block& /*block*/, Outcomes& outcomes) override {
     const nb::gil_scoped_acquire gil;
-    score_(Generation{candidates, outcomes, threads_, names_, config_, halted_});
+    const Generation generation{candidates, outcomes, threads_, names_, config_, halted_};
+    if (direct_ == nullptr || !direct_->Score(generation)) score_(Generation(generation));
   }
 
   void ScoreEach(const Candidates& candidates, int /*worker*/,
@@ -122,6 +174,7 @@ class PythonEvaluator final : public Evaluator {
   const nb::object& score_;
   const nb::object& score_each_;
   const nb::object& capacity_;
+  const DirectCalls* direct_;
   std::atomic<bool> halted_ = false;
 };
 

@@ -36,7 +36,8 @@ PythonSummary OptimizeInPython(const Config& config, const Hooks& hooks, bool ma
                                const Shapes& shapes, const Array<nb::ro>& start,
                                const Bounds& bounds, const nb::object& score,
                                const nb::object& score_each, const nb::object& capacity,
-                               const Array<>& best, const Array<>& mean) {
+                               const DirectCalls* direct, const Array<>& best,
+                               const Array<>& mean) {
   const Layout layout = LayoutOf(shapes);
   const Use use = maximize ? Use::kMaximize : Use::kMinimize;
   const auto search = [&](const Launch& launch) {
@@ -44,7 +45,7 @@ PythonSummary OptimizeInPython(const Config& config, const Hooks& hooks, bool ma
     facts.gives_trials = true;
     PointProblem problem(
         launch.config(), std::move(facts),
-        std::make_unique<PythonEvaluator>(launch.config(), score, score_each, capacity));
+        std::make_unique<PythonEvaluator>(launch.config(), score, score_each, capacity, direct));
     Run run(launch, problem);
     const RunSummary summary = run.ToEnd();
     run.CopyBest(Whole(best));
@@ -83,6 +84,8 @@ void BindGenerations(nb::module_& module) {
       .def("__init__", [](RemoteSampler* self,
                           const nb::bytes& outline) { new (self) RemoteSampler(ViewOf(outline)); })
       .def("sample", &SampleRemotely, nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert());
+  nb::class_<DirectCalls>(module, "DirectCalls")
+      .def(nb::init<nb::object, std::size_t, nb::object, nb::object, nb::object, nb::object>());
   nb::class_<Generation>(module, "Generation")
       .def_prop_ro("population", [](const Generation& self) { return self.candidates.size(); })
       .def_prop_ro("repeats", [](const Generation& self) { return self.candidates.repeats(); })
@@ -164,7 +167,8 @@ void BindRuns(nb::module_& module) {
       .def_ro("test_std", &TaskResult::test_std)
       .def_prop_ro("policy", [](const PythonSummary& result) { return result.policy; })
       .def_prop_ro("best_policy", [](const PythonSummary& result) { return result.best_policy; });
-  module.def("optimize", &OptimizeInPython);
+  module.def("optimize", &OptimizeInPython, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   module.def("run_task", [](const Config& config, const Hooks& hooks) {
     return Launched(config, Use::kTask, 0, hooks, {},
                     [](const Launch& launch) { return MakeTask(launch.settings)->Train(launch); });

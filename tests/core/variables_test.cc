@@ -100,6 +100,7 @@ TEST(Exp, AgreesWithTheCLibrary) {
 std::vector<std::string> BoundedStrategies() {
   std::vector<std::string> strategies = kEveryFunctionStrategy;
   std::erase(strategies, "open_es { low_rank: 2 }");
+  std::erase(strategies, "open_es { noise: SIGNS }");  // It takes no integers.
   return strategies;
 }
 

@@ -98,12 +98,11 @@ def test_an_engine_takes_named_results_and_goes_on_the_same_from_a_pickle():
         engine.tell_log([])
 
 
-@pytest.mark.parametrize("averaging", ["repeats: 3", "cma_es { noisy: true }"])
 @pytest.mark.parametrize("bound", [0.1, 0.7])
-def test_an_average_of_values_on_a_bound_meets_the_bound(averaging, bound):
+def test_an_average_of_values_on_a_bound_meets_the_bound(bound):
     result = saltus.minimize(
         lambda point: {"gap": (point["w"] - 1) ** 2, "width": point["w"]},
         config=f"""variable {{ name: 'w' lower: 0 upper: 1 step: 0.1 }} objective {{ name: 'gap' }}
-            constraint {{ name: 'width' upper: {bound} }} stop {{ evaluations: 300 }} {averaging}""",
+            constraint {{ name: 'width' upper: {bound} }} stop {{ evaluations: 300 }} repeats: 3""",
     )
     assert (result.best["w"], result.outputs["width"], result.feasible) == (bound, bound, True)

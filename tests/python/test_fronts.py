@@ -176,7 +176,7 @@ def test_the_run_folder_holds_the_front_and_its_figures():
 
     metrics = np.genfromtxt("run/metrics.csv", delimiter=",", names=True)
     assert list(metrics["hypervolume"]) == [one.hypervolume for one in reports]
-    assert list(metrics["front_size"]) == [one.members for one in reports]
+    assert list(metrics["front_size"]) == [one.member_count for one in reports]
     assert (np.diff(metrics["hypervolume"]) >= -1e-12).all()
     expected = moocore.hypervolume(table(result.front, 2), ref=result.reference)
     assert metrics["hypervolume"][-1] == result.hypervolume == pytest.approx(expected)

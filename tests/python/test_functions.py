@@ -264,3 +264,23 @@ def test_a_run_follows_its_renamed_folder_and_leaves_a_new_one_alone():
             sphere, [1], SHORT, out="gone", callback=lambda _: shutil.rmtree("gone", True)
         )
     assert "own objective" in program("eval", "whole", status=2).stderr
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_short_way_for_a_plain_function_gives_what_the_long_way_does(dtype):
+    def odd(x, _seed=None):
+        assert x.dtype == dtype
+        if x[0] > 1.2:
+            raise ZeroDivisionError("too far")
+        return (x @ x, int(9 * x @ x), np.float32(x @ x), np.nan)[int(1e3 * abs(x[1])) % 4]
+
+    config = "stop { evaluations: 200 }"
+    short, long = (
+        saltus.minimize(
+            odd, np.ones(3, dtype), config, catch=ArithmeticError, seeded=seeded
+        ).history
+        for seeded in (False, True)
+    )
+    assert np.array_equal(short.points, long.points) and short.causes == long.causes
+    assert np.array_equal(short.outputs["fitness"], long.outputs["fitness"], equal_nan=True)
+    assert "ZeroDivisionError: too far" in short.causes

@@ -54,3 +54,12 @@ def test_values_that_jump_are_refused(variable):
     config = f"open_es {{ noise: SIGNS }} variable {{ name: 'n' {variable} }}"
     with pytest.raises(ValueError, match=r"open_es\.noise = SIGNS.*use NORMAL"):
         saltus.minimize(lambda _: pytest.fail("it was evaluated"), config=config)
+
+
+def test_it_finds_a_corner_and_stays_within_the_bounds():
+    def inside(x):
+        assert ((x >= 2) & (x <= 3)).all()
+        return x[0] - x[1]
+
+    result = saltus.minimize(inside, [3, 2], "open_es { noise: SIGNS }", lower=2, upper=3)
+    assert result.best == pytest.approx([2, 3], abs=0.01)

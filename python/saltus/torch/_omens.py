@@ -26,7 +26,7 @@ class Omens:
             self.has_named_column = True
             notice(
                 f"column {failed.argmax()} of the rewards is not finite for any member, so every "
-                "member has failed and no step is taken; leave that problem out, or give it a number"
+                "member has failed and no step is taken; leave it out, or give it a number"
             )
         if not self.whole or self.has_varied or failed.any():
             return
