@@ -27,7 +27,8 @@ def release(rounds: int) -> None:
     ]
     header("Workload", "A second", "The first release", "Ratio", "Both capped at AVX2")
     for ours in groups:
-        turns = [partial(against.on, earlier, next(iter(ours.values()))), *ours.values()]
+        usual = next(iter(ours.values()))
+        turns: list[Contestant] = [partial(against.on, earlier, usual), *ours.values()]
         results = alternate(rounds, *turns, *(partial(capped, one) for one in turns))
         (theirs, *own), (theirs_narrow, *narrow) = results[: len(turns)], results[len(turns) :]
         for name, one, other in zip(ours, own, narrow, strict=True):

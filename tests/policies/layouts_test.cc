@@ -60,6 +60,7 @@ void ExpectTheBitsOfEachMemberAlone(const Network& network, std::size_t members)
   forward.Begin(running);
   Rows grouped(network);
   std::vector<Rows> alone;
+  alone.reserve(members);
   for (std::size_t member = 0; member < members; ++member) alone.emplace_back(network);
 
   AlignedArray<float> observations(network.observations() * kSlots);

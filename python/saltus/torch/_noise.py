@@ -101,13 +101,13 @@ class Noise:
         self._kept.clear()
         self._room = self.limit
 
-    def _normals(self, weight: Weight, run: slice) -> Tensor:
+    def _unscaled(self, weight: Weight, run: slice) -> Tensor:
         return weight.draw(self.generation, self._first_draw + run.start, run.stop - run.start)
 
     def _scaled(self, weight: Weight, run: slice) -> Tensor:
         if kept := self._kept.get((weight, "scaled")):
             return kept[0][run]
-        pairs = self._normals(weight, run)
+        pairs = self._unscaled(weight, run)
         pairs[..., weight.settings.b_offset :].mul_(self._sigma / math.sqrt(weight.rank))
         return pairs
 
@@ -126,8 +126,8 @@ class Uniform(Noise):
         self._room = 0
         self.signs = other.signs[-1:] * len(other.signs)
 
-    def _normals(self, weight: Weight, run: slice) -> Tensor:
-        last = super()._normals(weight, slice(self.draws - 1, self.draws))
+    def _unscaled(self, weight: Weight, run: slice) -> Tensor:
+        last = super()._unscaled(weight, slice(self.draws - 1, self.draws))
         return last.repeat(run.stop - run.start, 1, 1)
 
 

@@ -35,16 +35,16 @@ class Weight:
             self.mean.copy_(self.master)
 
     def draw(self, generation: int, first: int, count: int) -> Tensor:
-        """Standard normals of [count, rank, pair], beside the master and in its type."""
+        """Unscaled noise of [count, rank, pair], beside the master and in its type."""
         device = self.master.device
-        normals = torch.empty(
+        noise = torch.empty(
             (count, self.rank, self.settings.pair_size),
             dtype=torch.float32,
             device="cpu",
             pin_memory=device.type == "cuda",
         )
-        self._plan.draw(generation, self.index, first, normals.numpy())
-        return normals.to(device, self.master.dtype, non_blocking=device.type == "cuda")
+        self._plan.draw(generation, self.index, first, noise.numpy())
+        return noise.to(device, self.master.dtype, non_blocking=device.type == "cuda")
 
     def factors(self, pairs: Tensor) -> tuple[Tensor, Tensor]:
         """Views of a and b in what `draw` gave. A vector's a is empty."""

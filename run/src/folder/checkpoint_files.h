@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/src/errors.h"
 #include "base/src/function_ref.h"
+#include "base/src/records.h"
 #include "run/src/loop/stepper.h"
 
 // The checkpoints in a run folder, named generation-NNNNNNNNN.ckpt.
