@@ -1,6 +1,7 @@
 #include "base/src/portable_math.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <numbers>
@@ -10,7 +11,7 @@ namespace saltus::internal {
 double IntegerPower(double base, std::int64_t exponent) {
   double power = 1;
   for (; exponent > 0; exponent /= 2) {
-    if (exponent % 2 == 1) power *= base;
+    power *= std::array{1.0, base}[exponent % 2];  // A branch here could not be predicted.
     base *= base;
   }
   return power;

@@ -63,6 +63,9 @@ HWY_INLINE hn::Vec<Tag> LoadFirst(Tag tag, const hn::TFromD<Tag>* from, std::siz
 template <class Tag>
 HWY_INLINE void StoreFirst(hn::Vec<Tag> values, Tag tag, hn::TFromD<Tag>* to, std::size_t count) {
   if (HWY_LIKELY(count == hn::Lanes(tag))) return hn::StoreU(values, tag, to);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  if constexpr (sizeof(*to) >= 4) return hn::BlendedStore(values, hn::FirstN(tag, count), tag, to);
+#endif
   HWY_ALIGN hn::TFromD<Tag> padded[hn::MaxLanes(Tag())];
   hn::Store(values, tag, padded);
   std::copy_n(padded, count, to);

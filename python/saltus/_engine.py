@@ -112,7 +112,8 @@ class Engine:
 
         With several outputs, the result is a dict or a sequence of them, as in `minimize`.
         """
-        return self._core.tell(address(ticket), self._declared(fitness))
+        plain = isinstance(fitness, float)
+        return self._core.tell(address(ticket), fitness if plain else self._declared(fitness))
 
     def tell_point(self, point: Any, fitness: Any) -> None:
         """Tells the result of a point that you chose yourself. It is not counted as an evaluation.

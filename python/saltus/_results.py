@@ -166,14 +166,18 @@ class TrainResult(Summary):
 
 
 REPORT_FIELDS = [one.name for one in fields(Report)]
+read_report = operator.attrgetter(*REPORT_FIELDS)
 SUMMARY_FIELDS = {one.name for one in fields(Summary)} - set(TABLES)
 
 
 def report_of(report: _core.Report) -> Report:
-    figures = {name: getattr(report, name) for name in REPORT_FIELDS}
-    if report.stop_reason == "none":
+    # A frozen class's own __init__ would take longer than a small generation does.
+    made = object.__new__(Report)
+    figures = vars(made)
+    figures.update(zip(REPORT_FIELDS, read_report(report), strict=True))
+    if figures["stop_reason"] == "none":
         figures["stop_reason"] = None
-    return Report(**figures)
+    return made
 
 
 def figures_of(summary: _core.Summary) -> dict[str, Any]:
