@@ -23,7 +23,6 @@ def groups() -> Iterator[tuple[str, Contestant, dict[str, Contestant]]]:
         "on a plain `Environment`": partial(measure.kernel, "PlainEnvironment"),
         "on one thread": partial(pendulum, "threads=1"),
         "with population 250": partial(pendulum, "population=250"),
-        "with population 10": partial(pendulum, "population=10", "stop.generations=10000"),
         "with 4 episodes a member": partial(pendulum, "task.control.episodes=4"),
         "capped at SSE4": without_avx,
     }

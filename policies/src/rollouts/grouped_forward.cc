@@ -86,10 +86,9 @@ void CopyValues(const GroupCall& call) {
                 kMembers * sizeof(float));
 }
 
-// The gates of the state stand in the place of weights.
-template <pb::RecurrentConfig::Cell kCell>
+template <bool kGru>
 void RunCell(const GroupCall& call) {
-  StepCell(kCell, call.in, call.weights, call.outputs, call.out, call.outputs, call.outputs);
+  StepCell<kGru>({call.in, call.out, call.outputs, call.state, call.outputs, 1, call.outputs});
 }
 
 struct GroupKernels {
@@ -150,8 +149,11 @@ void ListLayer(const Network& network, std::size_t index, const GroupedForward::
   }
   if (!of_state(index)) return;
   const bool gru = network.config().recurrent().cell() == pb::RecurrentConfig::GRU;
-  calls.push_back({gru ? RunCell<pb::RecurrentConfig::GRU> : RunCell<pb::RecurrentConfig::LSTM>,
-                   out, before, 0, 0, state, 0, layer.inputs * members});
+  calls.push_back({.kernel = gru ? RunCell<true> : RunCell<false>,
+                   .in = before,
+                   .out = out,
+                   .outputs = layer.inputs * members,
+                   .state = state});
 }
 
 }  // namespace
@@ -196,6 +198,7 @@ double GroupedForward::Bytes(const Network& network, std::size_t most_members,
 
 void GroupedForward::Begin(std::span<const std::int32_t> running) {
   running_ = running;
+  steps_ = 0;
   plays_.clear();
   calls_.clear();
   for (const GroupedWeights::Group& group : weights_.groups()) {
@@ -212,7 +215,8 @@ void GroupedForward::Run(const ForwardPass& pass) {
     }
     return true;
   };
-  if (std::erase_if(plays_, ended) > 0) calls_.clear();
+  constexpr std::size_t kStepsBetweenLooks = 4;
+  if (steps_++ % kStepsBetweenLooks == 0 && std::erase_if(plays_, ended) > 0) calls_.clear();
   SALTUS_DISPATCH_AT(pass.lanes, GroupedForwardKernel)(network_, plays_, pass, calls_);
 }
 

@@ -13,15 +13,16 @@ namespace saltus::internal {
 // One call of a kernel on a group. Value i of its member m is at in[i * in_stride + m].
 struct GroupCall {
   void (*kernel)(const GroupCall&);
-  const float* weights;
-  const float* in;
-  std::size_t in_stride;
-  std::size_t inputs;
-  float* out;
+  const float* weights = nullptr;
+  const float* in = nullptr;
+  std::size_t in_stride = 0;
+  std::size_t inputs = 0;
+  float* out = nullptr;
   std::size_t out_stride = 0;
   std::size_t outputs = 0;
   std::size_t row_size = 0;
   Activation activation = Activation::kNone;
+  float* state = nullptr;
 };
 
 // As Forward with PackedWeights, and to the same bits. A step of a few members is so short that
@@ -42,7 +43,7 @@ class GroupedForward {
   // Before each batch of episodes. Slot s plays member s % weights.members(). `running` has a flag
   // for each slot in use, and is read in each pass.
   void Begin(std::span<const std::int32_t> running);
-  // It skips a group that has ended. The state is in a layout of this class's own.
+  // It soon skips a group that has ended. The state is in a layout of this class's own.
   void Run(const ForwardPass& pass);
 
  private:
@@ -50,6 +51,7 @@ class GroupedForward {
   const GroupedWeights& weights_;
   AlignedArray<float> buffers_;
   std::span<const std::int32_t> running_;
+  std::size_t steps_ = 0;
   std::vector<Play> plays_;
   std::vector<GroupCall> calls_;  // Empty if they are out of date.
 };

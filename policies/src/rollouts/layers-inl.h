@@ -23,29 +23,53 @@ HWY_INLINE void CopyRow(const float* from, float* to, std::size_t vectors) {
     hn::Store(hn::Load(kFloats, from + slot), kFloats, to + slot);
 }
 
-// Moves `count` values of the state on. The gates are `gate_stride` apart, in torch's order: reset,
-// update and new for a GRU, and input, forget, cell and output for an LSTM. An LSTM's c lies
-// `c_offset` after its h.
-HWY_INLINE void StepCell(pb::RecurrentConfig::Cell kind, const float* of_input,
-                         const float* of_state, std::size_t gate_stride, float* h,
-                         std::size_t c_offset, std::size_t count) {
-  ForEachVector(0, count, [=](std::size_t i, std::size_t lanes) HWY_ATTR {
-    const auto part = [&](const float* gates, std::size_t gate) HWY_ATTR {
-      return LoadFirst(kFloats, gates + gate * gate_stride + i, lanes);
-    };
-    const auto both = [&](std::size_t gate)
-                          HWY_ATTR { return hn::Add(part(of_input, gate), part(of_state, gate)); };
-    if (kind == pb::RecurrentConfig::GRU) {
-      const Floats fresh = Tanh(hn::MulAdd(Sigmoid(both(0)), part(of_state, 2), part(of_input, 2)));
-      StoreFirst(hn::MulAdd(Sigmoid(both(1)), hn::Sub(part(h, 0), fresh), fresh), kFloats, h + i,
-                 lanes);
-      return;
-    }
-    const Floats cell = hn::MulAdd(Sigmoid(both(1)), part(h + c_offset, 0),
-                                   hn::Mul(Sigmoid(both(0)), Tanh(both(2))));
-    StoreFirst(cell, kFloats, h + c_offset + i, lanes);
-    StoreFirst(hn::Mul(Sigmoid(both(3)), Tanh(cell)), kFloats, h + i, lanes);
-  });
+// A recurrent cell's values, as rows of `width` floats. The gates follow each other in torch's
+// order: reset, update and new for a GRU, and input, forget, cell and output for an LSTM.
+struct CellRows {
+  const float* of_input;
+  float* of_state;  // It is overwritten.
+  std::size_t gate_stride;
+  float* state;  // h, and for an LSTM then c.
+  std::size_t state_stride;
+  std::size_t rows;  // Of each gate.
+  std::size_t width;
+};
+
+template <bool kGru, bool kSecond>
+HWY_INLINE void PassOverCell(const CellRows cell) {
+  const std::size_t gate_size = cell.rows * cell.gate_stride;
+  for (std::size_t row = 0; row < cell.rows; ++row) {
+    const float* const of_input = cell.of_input + row * cell.gate_stride;
+    float* const of_state = cell.of_state + row * cell.gate_stride;
+    float* const h = cell.state + row * cell.state_stride;
+    ForEachVector(0, cell.width, [=](std::size_t i, std::size_t count) HWY_ATTR {
+      const auto at = [&](const float* values, std::size_t gate = 0) HWY_ATTR {
+        return LoadFirst(kFloats, values + gate * gate_size + i, count);
+      };
+      const auto both = [&](std::size_t gate)
+                            HWY_ATTR { return hn::Add(at(of_input, gate), at(of_state, gate)); };
+      if constexpr (kGru && !kSecond) {
+        StoreFirst(hn::MulAdd(Sigmoid(both(0)), at(of_state, 2), at(of_input, 2)), kFloats,
+                   of_state + i, count);
+      } else if constexpr (kGru) {
+        const Floats fresh = Tanh(at(of_state));
+        StoreFirst(hn::MulAdd(Sigmoid(both(1)), hn::Sub(at(h), fresh), fresh), kFloats, h + i,
+                   count);
+      } else if (float* const c = h + cell.rows * cell.state_stride; kSecond) {
+        StoreFirst(hn::Mul(Sigmoid(both(3)), Tanh(at(c))), kFloats, h + i, count);
+      } else {
+        StoreFirst(hn::MulAdd(Sigmoid(both(1)), at(c), hn::Mul(Sigmoid(both(0)), Tanh(both(2)))),
+                   kFloats, c + i, count);
+      }
+    });
+  }
+}
+
+// Moves the state on. One tanh needs the result of another, and two passes keep them from waiting.
+template <bool kGru>
+HWY_NOINLINE HWY_FLATTEN void StepCell(const CellRows& cell) {
+  PassOverCell<kGru, false>(cell);
+  PassOverCell<kGru, true>(cell);
 }
 
 HWY_INLINE void JoinOthers(const Network& network, float* to, std::size_t stride,
@@ -74,12 +98,10 @@ HWY_INLINE void WalkLayers(const Network& network, const ForwardPass& pass, std:
     apply(index, of_state ? pass.state : in, of_state ? pass.stride : in_stride,
           of_state ? extra : out);
     if (of_state) {
-      const pb::RecurrentConfig::Cell cell = network.config().recurrent().cell();
-      for (std::size_t unit = 0; unit < layer.inputs; ++unit) {
-        StepCell(cell, in + unit * stride, extra + unit * stride, layer.inputs * stride,
-                 pass.state + unit * pass.stride, layer.inputs * pass.stride,
-                 pass.vectors * kLanes);
-      }
+      const CellRows cell{
+          in, extra, stride, pass.state, pass.stride, layer.inputs, pass.vectors * kLanes};
+      const bool gru = network.config().recurrent().cell() == pb::RecurrentConfig::GRU;
+      gru ? StepCell<true>(cell) : StepCell<false>(cell);
       in = pass.state;
       in_stride = pass.stride;
       continue;
