@@ -43,7 +43,7 @@ def chart(_rounds: int) -> None:
         panel.barh(title, median - 1, left=1, xerr=spread, color="#2f6fed", ecolor="#111827")
         panel.text(1.05 * highest, title, f"{median:.3g}x", verticalalignment="center")
     panel.set(xscale="log", xlim=(1, 1.5 * max(one[2] for one, _ in bars)))
-    panel.set_xlabel("Times as fast: the median and the range of five rounds")
+    panel.set_xlabel("Times as fast: the median and the range of the rounds")
     panel.xaxis.set_major_formatter("{x:g}x")
     panel.spines[["top", "right"]].set_visible(False)
     figure.savefig(CHART, metadata={"Date": None})

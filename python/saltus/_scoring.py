@@ -126,7 +126,7 @@ class Scorer:
         size, dtype = form.size, form.dtype
         return _core.DirectCalls(
             objective.function,
-            SMALL_GENERATION // size,
+            SMALL_GENERATION // max(size, 1),
             lambda members: np.empty((members, size), dtype),
             lambda result: objective.outputs.read(result, WHAT),
             objective.catch,

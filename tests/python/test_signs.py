@@ -62,4 +62,4 @@ def test_it_finds_a_corner_and_stays_within_the_bounds():
         return x[0] - x[1]
 
     result = saltus.minimize(inside, [3, 2], "open_es { noise: SIGNS }", lower=2, upper=3)
-    assert result.best == pytest.approx([2, 3], abs=0.01)
+    assert result.mean == pytest.approx([2, 3], abs=0.01)
