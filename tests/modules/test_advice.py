@@ -39,7 +39,7 @@ def test_a_problem_that_fails_every_member_is_named(caplog):
         ("prior { path: 'old' }", "load earlier weights"),
         ("objective { name: 'a' } objective { name: 'b' }", "add a penalty"),
         ("descriptor { name: 'a' lower: 0 upper: 1 }", "add a penalty"),
-        ("federation {}", "share its population"),
+        ("open_es {} federation {}", "share its population"),
         ("repeats: 2", "several rewards"),
     ],
 )

@@ -97,19 +97,19 @@ TEST(Groups, GiveTheBitsOfAMemberInEachLaneAtAwkwardSizes) {
 }
 
 TEST(Layouts, FollowFromTheSizeOfAMemberAndOfTheCaches) {
-  const auto layouts = [](double kib, std::size_t members, std::size_t episodes,
+  const auto layouts = [](double kib, std::size_t members, bool batched,
                           std::size_t first_kib = 48) {
-    return LayoutsWorthTrying({kib * 1024, members, 16, episodes, first_kib << 10, 1 << 20});
+    return LayoutsWorthTrying({kib * 1024, members, 16, batched, first_kib << 10, 1 << 20});
   };
-  EXPECT_THAT(layouts(1, 16, 1), ElementsAre(kMemberInEachLane, 16));
-  EXPECT_THAT(layouts(5, 16, 1), ElementsAre(kMemberInEachLane, 8, 16));
-  EXPECT_THAT(layouts(5, 16, 1, 32), ElementsAre(kMemberInEachLane, 4, 8, 16));
-  EXPECT_THAT(layouts(5, 16, 1, 0), ElementsAre(kMemberInEachLane, 4, 8, 16));
-  EXPECT_THAT(layouts(5, 5, 1), ElementsAre(kMemberInEachLane, 5));
-  EXPECT_THAT(layouts(100, 16, 1), ElementsAre(kMemberInEachLane, 16));
-  EXPECT_THAT(layouts(270, 16, 1), ElementsAre(2));
-  EXPECT_THAT(layouts(270, 16, 4), ElementsAre(kMemberInEachLane));
-  EXPECT_THAT(layouts(9000, 16, 1), ElementsAre(1));
+  EXPECT_THAT(layouts(1, 16, false), ElementsAre(kMemberInEachLane, 16));
+  EXPECT_THAT(layouts(5, 16, false), ElementsAre(kMemberInEachLane, 8, 16));
+  EXPECT_THAT(layouts(5, 16, false, 32), ElementsAre(kMemberInEachLane, 4, 8, 16));
+  EXPECT_THAT(layouts(5, 16, false, 0), ElementsAre(kMemberInEachLane, 4, 8, 16));
+  EXPECT_THAT(layouts(5, 5, false), ElementsAre(kMemberInEachLane, 5));
+  EXPECT_THAT(layouts(100, 16, false), ElementsAre(kMemberInEachLane, 16));
+  EXPECT_THAT(layouts(270, 16, false), ElementsAre(2));
+  EXPECT_THAT(layouts(270, 16, true), ElementsAre(kMemberInEachLane, 2));
+  EXPECT_THAT(layouts(9000, 16, false), ElementsAre(1));
 }
 
 TEST(Layouts, ATrialKeepsTheCheapestDropsTheHopelessAndIsMadeAgain) {

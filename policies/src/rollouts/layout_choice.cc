@@ -17,9 +17,8 @@ std::vector<std::size_t> LayoutsWorthTrying(const LayoutNeeds& needs) {
                     std::bit_floor(static_cast<std::size_t>(bytes / needs.member_bytes)));
   };
   if (needs.member_bytes * static_cast<double>(needs.lanes) > 2 * second) {
-    // With a member in each lane, its episodes share each load of a weight.
-    if (needs.episodes > 1 && 2 * needs.members > needs.lanes) return {kMemberInEachLane};
-    return {std::max<std::size_t>(fitting(second * 3 / 4), 1)};
+    const std::size_t few = std::max<std::size_t>(fitting(second * 3 / 4), 1);
+    return needs.batched ? std::vector{kMemberInEachLane, few} : std::vector{few};
   }
   std::vector<std::size_t> layouts = {kMemberInEachLane, needs.members, fitting(first),
                                       fitting(first * 4 / 3)};

@@ -14,7 +14,7 @@ struct LayoutNeeds {
   double member_bytes;
   std::size_t members;  // Of a block.
   std::size_t lanes;
-  std::size_t episodes;  // That a member plays at once.
+  bool batched;  // Whether the environment may take time for the lanes that are empty.
   // Of a core. 0 stands for a usual size.
   std::size_t first_cache_bytes;
   std::size_t second_cache_bytes;

@@ -49,6 +49,7 @@ class RunnerPool {
   std::size_t episodes_at_once() const {
     return source_.batched() ? EpisodeRunner::kMostVectors : 1;
   }
+  bool batched() const { return source_.batched(); }
   std::size_t lanes() const { return source_.lanes(); }
   std::size_t threads() const { return runners_.size(); }
 

@@ -44,8 +44,7 @@ std::vector<std::size_t> RolloutEvaluator::Layouts() const {
   if (low_rank_) return {};
   if (network().config().convolution_size() > 0) return {kMemberInEachLane};
   return LayoutsWorthTrying({GroupedWeights::Bytes(network(), pool_.lanes(), 1), block_size_,
-                             pool_.lanes(), EpisodesAtOnce(), DataCacheBytes(1),
-                             DataCacheBytes(2)});
+                             pool_.lanes(), pool_.batched(), DataCacheBytes(1), DataCacheBytes(2)});
 }
 
 double RolloutEvaluator::Bytes() const {
