@@ -14,21 +14,20 @@ TIED_GENERATIONS = 5
 class Omens:
     """Gives each notice once."""
 
-    whole: bool  # Whether this process scores all members. A share may tie by chance.
     tied: int = 0
     has_varied: bool = False
     has_named_column: bool = False
 
     def observe(self, table: NDArray[np.float64]) -> None:
-        """`table` has a row of rewards for each member."""
+        """`table` has a row of rewards for each member of the whole population."""
         failed = (~np.isfinite(table)).all(axis=0)
-        if self.whole and failed.any() and not failed.all() and not self.has_named_column:
+        if failed.any() and not failed.all() and not self.has_named_column:
             self.has_named_column = True
             notice(
                 f"column {failed.argmax()} of the rewards is not finite for any member, so every "
                 "member has failed and no step is taken; leave it out, or give it a number"
             )
-        if not self.whole or self.has_varied or failed.any():
+        if self.has_varied or failed.any():
             return
         self.has_varied = bool((table != table[0]).any())
         self.tied += not self.has_varied

@@ -119,7 +119,8 @@ class Trainer:
                 self._noise_memory //= 2
             checksum = _module.checksum(model) if out or ranks else 0
             self._search.start(self._keeper.for_search(checksum))
-            self._omens = Omens(whole=ranks is None)
+            # One process's share of the members may tie by chance.
+            self._omens = Omens() if ranks is None else None
             self._first_generation = self._search.report().generation
             self._stack: ExitStack | None = stack.pop_all()
 
@@ -198,7 +199,8 @@ class Trainer:
         if self._search.report().generation == self._first_generation:
             self._mention_unused()
             self._mention_buffers()
-        self._omens.observe(table)
+        if self._omens is not None:
+            self._omens.observe(table)
         try:
             with self._delay:
                 self._search.update(table, table.shape[1])
