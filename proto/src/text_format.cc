@@ -68,6 +68,8 @@ std::string Explain(const std::string& error, std::string_view line) {
       return fmt::format("{} = {}: must be one of {}", words[1], words[0], ListValues(*type));
     }
   }
+  if (error.find("another member of oneof") != std::string::npos && words.size() == 3)
+    return fmt::format("{} and {} are both given; choose one {}", words[1], words[0], words[2]);
   constexpr std::string_view kStrayToken = "Expected identifier, got: ";
   if (error == kStrayToken) return "the text ends inside a block; a closing brace is missing";
   if (error.starts_with(kStrayToken)) {

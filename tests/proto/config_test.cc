@@ -57,7 +57,7 @@ TEST(Config, RefusalsNameLineFieldValueAndRule) {
       {"seed: -1", "seed: -1"},
       {"seed: 18446744073709551616", "out of range"},
       {"seed: 1 seed: 2", "multiple times"},
-      {"optimizer { sgd {} adam {} }", "another member of oneof"},
+      {"optimizer { sgd {} adam {} }", "sgd and adam are both given; choose one rule"},
       {"stop {", "a closing brace is missing"},
       {"task { function { name: sphere } }", "put text in quotes"},
       {"task { function { name: \u201csphere\u201d } }", "curly quote"},

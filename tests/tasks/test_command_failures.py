@@ -26,9 +26,11 @@ def seeds():
 
 def test_retries_leave_no_failure_and_every_attempt_is_listed():
     prepare("retries: 3 stop { generations: 10 }")
-    result = json.loads(saltus(*TRAIN).stdout)
+    done = saltus(*TRAIN)
+    result = json.loads(done.stdout)
     failed = [seed for seed in seeds() if seed % 100 < 7]
     assert (result["evaluations"], result["failures"]) == (101, 0)
+    assert "one try of evaluation" in done.stderr
     assert len(set(seeds())) == 101 + len(failed) > 101
     assert sum(row["cause"] != "" for row in evaluations()) == len(failed)
 

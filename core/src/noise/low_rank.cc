@@ -61,7 +61,7 @@ class Tile {
               .rows = rows_,
               .depth = depth_,
               .columns = RoundUp(columns_, kMaxLanes),
-              .accumulate = true});
+              .start = Accumulated()});
     depth_ = 0;
   }
 

@@ -18,20 +18,22 @@ HWY_INLINE HWY_FLATTEN void Tile(const Product& p, std::size_t row, std::size_t 
     return out + s / kVectors * p.stride + s % kVectors * kLanes;
   };
   Floats sums[kSums];
-  if (const ScaledRows& start = p.scaled; start.rows != nullptr) {
+  if (const auto* start = std::get_if<ScaledRows>(&p.start)) {
     HWY_UNROLL(24)
     for (std::size_t s = 0; s < kSums; ++s) {
       const std::size_t at = column + s % kVectors * kLanes;
       const std::size_t own = row + s / kVectors;
-      sums[s] = hn::MulAdd(hn::Load(kFloats, start.rows + own * start.stride + at),
-                           hn::Load(kFloats, start.scales + at),
-                           hn::Load(kFloats, start.added + own * start.added_stride + at));
+      sums[s] = hn::MulAdd(hn::Load(kFloats, start->rows + own * start->stride + at),
+                           hn::Load(kFloats, start->scales + at),
+                           hn::Load(kFloats, start->added + own * start->added_stride + at));
     }
   } else {
+    const auto* biases = std::get_if<Biases>(&p.start);
     HWY_UNROLL(24)
     for (std::size_t s = 0; s < kSums; ++s) {
-      sums[s] = p.accumulate ? hn::Load(kFloats, place(s))
-                             : Splat(p.bias != nullptr ? p.bias[row + s / kVectors] : 0);
+      sums[s] = biases == nullptr
+                    ? hn::Load(kFloats, place(s))
+                    : Splat(biases->values != nullptr ? biases->values[row + s / kVectors] : 0);
     }
   }
   const float* left = p.left + row * p.left_row;

@@ -2,13 +2,23 @@
 #define SALTUS_CORE_SRC_PRODUCTS_PRODUCT_H_
 
 #include <cstddef>
+#include <variant>
 
 #include "base/src/simd.h"
 #include "core/src/products/activation.h"
 
 namespace saltus::internal {
 
+// A value for each row, or zeros.
+struct Biases {
+  const float* values = nullptr;
+};
+
+// What the product's `out` holds already.
+struct Accumulated {};
+
 // The matrix whose element (row, column) is rows(row, column) scales(column) + added(row, column).
+// `added` may be the product's `out`.
 struct ScaledRows {
   const float* rows = nullptr;
   std::size_t stride = 0;
@@ -33,12 +43,9 @@ struct Product {
   std::size_t depth;
   std::size_t columns;
 
-  // The start is a value for each row, or else what `out` holds if `accumulate`, or else zero.
-  const float* bias = nullptr;
-  bool accumulate = false;
+  std::variant<Biases, Accumulated, ScaledRows> start{};
   Activation activation = Activation::kNone;
   std::size_t lanes = SimdLanes();  // Or NarrowLanes().
-  ScaledRows scaled{};              // If it has rows, it is the start. It may add `out` itself.
 };
 
 // A product is fastest on multiples of this many vectors of columns. Six rows of them fill most of

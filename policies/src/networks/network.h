@@ -49,8 +49,8 @@ class Network {
     // Its weights times `columns` columns of inputs, without the biases.
     Product ProductWith(std::span<const float> weights, const float* in, float* out,
                         std::size_t stride, std::size_t columns) const {
-      return {&weights[offset], inputs, 1,       in,      out,   stride,
-              outputs,          inputs, columns, nullptr, false, activation};
+      return {&weights[offset], inputs, 1,       in, out,       stride,
+              outputs,          inputs, columns, {}, activation};
     }
   };
 

@@ -209,11 +209,7 @@ void GroupedForward::Begin(std::span<const std::int32_t> running) {
 
 void GroupedForward::Run(const ForwardPass& pass) {
   const auto ended = [&](const Play& play) {
-    const std::int32_t* flag = &running_[play.slot];
-    for (const std::int32_t* const end = flag + play.group->members; flag != end; ++flag) {
-      if (*flag != 0) return false;
-    }
-    return true;
+    return std::ranges::none_of(running_.subspan(play.slot, play.group->members), std::identity());
   };
   constexpr std::size_t kStepsBetweenLooks = 4;
   if (steps_++ % kStepsBetweenLooks == 0 && std::erase_if(plays_, ended) > 0) calls_.clear();

@@ -69,8 +69,8 @@ ScaledRows StartLayer(const FactoredWeights& weights, std::size_t layer, const f
               .rows = matrix.rows,
               .depth = 0,
               .columns = pass.vectors * kLanes,
-              .lanes = kLanes,
-              .scaled = start});
+              .start = start,
+              .lanes = kLanes});
     start.added = out;
     start.added_stride = pass.stride;
   }
@@ -84,7 +84,7 @@ void LowRankForwardKernel(const Network& network, const FactoredWeights& weights
     HWY_ALIGN float along[TileVectors(kMaxLanes) * kMaxLanes];
     Product product = network.layers()[index].ProductWith(weights.mean, in, out, pass.stride,
                                                           pass.vectors * kLanes);
-    product.scaled = StartLayer(weights, index, in, out, along, pass);
+    product.start = StartLayer(weights, index, in, out, along, pass);
     product.lanes = kLanes;
     Multiply(product);
   };

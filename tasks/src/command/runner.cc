@@ -93,7 +93,8 @@ std::optional<Trial> CommandRunner::Attempt(std::span<const double> point, const
   constexpr int kNotices = 3;
   if (const std::int64_t count = IsStart(context) ? 0 : ++failures_;
       count > 0 && count <= kNotices) {
-    launch_.Notify(fmt::format("evaluation {} failed: {}{}", name, why,
+    launch_.Notify(fmt::format("{}evaluation {} failed: {}{}",
+                               launch_.config().retries() > 0 ? "one try of " : "", name, why,
                                count == kNotices ? "; later failures get no notice" : ""));
   }
   why += Excerpt(process);

@@ -44,7 +44,7 @@ float* Scorer::Forward(std::span<const float> weights, const Rows::Block& block)
   auto outputs = outputs_.begin();
   for (const Network::Layer& layer : model_.network.layers()) {
     Product product = LayerProduct(layer, weights, inputs, outputs->data(), block);
-    product.bias = &weights[layer.offset + layer.inputs * layer.outputs];
+    product.start = Biases{&weights[layer.offset + layer.inputs * layer.outputs]};
     Multiply(product);
     inputs = (outputs++)->data();
   }
@@ -100,12 +100,12 @@ double Scorer::SumOver(const LowRankNoise& noise, std::span<const float> mean, c
               .rows = matrix.rows,
               .depth = noise.rank(),
               .columns = product.columns,
-              .bias = factors + noise.pieces()[2 * index + 1].B(0)});
+              .start = Biases{factors + noise.pieces()[2 * index + 1].B(0)}});
     if (index == 0) {
       for (std::size_t i = 0; i < matrix.rows * block.stride; ++i) outputs[i] += shared_[i];
       product.depth = 0;
     }
-    product.accumulate = true;
+    product.start = Accumulated();
     Multiply(product);
     inputs = outputs;
   }

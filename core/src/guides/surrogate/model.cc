@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/src/guides/surrogate/polynomial.h"
 #include "core/src/strategies/cma/kernels.h"
 
 namespace saltus::internal {
@@ -109,7 +110,9 @@ Model::Model(const Evidence& evidence, const Frame& frame, const Options& option
   scale_ = changes.cwiseAbs().rowwise().maxCoeff().cwiseMax(1e-300);
   const Index leaning = std::ssize(options.hessians);
   right_ = Padded(count);
-  system_ = Rows::Zero(right_, right_ + Padded(width + leaning + (leaning > 0 ? axes : 0)));
+  // Nothing reads the part to the left of a band.
+  system_.resize(count, right_ + Padded(width + leaning + (leaning > 0 ? axes : 0)));
+  system_.rightCols(system_.cols() - right_).setZero();
   system_.block(0, right_, count, width) =
       (scale_.cwiseInverse().asDiagonal() * changes).transpose();
   for (Index k = 0; k < leaning; ++k) {
@@ -157,12 +160,13 @@ void Model::Covariances(const Features& points, Index first, Index count, Index 
   };
   multiply(points.linear, own_.linear, out, stride);
   multiply(points.squares, own_.squares, diagonal.data(), size);
-  const Expectations e = expected_;
   for (Index r = 0; r < count; ++r) {
-    Eigen::Map<Eigen::ArrayXd> t(out + r * stride, size);
-    t = e.linear + t * (e.linear + t * (1 + t * e.cubic)) +
-        e.diagonal * diagonal.row(r).transpose().array() +
-        e.round * points.lengths[first + r] * own_.lengths.tail(size).array();
+    double* const t = out + r * stride;
+    ApplyPolynomial({.linear = expected_.linear,
+                     .cubic = expected_.cubic,
+                     .diagonal = expected_.diagonal,
+                     .round = expected_.round * points.lengths[first + r]},
+                    &diagonal(r, 0), &own_.lengths[begin], {t, Size(size)});
     for (Index c = 0; c < own_.choices.rows(); ++c) {
       for (Index i = begin; i < own_.count; ++i)
         t[i - begin] += own_.choices(c, i) == points.choices(c, first + r) ? kChoiceEffect : 0;
