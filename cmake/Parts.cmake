@@ -78,6 +78,6 @@ endfunction()
 
 if(SALTUS_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  add_compile_options(${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(${sanitizers} -Og -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(${sanitizers})
 endif()

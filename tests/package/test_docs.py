@@ -49,7 +49,7 @@ def test_command_samples_run():
 def test_python_samples_run():
     assert samples("python")
     for sample in samples("python"):
-        # tests/modules and test_executors.py run the others.
+        # tests/modules and tests/executors run the others.
         if not re.search("import saltus.torch|import ray|from dask", sample):
             run(sys.executable, "-c", sample)
 

@@ -63,11 +63,9 @@ class Linear:
         thin.mul_(self.signs)
         if bias is not None:
             bias = (bias.view(draws, sides, 1, -1) if bias.ndim > 1 else bias).to(x.dtype)
-        if self.rank == 1 and not self.half:
+        if self.rank == 1 and not self.half and bias is None:
             result = functional.linear(x, self.mean).contiguous()
-            by_member = result.view(draws, sides, rows, self.outputs).addcmul_(thin, self.a)
-            if bias is not None:
-                by_member.add_(bias)
+            result.view(draws, sides, rows, self.outputs).addcmul_(thin, self.a)
             return result
         if self.rank == 1:
             result = thin * self.a if bias is None else torch.addcmul(bias, thin, self.a)
