@@ -323,9 +323,10 @@ def test_unknown_options_warn_as_in_scipy():
 
 def test_the_seed_and_the_config_reach_the_search():
     def points_of(**options):
-        minimize(recorded(rosen, points := []), START, options={"maxfev": 60, **options})
+        minimize(recorded(rosen, points := []), START, options={"maxfev": 300, **options})
         return np.array(points).tolist()
 
+    # A surrogate's first steps may draw nothing at random.
     assert points_of() == points_of(seed=0) != points_of(seed=5) == points_of(config={"seed": 5})
     assert points_of(config="snes {}") != points_of(config="cma_es {}") != points_of()
     assert minimize(rosen, START, options={"config": "stop { evaluations: 50 }"}).nfev == 50
