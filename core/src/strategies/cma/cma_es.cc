@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -231,6 +232,28 @@ Ending CmaEs::Update(std::int64_t generation, std::span<const Scored> results) {
   return criterion;
 }
 
+// A few are placed by counting, since a sort would mispredict a branch for each.
+void SortFromBest(std::span<Ranked> ranking) {
+  constexpr std::size_t kFew = 16;
+  if (ranking.size() > kFew) {
+    return std::sort(ranking.begin(), ranking.end(),
+                     [](const Ranked& a, const Ranked& b) { return a.fitness > b.fitness; });
+  }
+  std::array<Ranked, kFew> given;
+  std::ranges::copy(ranking, given.begin());
+  std::array<std::size_t, kFew> places{};
+  for (std::size_t i = 1; i < ranking.size(); ++i) {
+    std::size_t place = i;
+    for (std::size_t earlier = 0; earlier < i; ++earlier) {
+      const std::size_t overtakes = given[i].fitness > given[earlier].fitness ? 1 : 0;
+      places[earlier] += overtakes;
+      place -= overtakes;
+    }
+    places[i] = place;
+  }
+  for (std::size_t i = 0; i < ranking.size(); ++i) ranking[places[i]] = given[i];
+}
+
 bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
   if (std::exchange(retreated_, false)) return true;
   // A run may begin where every evaluation fails.
@@ -243,8 +266,7 @@ bool CmaEs::Learn(std::span<const Scored> results, Ending& criterion) {
     ranking_.push_back({std::isnan(result.fitness) ? -kInfinity : result.fitness,
                         static_cast<std::size_t>(result.ticket.member)});
   }
-  std::sort(ranking_.begin(), ranking_.end(),
-            [](const Ranked& a, const Ranked& b) { return a.fitness > b.fitness; });
+  SortFromBest(ranking_);
   const double best = ranking_.front().fitness;
   best_ = merits_drift() ? best : std::max(best_, best);
   if (best == ranking_.back().fitness) return ++flat_streak_ < kFlatBeforeRestart;

@@ -56,8 +56,9 @@ class FullCovariance final : public Covariance {
 
   double Factorize() override {
     Unpack(matrix_);
-    Dense dense = Lower();
-    if (Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(dense).info() != Eigen::Success ||
+    Eigen::Ref<Eigen::MatrixXd> dense = Lower();
+    // An LLT object would also compute a norm, which counts in a small dimension.
+    if (!Eigen::LLT<decltype(dense)>::Traits::inplace_decomposition(dense) ||
         !dense.diagonal().allFinite()) {
       Restore();
       return INFINITY;

@@ -114,11 +114,25 @@ HWY_INLINE void AddAndScaleRows(const Vectors x, std::size_t first, const double
   }
 }
 
-// Of one panel of partial sums.
+// Adds the upper half to the lower, until one value is left.
+template <class Tag>
+HWY_INLINE double Folded(Tag /*tag*/, hn::Vec<Tag> values) {
+  if constexpr (hn::MaxLanes(Tag()) == 1) {
+    return hn::GetLane(values);
+  } else {
+    const hn::Half<Tag> half;
+    return Folded(half, hn::Add(hn::LowerHalf(half, values), hn::UpperHalf(half, values)));
+  }
+}
+
+// Of one panel of partial sums, folded in the same way.
 HWY_INLINE double Total(const Doubles* sums) {
-  HWY_ALIGN double p[kPanel];
-  for (std::size_t v = 0; v < kAcross; ++v) hn::Store(sums[v], kDoubles, p + v * kDoubleLanes);
-  return ((p[0] + p[4]) + (p[2] + p[6])) + ((p[1] + p[5]) + (p[3] + p[7]));
+  Doubles parts[kAcross];
+  for (std::size_t v = 0; v < kAcross; ++v) parts[v] = sums[v];
+  for (std::size_t half = kAcross / 2; half > 0; half /= 2) {
+    for (std::size_t v = 0; v < half; ++v) parts[v] = hn::Add(parts[v], parts[v + half]);
+  }
+  return Folded(kDoubles, parts[0]);
 }
 
 HWY_INLINE double DotOf(const double* a, const double* b, std::size_t size) {
