@@ -10,7 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace saltus::internal::HWY_NAMESPACE {
 namespace {
 
-template <std::size_t kRows, std::size_t kVectors>
+// A scaled start has code of its own, since working out its addresses would slow a small product.
+template <bool kScaled, std::size_t kRows, std::size_t kVectors>
 HWY_INLINE HWY_FLATTEN void Tile(const Product& p, std::size_t row, std::size_t column) {
   constexpr std::size_t kSums = kRows * kVectors;
   float* const out = p.out + row * p.stride + column;
@@ -18,7 +19,8 @@ HWY_INLINE HWY_FLATTEN void Tile(const Product& p, std::size_t row, std::size_t 
     return out + s / kVectors * p.stride + s % kVectors * kLanes;
   };
   Floats sums[kSums];
-  if (const auto* start = std::get_if<ScaledRows>(&p.start)) {
+  if constexpr (kScaled) {
+    const auto* start = std::get_if<ScaledRows>(&p.start);
     HWY_UNROLL(24)
     for (std::size_t s = 0; s < kSums; ++s) {
       const std::size_t at = column + s % kVectors * kLanes;
@@ -48,7 +50,7 @@ HWY_INLINE HWY_FLATTEN void Tile(const Product& p, std::size_t row, std::size_t 
   };
   std::size_t depth = p.depth;
   // On a core that two threads share, even the loop's own instructions count.
-  for (; kSums >= 12 && p.left_depth == 1 && depth >= 4; depth -= 4, left += 4) {
+  for (; kScaled && kSums >= 12 && p.left_depth == 1 && depth >= 4; depth -= 4, left += 4) {
     HWY_UNROLL(4)
     for (std::size_t k = 0; k < 4; ++k) add(left + k);
   }
@@ -57,32 +59,49 @@ HWY_INLINE HWY_FLATTEN void Tile(const Product& p, std::size_t row, std::size_t 
   for (std::size_t s = 0; s < kSums; ++s) hn::Store(sums[s], kFloats, place(s));
 }
 
-template <std::size_t kRows>
+template <bool kScaled, std::size_t kRows>
 HWY_NOINLINE void Band(const Product& shared, std::size_t row) {
   const Product p = shared;  // A copy, which no store can alias.
   constexpr std::size_t kVectors = kRows < 4 ? 4 : TileVectors(kLanes);
   std::size_t column = 0;
   for (; column + kVectors * kLanes <= p.columns; column += kVectors * kLanes)
-    Tile<kRows, kVectors>(p, row, column);
-  for (; column < p.columns; column += kLanes) Tile<kRows, 1>(p, row, column);
+    Tile<kScaled, kRows, kVectors>(p, row, column);
+  for (; column < p.columns; column += kLanes) Tile<kScaled, kRows, 1>(p, row, column);
+}
+
+HWY_NOINLINE void ActivateRows(const Product& shared, std::size_t begin, std::size_t end) {
+  const Product p = shared;
   if (p.activation == Activation::kNone) return;
-  // While the band is still in the L1 cache.
-  for (std::size_t r = row; r < row + kRows; ++r) {
-    float* const out = p.out + r * p.stride;
+  for (std::size_t row = begin; row < end; ++row) {
+    float* const out = p.out + row * p.stride;
     for (std::size_t i = 0; i < p.columns; i += kLanes)
       hn::Store(Activate(p.activation, hn::Load(kFloats, out + i)), kFloats, out + i);
   }
 }
 
+template <bool kScaled>
+void Bands(const Product& p) {
+  // Rows are activated while they are still in the L1 cache.
+  constexpr std::size_t kCachedFloats = 4096;
+  std::size_t row = 0;
+  std::size_t activated = 0;
+  // Eight rows go faster as four and four than as six and two.
+  for (; row + 6 <= p.rows && p.rows - row != 8; row += 6) {
+    Band<kScaled, 6>(p, row);
+    if ((row + 6 - activated + p.depth) * p.columns <= kCachedFloats) continue;
+    ActivateRows(p, activated, row + 6);
+    activated = row + 6;
+  }
+  for (; row + 4 <= p.rows; row += 4) Band<kScaled, 4>(p, row);
+  for (; row + 2 <= p.rows; row += 2) Band<kScaled, 2>(p, row);
+  if (row < p.rows) Band<kScaled, 1>(p, row);
+  ActivateRows(p, activated, p.rows);
+}
+
 }  // namespace
 
 void MultiplyKernel(const Product& p) {
-  std::size_t row = 0;
-  // Eight rows go faster as four and four than as six and two.
-  for (; row + 6 <= p.rows && p.rows - row != 8; row += 6) Band<6>(p, row);
-  for (; row + 4 <= p.rows; row += 4) Band<4>(p, row);
-  for (; row + 2 <= p.rows; row += 2) Band<2>(p, row);
-  if (row < p.rows) Band<1>(p, row);
+  std::holds_alternative<ScaledRows>(p.start) ? Bands<true>(p) : Bands<false>(p);
 }
 
 }  // namespace saltus::internal::HWY_NAMESPACE
