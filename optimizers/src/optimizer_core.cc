@@ -37,8 +37,8 @@ TensorStep& OptimizerCore::Add(std::string_view name, std::size_t size) {
 
 // The order of names is also that of joint sums, so a caller's order changes nothing.
 void OptimizerCore::RequireDistinctNames() {
-  std::sort(steps_.begin(), steps_.end(),
-            [](const TensorStep& a, const TensorStep& b) { return a.name < b.name; });
+  if (!std::ranges::is_sorted(steps_, {}, &TensorStep::name))
+    std::ranges::sort(steps_, {}, &TensorStep::name);
   const auto twice = std::adjacent_find(
       steps_.begin(), steps_.end(),
       [](const TensorStep& a, const TensorStep& b) { return a.state == b.state; });

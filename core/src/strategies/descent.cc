@@ -26,6 +26,8 @@ Descent::Descent(const Settings& settings, const Layout& layout, ConstValues sta
     tensors.push_back({tensor.name, {&mean_[tensor.offset], tensor.size}});
   optimizer_.Declare(tensors, held);
   CopyValues(start, mean_.span());
+  for (const Layout::Tensor& tensor : layout.tensors()) by_name_.push_back(&tensor);
+  std::ranges::sort(by_name_, {}, &Layout::Tensor::name);
 }
 
 double Descent::Bytes(const Settings& settings, const Layout& layout, std::int64_t history) {
@@ -59,10 +61,10 @@ bool Descent::TryStep(double draws, double sigma, FormGradient form) {
   std::copy(mean_.begin() + last, mean_.end(), next_mean_.begin() + last);
 
   updates_.clear();
-  for (const Layout::Tensor& tensor : layout_.tensors()) {
-    updates_.push_back({tensor.name,
-                        {&next_mean_[tensor.offset], tensor.size},
-                        {&gradient_[tensor.offset], tensor.size}});
+  for (const Layout::Tensor* tensor : by_name_) {
+    updates_.push_back({tensor->name,
+                        {&next_mean_[tensor->offset], tensor->size},
+                        {&gradient_[tensor->offset], tensor->size}});
   }
   optimizer_.Step(updates_);
   const auto largest = static_cast<float>(std::min<double>(kLargestWeight, sigma * 0x1p25));

@@ -55,6 +55,7 @@ class Descent {
 
  private:
   const Layout& layout_;
+  std::vector<const Layout::Tensor*> by_name_;  // Spares the optimizer a sort in each step.
   Team& team_;
   int threads_;
   OptimizerCore optimizer_;
