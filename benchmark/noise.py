@@ -13,7 +13,7 @@ from turns import header, row
 
 DIMENSION, START, SIGMA, BUDGET = 10, 3.0, 2, 50_000
 SEEDS = range(101, 111)  # The method was tuned on seeds 1 to 9.
-PROBLEMS = ("Sphere + N", "Ellipsoid + N", "Ellipsoid * exp(N)")
+PROBLEMS = ("Sphere + N", "Ellipsoid + N", "Ellipsoid * exp(N)", "Sphere + uneven N")
 
 
 class Noisy:
@@ -22,6 +22,7 @@ class Noisy:
     def __init__(self, name: str, seed: int) -> None:
         self.random = np.random.default_rng(seed)
         self.multiplies = "exp" in name
+        self.uneven = "uneven" in name
         rotation = np.linalg.qr(self.random.normal(size=(DIMENSION, DIMENSION)))[0]
         self.roots = rotation * (1 if "Sphere" in name else 1e3) ** np.linspace(0, 1, DIMENSION)
 
@@ -33,6 +34,8 @@ class Noisy:
 
     def __call__(self, x: np.ndarray) -> Any:
         noise = self.random.normal(size=np.shape(x)[:-1])
+        if self.uneven:
+            noise *= np.exp(np.clip(x[..., 0], -3, 3))
         return self.true(x) * np.exp(noise) if self.multiplies else self.true(x) + noise
 
 

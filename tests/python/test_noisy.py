@@ -77,6 +77,63 @@ def test_wins_and_losses_are_enough():
     assert result.stop_reason == "evaluations" and sphere(result.best) < 1
 
 
+def newsvendor(point, seed):
+    """An order of q costs 2 q, and the expected sales are 5 (q - q^2 / 400). So 120 is best."""
+    demand = np.random.default_rng(seed).uniform(0, 200)
+    return 2 * point["q"] - 5 * min(demand, point["q"])
+
+
+ORDER = "variable { name: 'q' lower: 0 upper: 500 } cma_es { noisy: true } "
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_skewed_noise_gives_the_best_average_and_not_the_most_frequent_winner(seed):
+    config = ORDER + f"seed: {seed} stop {{ evaluations: 20000 }}"
+    result = saltus.minimize(newsvendor, config=config, seeded=True)
+    assert result.best["q"] == pytest.approx(120, abs=25) and 19990 <= result.evaluations <= 20000
+
+
+@pytest.mark.parametrize("failing", [0, 0.1])
+def test_the_search_is_not_lured_to_where_the_noise_is_large(failing):
+    random = np.random.default_rng(0)
+
+    def f(x):
+        noise = 2 * np.exp(x[:, 0].clip(-3, 3)) * random.normal(size=len(x))
+        return np.where(random.random(len(x)) < failing, np.nan, sphere(x) + noise)
+
+    configs = [ON + f"seed: {seed} stop {{ evaluations: 20000 }}" for seed in range(15)]
+    values = [sphere(saltus.minimize(f, START, config, batch=True).best) for config in configs]
+    assert np.median(values) < 0.25
+
+
+def test_a_run_with_copies_of_its_candidates_resumes_to_the_same_bytes_within_its_limit():
+    config = ORDER.replace("true", "true max_population: 48") + "stop { evaluations: 3000 }"
+    options = {"config": config, "seeded": True, "resume": True}
+    whole = saltus.minimize(newsvendor, out="whole", **options)
+    generations = whole.history.to_pandas().groupby("generation").q.agg(["size", "nunique"])[:-1]
+    assert generations["size"].max() == 48 and generations["nunique"].iloc[-2] <= 12
+    options["callback"] = lambda report: report.generation % 9 == 0
+    for _ in range(whole.generations // 9 + 1):
+        saltus.minimize(newsvendor, out="parted", **options)
+    assert outputs("parted") == outputs("whole")
+
+
+@pytest.mark.parametrize(
+    ("noise", "mentioned"),
+    [
+        (lambda value, z: value + 100 * (z > 1.3), True),
+        (lambda value, z: value - 100 * (z > 1.3), True),
+        (lambda value, z: value + z, False),
+        (lambda value, z: value + np.exp(z), False),
+        (lambda value, z: (value + z > 1).astype(float), False),
+        (lambda value, z: value, False),
+    ],
+)
+def test_rare_results_that_ranks_may_overlook_get_a_notice(noise, mentioned, caplog):
+    noisy_run(ON + "stop { evaluations: 3000 }", noise=noise)
+    assert ("raise `repeats`" in caplog.text) == mentioned
+
+
 def test_a_noisy_constraint_is_judged_by_its_average():
     def f(x, seed):
         z = np.random.default_rng(seed).normal(size=2)

@@ -6,6 +6,21 @@
 #include "core/src/engine/search.h"
 
 namespace saltus::internal {
+namespace {
+
+// Whether a quarter of the values next to the median are all but equal, beside the spread of all.
+bool HasOutliers(std::vector<double> values) {
+  constexpr double kFarWider = 30;
+  // The ranks of wins and losses hide nothing.
+  if (std::ranges::all_of(values, [](double value) { return value == 0 || value == 1; }))
+    return false;
+  const double spread = StandardDeviation(values);
+  std::ranges::sort(values);
+  const auto quartile = [&](std::size_t k) { return values[values.size() * k / 4]; };
+  return spread > kFarWider * std::min(quartile(2) - quartile(1), quartile(3) - quartile(2));
+}
+
+}  // namespace
 
 Ending Search::FollowGuide() {
   const bool estimated = guide_->outlook().estimates;
@@ -34,6 +49,8 @@ void Search::KeepMeanAsBest(bool estimated) {
   if (estimated && values.size() > 1)
     report.standard_error =
         StandardDeviation(values) / std::sqrt(static_cast<double>(values.size() - 1));
+  constexpr std::size_t kFewestForQuartiles = 20;
+  saw_outliers_ = estimated && values.size() >= kFewestForQuartiles && HasOutliers(values);
   Trial mean = MeanOf(trials);
   const Quality quality = ranking_.requirements().QualityOf(mean);
   KeepAsBest(quality, std::move(mean));

@@ -111,6 +111,8 @@ class Search {
   // Whether the best point is the mean, whatever single results say.
   bool noisy() const { return noisy_; }
   bool SeesNoise() const { return strategy_->SeesNoise(); }
+  // Whether the last update was an estimate with a few results far from the others.
+  bool saw_outliers() const { return saw_outliers_; }
 
  private:
   const pb::Config& config() const { return settings_.message; }
@@ -166,6 +168,7 @@ class Search {
   bool watched_;
   bool start_is_best_ = false;
   bool best_is_told_ = false;
+  bool saw_outliers_ = false;
   bool moves_to_best_ = false;  // At the next update, if that is still a point that was told.
 
   mutable std::mutex results_mutex_;

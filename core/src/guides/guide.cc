@@ -16,7 +16,7 @@ std::unique_ptr<Guide> MakeGuide(const pb::Config& config, const Space& space,
 
 double GuideBytes(const pb::Config& config, std::size_t dimension, std::size_t population) {
   if (SamplingOf(config).noisy)
-    return sizeof(double) * static_cast<double>(dimension) * static_cast<double>(population + 12);
+    return sizeof(double) * static_cast<double>(dimension) * static_cast<double>(population + 18);
   return SamplingOf(config).round > 0 ? SurrogateBytes(config, dimension, population) : 0;
 }
 

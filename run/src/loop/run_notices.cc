@@ -72,6 +72,11 @@ void Run::MentionNoise() const {
     launch_.Notify(
         "the run ended before it evaluated its mean, so the best fitness is only the average of "
         "its last generation");
+  } else if (search_.saw_outliers()) {
+    launch_.Notify(
+        "many results at the answer are alike, but others lie far off; the search ranks results, "
+        "so it may have overlooked how much those count in the average; if they matter, raise "
+        "`repeats` until each candidate meets several of them");
   }
 }
 

@@ -14,6 +14,7 @@ class NoisyAnswer {
  public:
   struct Member {
     std::vector<double> places;
+    double merit;
     double rank;  // From -1 for the worst of its generation to 1 for the best.
     bool feasible;
   };
@@ -21,8 +22,6 @@ class NoisyAnswer {
   // Both outlive it.
   NoisyAnswer(const Space& space, Steerable& strategy, bool constrained);
 
-  // Whether Add needs the members.
-  bool studies_members() const { return constrained_ || space_.has_ranges(); }
   // Takes the strategy's mean, after an update that these members made.
   void Add(std::span<const Member> members, double weight);
   void Forget() { weight_ = 0; }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/src/guides/noisy/answer.h"
+#include "core/src/guides/noisy/disagreement.h"
 #include "proto/src/strategy_rules.h"
 
 namespace saltus::internal {
@@ -52,6 +53,28 @@ std::size_t WindowFor(std::size_t dimension) {
   return static_cast<std::size_t>(10 + 3 * std::sqrt(static_cast<double>(dimension)));
 }
 
+// A row and a ticket for each member that has a result. Its copies lie `members` apart, and it
+// fails if most of them do.
+Outcomes AverageCopies(const Guide::Turn& turn, std::int64_t members,
+                       std::vector<Scored>& tickets) {
+  std::vector<std::vector<Trial>> sound(members);
+  std::vector<std::size_t> told(members);
+  for (std::size_t row = 0; row < turn.tickets.size(); ++row) {
+    const std::int64_t member = turn.tickets[row].ticket.member % members;
+    ++told[member];
+    if (!turn.outcomes.failed(row)) sound[member].push_back(Trial::Of(turn.outcomes.outputs(row)));
+  }
+  Outcomes averages(turn.ranking.columns());
+  for (std::int64_t member = 0; member < members; ++member) {
+    if (told[member] == 0) continue;
+    tickets.emplace_back().ticket = {turn.generation, member};
+    averages.Resize(tickets.size());
+    if (2 * sound[member].size() >= told[member])
+      averages.SetToMean(tickets.size() - 1, std::move(sound[member]));
+  }
+  return averages;
+}
+
 constexpr std::int64_t kFewestForAnError = 20;
 
 class NoisyGuide final : public Guide {
@@ -62,15 +85,21 @@ class NoisyGuide final : public Guide {
         strategy_(strategy),
         wanted_(config.population()),
         window_(WindowFor(space.searched().size())),
-        answer_(space, strategy, !config.constraint().empty()) {}
+        answer_(space, strategy, !config.constraint().empty()),
+        disagreement_(space, strategy) {}
 
   void Sample(Ticket first, std::span<const Values> candidates) const override {
-    if (estimate_ == 0) return strategy_.Sample(first, candidates);
-    for (const Values& candidate : candidates) DecodeMean(*this, space_, 0, candidate);
+    for (const Values& candidate : candidates) {
+      if (estimate_ > 0) {
+        DecodeMean(*this, space_, 0, candidate);
+      } else {
+        strategy_.Sample({first.generation, first.member++ % members()}, {&candidate, 1});
+      }
+    }
   }
   ConstValues MeanAt(std::int64_t /*generation*/) const override { return answer_.coordinates(); }
   std::size_t population() const override {
-    return estimate_ > 0 ? estimate_ : strategy_.population();
+    return estimate_ > 0 ? estimate_ : members() * copies_;
   }
   double sigma() const override { return strategy_.SigmaAt(0); }
 
@@ -83,6 +112,9 @@ class NoisyGuide final : public Guide {
   void Load(CheckpointReader& checkpoint) override;
 
  private:
+  std::int64_t members() const { return static_cast<std::int64_t>(strategy_.population()); }
+  // Takes a turn with one row for each of the strategy's members.
+  Ending Learn(const Turn& turn);
   void StayAboveNoise(double trend, double contrast);
   void JudgeProgress(double trend);
   bool HasStrayed(const Ranking& ranking) const;
@@ -93,11 +125,14 @@ class NoisyGuide final : public Guide {
   const pb::Config& config_;
   const Space& space_;
   Steerable& strategy_;
-  std::int64_t wanted_;  // The population that the noise calls for.
+  std::int64_t wanted_;             // The population that the noise calls for.
+  std::int64_t wanted_copies_ = 1;  // The evaluations of each member that it calls for.
+  std::int64_t copies_ = 1;         // In this generation.
   std::size_t window_;
   std::vector<double> medians_;  // Of the merits of the latest generations.
   std::int64_t unjudged_ = 0;    // Generations since the population was last reconsidered.
   NoisyAnswer answer_;
+  Disagreement disagreement_;
   double credit_ = 0;  // The logarithm of how much wider than needed the search has lately been.
   std::int64_t estimate_ = 0;        // The size of this generation, if it is an estimate.
   std::int64_t since_estimate_ = 0;  // The candidates since the last one.
@@ -109,16 +144,21 @@ Ending NoisyGuide::Advance(const Turn& turn) {
     strategy_.Redraw(strategy_.population(), turn.generation + 1);
     return {};
   }
-  const std::size_t members = strategy_.population();
-  since_estimate_ += static_cast<std::int64_t>(members);
+  since_estimate_ += members() * copies_;
+  if (copies_ == 1) return Learn(turn);
+  std::vector<Scored> tickets;
+  const Outcomes averages = AverageCopies(turn, members(), tickets);
+  return Learn({turn.generation, tickets, averages, turn.ranking, turn.teach});
+}
+
+Ending NoisyGuide::Learn(const Turn& turn) {
   std::vector<double> lengths;
   std::vector<NoisyAnswer::Member> studied;
   for (std::size_t row = 0; row < turn.tickets.size(); ++row) {
     if (turn.outcomes.failed(row)) continue;
     const std::int64_t member = turn.tickets[row].ticket.member;
     lengths.push_back(strategy_.SquaredLengthOf(member));
-    if (!answer_.studies_members()) continue;
-    studied.push_back({space_.PlacesAt(strategy_.CoordinatesOf(member)), 0,
+    studied.push_back({space_.PlacesAt(strategy_.CoordinatesOf(member)), 0, 0,
                        turn.ranking.requirements().Violation(turn.outcomes.outputs(row)) == 0});
   }
   const Ending ending = turn.teach(turn.outcomes, turn.tickets);
@@ -131,6 +171,11 @@ Ending NoisyGuide::Advance(const Turn& turn) {
     return ending;
   }
   const std::vector<double> ranks = SignedRanks(merits);
+  for (std::size_t i = 0; i < studied.size(); ++i) {
+    studied[i].merit = merits[i];
+    studied[i].rank = ranks[i];
+  }
+  disagreement_.Add(studied);
   if (medians_.size() == window_) medians_.erase(medians_.begin());
   medians_.push_back(Median(merits));
   const double trend = TrendOf(medians_);
@@ -141,8 +186,7 @@ Ending NoisyGuide::Advance(const Turn& turn) {
   // about the optimum, and an average comes closer.
   constexpr double kProgress = 0.5;
   if (medians_.size() < window_ || trend > kProgress) answer_.Forget();
-  for (std::size_t i = 0; i < studied.size(); ++i) studied[i].rank = ranks[i];
-  answer_.Add(studied, static_cast<double>(members));
+  answer_.Add(studied, static_cast<double>(members() * copies_));
   if (HasStrayed(turn.ranking)) strategy_.MoveTo(answer_.coordinates(), turn.generation + 1);
   return ending;
 }
@@ -168,7 +212,9 @@ void NoisyGuide::StayAboveNoise(double trend, double contrast) {
   // A sigma that only follows the start's size may be far too small for the noise.
   constexpr std::int64_t kMostGrowth = 32;
   const std::int64_t growth =
-      SamplingOf(config_).relative ? std::min(wanted_ / config_.population(), kMostGrowth) : 1;
+      SamplingOf(config_).relative
+          ? std::min(wanted_ * wanted_copies_ / config_.population(), kMostGrowth)
+          : 1;
   if (credit_ < 0) strategy_.Widen(Exp(-std::exchange(credit_, 0)), static_cast<double>(growth));
 }
 
@@ -176,8 +222,19 @@ void NoisyGuide::JudgeProgress(double trend) {
   constexpr double kHidden = 0.4;
   constexpr double kPlain = 0.8;
   unjudged_ = 0;
-  if (trend < kHidden) wanted_ = std::min(2 * wanted_, SamplingOf(config_).max_population);
-  if (trend > kPlain) wanted_ = std::max(wanted_ * 2 / 3, config_.population());
+  const std::int64_t least = config_.population();
+  const std::int64_t most = SamplingOf(config_).max_population;
+  if (trend > kPlain) wanted_ = std::max(wanted_ * 2 / 3, least);
+  if (trend < kHidden) {
+    const std::int64_t evaluations = std::min(2 * wanted_ * wanted_copies_, most);
+    // The more results an average has, the more nearly its rank follows the expected value.
+    if (disagreement_.Found()) {
+      wanted_copies_ = std::min(4 * wanted_copies_, evaluations / least);
+      answer_.Forget();
+    }
+    wanted_ = evaluations / wanted_copies_;
+  }
+  disagreement_.Forget();
 }
 
 std::int64_t NoisyGuide::EstimateSize(std::int64_t spent) const {
@@ -217,15 +274,18 @@ void NoisyGuide::Plan(const Report& report, std::int64_t issued) {
     return;
   }
   // The last generation of the search takes only what the estimate leaves.
-  const auto members =
-      static_cast<std::size_t>(std::clamp(left - reserve, config_.population(), wanted_));
-  if (members != strategy_.population()) strategy_.Redraw(members, report.generation);
+  copies_ = std::clamp<std::int64_t>((left - reserve) / config_.population(), 1, wanted_copies_);
+  const std::int64_t fitting =
+      std::clamp((left - reserve) / copies_, config_.population(), wanted_);
+  if (fitting != members()) strategy_.Redraw(fitting, report.generation);
 }
 
 void NoisyGuide::Save(CheckpointWriter& checkpoint) const {
   pb::Record record;
   pb::NoisyRecord& own = *record.mutable_noisy();
   own.set_population(wanted_);
+  own.set_wanted_copies(wanted_copies_);
+  own.set_copies(copies_);
   own.set_medians(medians_.size());
   own.set_unjudged(unjudged_);
   own.set_credit(credit_);
@@ -234,17 +294,22 @@ void NoisyGuide::Save(CheckpointWriter& checkpoint) const {
   checkpoint.Write(record);
   checkpoint.WriteArray(std::span(medians_));
   answer_.Save(checkpoint);
+  disagreement_.Save(checkpoint);
 }
 
 void NoisyGuide::Load(CheckpointReader& checkpoint) {
   const pb::NoisyRecord own = checkpoint.Read(pb::Record::kNoisy).noisy();
-  checkpoint.Require(own.population() >= config_.population() &&
-                         own.population() <= SamplingOf(config_).max_population &&
-                         own.medians() <= window_ && IsCount(own.unjudged()) && own.credit() >= 0 &&
-                         own.estimate() >= 0 && own.estimate() <= kLargestEstimate &&
-                         IsCount(own.since_estimate()),
+  const std::int64_t most = SamplingOf(config_).max_population;
+  checkpoint.Require(own.population() >= config_.population() && own.copies() >= 1 &&
+                         own.copies() <= own.wanted_copies() &&
+                         own.wanted_copies() <= most / own.population() &&
+                         own.copies() <= most / members() && own.medians() <= window_ &&
+                         IsCount(own.unjudged()) && own.credit() >= 0 && own.estimate() >= 0 &&
+                         own.estimate() <= kLargestEstimate && IsCount(own.since_estimate()),
                      "the state of `noisy`");
   wanted_ = own.population();
+  wanted_copies_ = own.wanted_copies();
+  copies_ = own.copies();
   unjudged_ = own.unjudged();
   credit_ = own.credit();
   estimate_ = own.estimate();
@@ -252,6 +317,7 @@ void NoisyGuide::Load(CheckpointReader& checkpoint) {
   medians_.resize(own.medians());
   checkpoint.ReadWithin(medians_, std::numeric_limits<double>::max());
   answer_.Load(checkpoint);
+  disagreement_.Load(checkpoint);
 }
 
 }  // namespace
