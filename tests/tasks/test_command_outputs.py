@@ -30,8 +30,10 @@ def printing(text, *flags, more="", status=0):
         "error = 2\npeak = 81.5\n" + "noise\n" * 100_000,
         'peak = 1\n{"error": 2, "peak": 81.5, "log": [1, NaN], "note": "text", "rate": NaN}\n',
         "error=9 peak=9\n[INFO] Final: error=2 s, peak=81.5 K\nWarning: peak: high",
+        "error = 2 eV\npeak = 81.5 x\nWarning: error: 3 steps failed\n[WARNING] peak = 99",
+        "\x1b[1;32merror\x1b[0m = \x1b[31m2\x1b[m\n\x1b[Kpeak = 81.5\x1b[0m\n\x1b[",
     ],
-    ids=range(7),
+    ids=range(9),
 )
 @pytest.mark.parametrize("more", ["", "result_file: 'out.txt'"])
 def test_each_way_to_print_them_is_read(text, more):
@@ -47,6 +49,10 @@ def test_each_way_to_print_them_is_read(text, more):
         ("error = 2\npeak = 81,5", '"peak" is not a number: "81,5"'),
         ("error = 2\npeak = 1 234", '"peak" is not a number: "1 234"'),
         ("error = 2\npeak = 4.7k", '"peak" is not a number: "4.7k"'),
+        ("error = 2\npeak = 1.5 e-3 V", '"peak" is not a number: "1.5 e-3"'),
+        ("error = 2\npeak = 1.5 x 10^3", '"peak" is not a number: "1.5 x 10^3"'),
+        ("error = 2\npeak = 1.5 *10**-3", '"peak" is not a number: "1.5 *10**-3"'),
+        ('{\n "error": 2,\n "peak": 3\n}', "JSON is read only if it is all on one line"),
         ("error = nan\npeak = 1", 'the output "error" is nan'),
         ("{'error': 2, 'peak': 3}", "the last line is not valid JSON"),
     ],

@@ -35,6 +35,35 @@ std::size_t PlainNameAt(std::string_view text) {
   return end == std::string_view::npos ? 0 : end;
 }
 
+// The length of a power of ten that stands apart from its number, as in "2 e-3" and "2 x 10^3", or
+// 0.
+std::size_t LoosePowerAt(std::string_view text) {
+  const std::string_view word = AfterAny(text, kBlanks);
+  std::string_view exponent;
+  if (word.starts_with('e') || word.starts_with('E')) exponent = word.substr(1);
+  for (const std::string_view times : {"x", "*", "×", "·"}) {
+    if (!word.starts_with(times)) continue;
+    const std::string_view base = AfterAny(word.substr(times.size()), kBlanks);
+    if (base.starts_with("10^") || base.starts_with("10**")) exponent = base.substr(2);
+  }
+  exponent = AfterAny(exponent, "^*+-");
+  const std::string_view rest = AfterAny(exponent, "0123456789");
+  return rest.size() < exponent.size() ? text.size() - rest.size() : 0;
+}
+
+// Takes out the codes that colour a terminal's text.
+void EraseColours(std::string& line) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '\x1b' && line[i + 1] == '[') {
+      i = std::min(line.find_first_not_of("0123456789;", i + 2), line.size());
+    } else {
+      line[kept++] = line[i];
+    }
+  }
+  line.resize(kept);
+}
+
 // A unit may follow a number, after a space. In "81,5" and "1 234" the number itself goes on.
 std::size_t EndOfValue(std::string_view text) {
   text = text.substr(0, kLongestWord);
@@ -47,7 +76,7 @@ std::size_t EndOfValue(std::string_view text) {
       text.find_first_not_of("+-0123456789") == end && end <= 4 &&
       text.find_first_of("0123456789", end) == end + 1 &&
       std::min(text.find_first_not_of("0123456789", end + 1), text.size()) == end + 4;
-  return grouped ? end + 4 : end;
+  return end + (grouped ? 4 : LoosePowerAt(text.substr(end)));
 }
 
 }  // namespace
@@ -63,6 +92,7 @@ void NamedLines::Add(std::string_view chunk) {
 }
 
 void NamedLines::EndLine() {
+  EraseColours(line_);
   std::string_view line = line_;
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   line = AfterAny(line, kBlanks);
@@ -71,6 +101,7 @@ void NamedLines::EndLine() {
     const std::optional<std::string_view> rest = TakePair(line, first);
     // A label, as in "Final:" or "[INFO]", or a unit and a comma may come before a name.
     const std::size_t mark = std::min(line.find_first_of(",;:]|"), line.size() - 1);
+    if (!rest && LowerCase(line.substr(0, mark)).ends_with("warning")) break;
     line = AfterAny(rest.value_or(line.substr(mark + 1)), " \t\v\f,;");
   }
   line_.clear();
@@ -156,7 +187,9 @@ Trial NamedLines::Finish() {
   }
   Trial trial = TrialOf(declared_, std::move(outputs));
   if (!cause.empty()) trial.cause = cause;
-  if (broken_json && !trial.cause.empty()) trial.cause += ", and the last line is not valid JSON";
+  if (trial.cause.empty()) return trial;
+  if (broken_json) trial.cause += ", and the last line is not valid JSON";
+  if (last_line_ == "}") trial.cause += ", and JSON is read only if it is all on one line";
   return trial;
 }
 
