@@ -1,6 +1,7 @@
 """Maps the points that users see onto one flat buffer."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -42,6 +43,15 @@ def buffers_of(start: Mapping[str, Any], arrays: Mapping[str, Array]) -> list[st
     return []
 
 
+def labels_of(values: Any) -> list[Any]:
+    """Those of a pandas Series. Anything else has none."""
+    return list(values.index) if hasattr(values, "iloc") and values.ndim == 1 else []
+
+
+def is_shuffled(labels: Sequence[Any], others: Sequence[Any]) -> bool:
+    return list(labels) != list(others) and Counter(labels) == Counter(others)
+
+
 def has_dtype(value: Any) -> bool:
     return hasattr(value, "dtype") or is_tensor(value)
 
@@ -59,6 +69,7 @@ class Form:
     order: Sequence[str] = ()
     buffers: Mapping[str, Array] = field(default_factory=dict)
     narrow: Mapping[str, np.dtype[Any]] = field(default_factory=dict)
+    labels: Sequence[Any] = ()  # Of one array's values, from a Series or from the variables.
 
     @staticmethod
     def of(start: Start, variables: Variables, first_revision: bool) -> tuple["Form", Array]:
@@ -80,7 +91,9 @@ class Form:
                 form = Form.of_arrays(arrays, named=True)
         else:
             arrays = {"x": np.atleast_1d(numbers(start, "the start"))}
-            form = Form.of_arrays(arrays, named=False)
+            form = replace(Form.of_arrays(arrays, named=False), labels=list(variables))
+            form.require_order(start, "the start")
+            form = replace(form, labels=labels_of(start) or form.labels)
         return replace(form, variables=variables), form.joined(arrays)
 
     @staticmethod
@@ -122,6 +135,14 @@ class Form:
         }
         return replace(form, order=list(arrays), buffers=buffers, narrow=narrow)
 
+    def require_order(self, values: Any, what: str) -> None:
+        """A Series is read by position, so its labels must not say otherwise."""
+        if is_shuffled(labels_of(values), self.labels):
+            raise ValueError(
+                f"{what} is a Series, which is read by position, so its labels must be in the "
+                f"order {repr(list(self.labels))[:200]}"
+            )
+
     def joined(self, arrays: Mapping[str, Array]) -> Array:
         flat = [np.ascontiguousarray(arrays[name], self.dtype).ravel() for name, _ in self.shapes]
         return flat[0] if len(flat) == 1 else np.concatenate(flat)
@@ -134,6 +155,7 @@ class Form:
         if self.named:
             arrays = coded(point, self.variables, what)
         else:
+            self.require_order(point, what)
             arrays = {"x": np.atleast_1d(numbers(point, what))}
         if odd := (arrays.keys() - self.buffers.keys()) ^ dict(self.shapes).keys():
             raise ValueError(f"the point and the start must both have {min(map(repr, odd))}")
@@ -198,6 +220,7 @@ class Form:
         if bound is None:
             return np.empty(0)
         if not isinstance(bound, Mapping):
+            self.require_order(bound, what)
             values = numbers(bound, what, absent).astype(float)
             if values.ndim == 0 and not self.narrow:
                 return values.reshape(1)

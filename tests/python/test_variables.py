@@ -4,6 +4,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 
 import saltus
@@ -176,3 +177,20 @@ def test_starts_of_very_different_sizes_get_a_notice(more, advised, caplog):
         variable {{ name: 'newtons' start: 5e4 lower: 0 }} stop {{ generations: 1 }}"""
     saltus.minimize(lambda point: point["newtons"], config=config)
     assert ("range from 1e-09 to 5e+04" in caplog.text) == advised
+
+
+def test_a_series_whose_labels_are_in_another_order_is_refused():
+    start, lower = pandas.Series({"x": 3.0, "y": 2.0}), pandas.Series({"x": 1, "y": 0.25})
+    assert saltus.minimize(lambda p: p @ p, start, lower=lower).best == pytest.approx([1, 0.25])
+    with pytest.raises(ValueError, match=r"lower is a Series.*order \['x', 'y'\]"):
+        saltus.minimize(lambda p: p @ p, start, lower=lower[::-1])
+    with pytest.raises(ValueError, match="the told value is a Series"):
+        saltus.Engine("cma_es {}", start).tell_point(start[::-1], 0)
+    with pytest.raises(ValueError, match=r"the start is a Series.*order \['y', 'x'\]"):
+        saltus.Engine("variable { name: 'y' lower: 0 } variable { name: 'x' upper: 9 }", start)
+
+
+def test_a_search_that_escapes_a_constraint_without_a_slope_says_so():
+    config = "variable { name: 'x' start: 1 } constraint { name: 'works' lower: 1 } cma_es {}"
+    result = saltus.minimize(lambda p: (p["x"], 0), config=config)
+    assert result.stop_reason == "diverged" and "a constraint holds" in result.explanation

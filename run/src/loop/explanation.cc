@@ -60,7 +60,11 @@ std::string ExplainEnding(StopReason reason, const pb::Config& config, const Rep
     case StopReason::kConverged:
       return ExplainConvergence(config, report.stop_detail);
     case StopReason::kDiverged:
-      return std::string(RulesOf(config).if_diverged);
+      return fmt::format("{}{}", RulesOf(config).if_diverged,
+                         config.constraint().empty()
+                             ? ""
+                             : "; a constraint holds the search back only if its output keeps "
+                               "changing far outside its bound");
     case StopReason::kFlat:
       return fmt::format(
           "all candidates scored the same for {} generations in a row; raise {}.sigma, or "
