@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
@@ -143,6 +144,26 @@ TEST(CmaEs, TiesShareTheirWeightAndMissingResultsHaveNone) {
     engine.Tell({0, member}, fitness);
   engine.Update();
   EXPECT_NEAR(Centre(engine)[0], expected, 1e-15);
+}
+
+// Hansen's tutorial gives the member of rank i the weight ln((population + 1) / 2) - ln i.
+TEST(CmaEs, TheMeanWeighsTheBetterHalfByRankInPopulationsOfEverySize) {
+  for (int population = 4; population <= 20; ++population) {
+    Engine engine(ParseConfig("cma_es {} population: " + std::to_string(population)), Doubles{0});
+    const std::vector<float> fitness = RandomFloats(population, population);
+    double sum = 0;
+    double total = 0;
+    for (const Ticket ticket : engine.Ask()) {
+      const float own = fitness[ticket.member];
+      const auto rank = std::ranges::count_if(fitness, [&](float other) { return other >= own; });
+      const double weight = std::max(std::log((population + 1.0) / 2 / rank), 0.0);
+      sum += weight * Candidate(engine, ticket)[0];
+      total += weight;
+      engine.Tell(ticket, own);
+    }
+    engine.Update();
+    EXPECT_NEAR(Centre(engine)[0], sum / total, 1e-14) << population;
+  }
 }
 
 TEST(CmaEs, DirectionsAreOrthogonalAndStillStandardNormal) {

@@ -1,6 +1,7 @@
 #include <Eigen/Core>
 #include <cmath>
 
+#include "core/src/guides/surrogate/polynomial.h"
 #include "core/src/guides/surrogate/step.h"
 #include "proto/src/complete.h"
 #include "tests/support/support.h"
@@ -29,6 +30,17 @@ Frame UnitFrame(Eigen::Index axes) {
 }
 
 constexpr internal::Expectations kExact = {.linear = 100, .round = 1, .diagonal = 1};
+
+TEST(SurrogateModel, CovariancesFollowTheirPolynomialOnEveryTarget) {
+  const std::array<double, 8> squares = {0, 1, 0, 0, 0, 0, 1, 2};
+  const std::array<double, 8> lengths = {0, 0, 1, 0, 0, 0, 1, 3};
+  OnEveryTarget([&] {
+    std::array<double, 8> products = {0, 0, 0, 1, -1, 0.5, 2, -2};
+    internal::ApplyPolynomial({.linear = 2, .cubic = 3, .diagonal = 10, .round = 100},
+                              squares.data(), lengths.data(), products);
+    EXPECT_THAT(products, ElementsAre(2, 12, 102, 8, -2, 3.625, 144, 298));
+  });
+}
 
 TEST(SurrogateModel, RecoversAQuadraticFromEnoughPoints) {
   const auto f = [](const Vector& x) {
