@@ -43,8 +43,9 @@ TEST(Output, FindsTheLastLineHoweverItArrives) {
 }
 
 TEST(Output, ANumberIsReadAsEachLanguagePrintsIt) {
-  for (const char* text : {"150", "+150.", "1.5d+02", "1.5D2", "1.5Q+02", "0.15E+03", "1.5000e+002",
-                           "0.15+003", "0x1.2cp+7", "[1] 150", "np.float64(150.0)"})
+  for (const char* text :
+       {"150", "+150.", "1.5d+02", "1.5D2", "1.5Q+02", "0.15E+03", "1.5000e+002", "0.15+003",
+        "0x1.2cp+7", "[1] 150", "np.float64(150.0)", "\x1b[1;33m150\x1b[0m"})
     EXPECT_EQ(internal::ParsePrintedNumber(text), 150) << text;
   EXPECT_EQ(internal::ParsePrintedNumber("1e-400"), 0);
   EXPECT_EQ(internal::ParsePrintedNumber("-0.25-100"), -0.25e-100);

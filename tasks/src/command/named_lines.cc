@@ -51,19 +51,6 @@ std::size_t LoosePowerAt(std::string_view text) {
   return rest.size() < exponent.size() ? text.size() - rest.size() : 0;
 }
 
-// Takes out the codes that colour a terminal's text.
-void EraseColours(std::string& line) {
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == '\x1b' && line[i + 1] == '[') {
-      i = std::min(line.find_first_not_of("0123456789;", i + 2), line.size());
-    } else {
-      line[kept++] = line[i];
-    }
-  }
-  line.resize(kept);
-}
-
 // A unit may follow a number, after a space. In "81,5" and "1 234" the number itself goes on.
 std::size_t EndOfValue(std::string_view text) {
   text = text.substr(0, kLongestWord);

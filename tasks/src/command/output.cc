@@ -51,7 +51,22 @@ std::string_view Output::last_line() const {
   return line.substr(0, line.find_last_not_of(kSpace) + 1);
 }
 
+void EraseColours(std::string& line) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '\x1b' && line[i + 1] == '[') {
+      i = std::min(line.find_first_not_of("0123456789;", i + 2), line.size());
+    } else {
+      line[kept++] = line[i];
+    }
+  }
+  line.resize(kept);
+}
+
 std::optional<double> ParsePrintedNumber(std::string_view line) {
+  std::string plain(line);
+  EraseColours(plain);
+  line = plain;
   if (line.starts_with("[1] ")) line.remove_prefix(4);      // R's print.
   if (line.starts_with("np.float") && line.ends_with(')'))  // NumPy's repr.
     line = line.substr(0, line.size() - 1).substr(line.find('(') + 1);

@@ -26,6 +26,9 @@ class Output {
   bool line_ended_ = false;
 };
 
+// Takes out the codes that colour a terminal's text.
+void EraseColours(std::string& line);
+
 // One real number, as C, Fortran, Python, R or MATLAB prints it.
 std::optional<double> ParsePrintedNumber(std::string_view line);
 
