@@ -9,12 +9,13 @@ namespace saltus::internal {
 namespace {
 
 // Whether a quarter of the values next to the median are all but equal, beside the spread of all.
-bool HasOutliers(std::vector<double> values) {
+bool HasOutliers(std::vector<double> values, double spread) {
+  constexpr std::size_t kFewestForQuartiles = 20;
   constexpr double kFarWider = 30;
+  if (values.size() < kFewestForQuartiles) return false;
   // The ranks of wins and losses hide nothing.
   if (std::ranges::all_of(values, [](double value) { return value == 0 || value == 1; }))
     return false;
-  const double spread = StandardDeviation(values);
   std::ranges::sort(values);
   const auto quartile = [&](std::size_t k) { return values[values.size() * k / 4]; };
   return spread > kFarWider * std::min(quartile(2) - quartile(1), quartile(3) - quartile(2));
@@ -45,12 +46,13 @@ void Search::KeepMeanAsBest(bool estimated) {
   }
   Report& report = ledger_.report();
   report.standard_error = kNoValue;
+  saw_outliers_ = false;
   if (trials.empty()) return;
-  if (estimated && values.size() > 1)
-    report.standard_error =
-        StandardDeviation(values) / std::sqrt(static_cast<double>(values.size() - 1));
-  constexpr std::size_t kFewestForQuartiles = 20;
-  saw_outliers_ = estimated && values.size() >= kFewestForQuartiles && HasOutliers(values);
+  if (estimated && values.size() > 1) {
+    const double spread = StandardDeviation(values);
+    report.standard_error = spread / std::sqrt(static_cast<double>(values.size() - 1));
+    saw_outliers_ = HasOutliers(std::move(values), spread);
+  }
   Trial mean = MeanOf(trials);
   const Quality quality = ranking_.requirements().QualityOf(mean);
   KeepAsBest(quality, std::move(mean));
